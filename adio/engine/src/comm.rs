@@ -1,0 +1,74 @@
+//! What the engine needs from the MPI beneath it: messages, a way to wait, and shared memory.
+//!
+//! The engine's futures use no wakers. One is pending only while it waits for a message or for
+//! [`Comm::notify`], so whoever drives it polls it again after either.
+
+use std::sync::Arc;
+
+use crate::{Progress, Result, Segment};
+
+/// Separates the kinds of message on one [`Comm`]. The engine uses values below 16.
+pub type Tag = u8;
+
+/// The ranks of one collective open, with a message space that nothing else uses.
+///
+/// Messages from one rank with one tag arrive in order. A transport that breaks ends the job,
+/// as MPI's own does, so sending and receiving have no errors.
+pub trait Comm: Send + Sync {
+    fn rank(&self) -> usize;
+
+    fn size(&self) -> usize;
+
+    /// The ranks that can share memory with this one, itself included, in ascending order.
+    fn neighbours(&self) -> &[usize];
+
+    /// The name that `cb_config_list` knows this machine by.
+    fn host(&self) -> String;
+
+    /// Sends a message of any size, also to this rank itself, without waiting for the receiver.
+    /// It may need [`Bell::wait_until`] to get under way; dropping the `Comm` does not lose it.
+    fn send(&self, to: usize, tag: Tag, bytes: Vec<u8>);
+
+    /// Takes the oldest whole message with this tag, from one rank or from any, and its sender.
+    fn receive(&self, from: Option<usize>, tag: Tag) -> Option<(usize, Vec<u8>)>;
+
+    /// Announces a message that will be asked for, so that it can arrive while this rank does I/O.
+    fn expect(&self, _from: usize, _tag: Tag, _len: usize) {}
+
+    /// Makes a neighbour look again at shared memory that this rank has just changed. This is
+    /// called often and should cost little while that rank is awake.
+    fn notify(&self, neighbour: usize);
+
+    /// How this process waits.
+    fn bell(&self) -> &dyn Bell;
+
+    /// The progress thread of this process.
+    fn progress(&self) -> &Arc<Progress>;
+
+    /// Whether the progress thread may use this `Comm` while the program makes MPI calls.
+    fn is_concurrent(&self) -> bool {
+        true
+    }
+
+    /// Makes zeroed memory that neighbours can attach by the returned name.
+    fn share(&self, len: usize) -> Result<(Segment, Vec<u8>)> {
+        Segment::create(len)
+    }
+
+    /// Maps what a neighbour made with [`Comm::share`] and still holds.
+    fn attach(&self, name: &[u8], len: usize) -> Result<Segment> {
+        Segment::open(name, len)
+    }
+}
+
+/// The one place where the threads of a process sleep.
+pub trait Bell: Send + Sync {
+    /// Calls `done` until it returns true, and keeps all messages of the process moving
+    /// meanwhile. It may sleep between calls, but not past a message, a [`Comm::notify`] or a
+    /// [`Bell::ring`] that came after the last call began. Several threads may wait at once, and
+    /// `done` may send, receive, wait and do long I/O, so no lock is held around it.
+    fn wait_until(&self, done: &mut dyn FnMut() -> bool);
+
+    /// Wakes every thread of this process that is in [`Bell::wait_until`].
+    fn ring(&self);
+}

@@ -1,0 +1,140 @@
+//! Hints: typed settings, read from text.
+
+mod sources;
+mod table;
+mod value;
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use bincode::{Decode, Encode};
+
+pub use sources::{MAX_FILE_LEN, control, set_control};
+pub use table::{Hint, Key, Kind, Scope};
+pub(crate) use value::parse_host_list;
+pub use value::{MAX_VALUE_LEN, Switch, Value, parse_size};
+
+static DEFAULTS: LazyLock<Vec<Option<Value>>> = LazyLock::new(|| {
+    let parse = |hint: &Hint| hint.kind.parse(hint.default?);
+    Key::ALL.iter().map(|key| parse(key.hint())).collect()
+});
+
+/// Why a hint was not taken.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, thiserror::Error)]
+pub enum Ignored {
+    /// MPI lets programs pass hints meant for other libraries, so this deserves no warning.
+    #[error("unknown hint {0:?}")]
+    Unknown(String),
+    #[error("hint {0} cannot be set at this point")]
+    Fixed(String),
+    #[error("{0}")]
+    Malformed(String),
+}
+
+/// The hints that were given, and those that were given but not taken. The rest have their
+/// defaults.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub struct Hints {
+    values: BTreeMap<Key, Value>,
+    ignored: Vec<Ignored>,
+}
+
+impl Hints {
+    /// Takes what it can from names and values, and notes the rest as ignored.
+    pub fn from_pairs<N: AsRef<str>, V: AsRef<str>>(
+        pairs: impl IntoIterator<Item = (N, V)>,
+    ) -> Self {
+        let mut hints = Self::default();
+        for (name, text) in pairs {
+            hints.offer(name.as_ref(), text.as_ref());
+        }
+        hints
+    }
+
+    fn offer(&mut self, name: &str, text: &str) {
+        if let Err(reason) = self.set(name, text) {
+            self.ignored.push(reason);
+        }
+    }
+
+    /// Sets a hint as a user spells it.
+    pub fn set(&mut self, name: &str, text: &str) -> Result<Key, Ignored> {
+        let key = Key::find(name).ok_or_else(|| Ignored::Unknown(excerpt(name)))?;
+        let Hint { name, kind, scope, .. } = *key.hint();
+        if scope == Scope::Report {
+            return Err(Ignored::Fixed(name.into()));
+        }
+        let malformed =
+            || Ignored::Malformed(format!("hint {name}={:?}: expected {kind}", excerpt(text)));
+        self.insert(key, kind.parse(text).ok_or_else(malformed)?);
+        Ok(key)
+    }
+
+    pub fn insert(&mut self, key: Key, value: Value) {
+        self.values.insert(key, value);
+    }
+
+    pub fn remove(&mut self, key: Key) {
+        self.values.remove(&key);
+    }
+
+    /// Puts these hints in front of `others`.
+    pub fn over(mut self, mut others: Hints) -> Hints {
+        others.values.append(&mut self.values);
+        others.ignored.append(&mut self.ignored);
+        others.ignored.sort();
+        others.ignored.dedup();
+        others
+    }
+
+    /// The value that was given, if any.
+    pub fn given(&self, key: Key) -> Option<&Value> {
+        self.values.get(&key)
+    }
+
+    /// The value that was given, or else the default.
+    pub fn get(&self, key: Key) -> Option<&Value> {
+        self.given(key).or(DEFAULTS[key as usize].as_ref())
+    }
+
+    /// A size, a count or permissions.
+    pub fn number(&self, key: Key) -> Option<u64> {
+        match self.get(key)? {
+            Value::Number(number) => Some(*number),
+            Value::Permissions(bits) => Some(u64::from(*bits)),
+            _ => None,
+        }
+    }
+
+    pub fn flag(&self, key: Key) -> bool {
+        self.get(key) == Some(&Value::Flag(true))
+    }
+
+    pub fn switch(&self, key: Key) -> Switch {
+        match self.get(key) {
+            Some(Value::Switch(switch)) => *switch,
+            _ => Switch::Automatic,
+        }
+    }
+
+    /// A choice, a host list or text.
+    pub fn text(&self, key: Key) -> Option<&str> {
+        match self.get(key)? {
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Every hint that has a value, defaults included.
+    pub fn iter(&self) -> impl Iterator<Item = (Key, &Value)> {
+        Key::ALL.iter().filter_map(|&key| Some((key, self.get(key)?)))
+    }
+
+    pub fn ignored(&self) -> &[Ignored] {
+        &self.ignored
+    }
+}
+
+/// As much of a user's text as belongs in a message.
+fn excerpt(text: &str) -> String {
+    text.trim().chars().take(80).collect()
+}

@@ -1,0 +1,95 @@
+//! Memory shared by the ranks of one node.
+//!
+//! It is an anonymous file that neighbours reach through its maker's `/proc` entry, so only the
+//! same user can open it and it is gone with the last process, however that ends.
+
+use std::{
+    any::Any,
+    fs::File,
+    os::{fd::AsRawFd, unix::fs::MetadataExt},
+    ptr::NonNull,
+    sync::Arc,
+};
+
+use bincode::{Decode, Encode};
+use memmap2::{MmapOptions, MmapRaw};
+use rustix::{
+    fs::{MemfdFlags, memfd_create},
+    process::{Resource, getrlimit},
+};
+
+use crate::{Result, ensure, wire};
+
+pub struct Segment {
+    start: NonNull<u8>,
+    len: usize,
+    _owner: Arc<dyn Any + Send + Sync>,
+}
+
+// SAFETY: a segment only hands out its address; users synchronise their own accesses.
+unsafe impl Send for Segment {}
+// SAFETY: as above.
+unsafe impl Sync for Segment {}
+
+/// Where a neighbour finds a segment. The identity tells it from whatever the same numbers name
+/// in another process namespace.
+#[derive(Encode, Decode)]
+struct Name {
+    process: u32,
+    descriptor: i32,
+    identity: (u64, u64),
+}
+
+impl Segment {
+    /// Wraps memory that `owner` keeps alive.
+    ///
+    /// # Safety
+    /// `len` bytes at `start`, aligned to 128, stay readable and writable while `owner` lives.
+    pub unsafe fn new(start: NonNull<u8>, len: usize, owner: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { start, len, _owner: owner }
+    }
+
+    pub(crate) fn create(len: usize) -> Result<(Self, Vec<u8>)> {
+        // Growing past this limit would raise SIGXFSZ.
+        let limit = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
+        ensure!(len as u64 <= limit, NoMem, "shared memory exceeds the file size limit");
+        let file =
+            File::from(memfd_create("mpio", MemfdFlags::CLOEXEC).map_err(std::io::Error::from)?);
+        file.set_len(len as u64)?;
+        let metadata = file.metadata()?;
+        let name = Name {
+            process: std::process::id(),
+            descriptor: file.as_raw_fd(),
+            identity: (metadata.dev(), metadata.ino()),
+        };
+        let map = MmapOptions::new().len(len).map_raw(&file)?;
+        Ok((Self::from_map(map, Some(file)), wire::encode(&name)))
+    }
+
+    pub(crate) fn open(name: &[u8], len: usize) -> Result<Self> {
+        let name: Name = wire::decode(name)?;
+        let path = format!("/proc/{}/fd/{}", name.process, name.descriptor);
+        let metadata = std::fs::metadata(&path)?;
+        ensure!(
+            (metadata.dev(), metadata.ino()) == name.identity,
+            NoMem,
+            "{path} is not the node's shared memory"
+        );
+        let file = File::options().read(true).write(true).open(path)?;
+        Ok(Self::from_map(MmapOptions::new().len(len).map_raw(&file)?, None))
+    }
+
+    fn from_map(map: MmapRaw, file: Option<File>) -> Self {
+        let start = NonNull::new(map.as_mut_ptr()).expect("a mapping is never at address 0");
+        // SAFETY: the mapping is page-aligned and lives in the owner.
+        unsafe { Self::new(start, map.len(), Arc::new((map, file))) }
+    }
+
+    pub fn start(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    pub fn size(&self) -> usize {
+        self.len
+    }
+}

@@ -1,0 +1,1 @@
+//! A seeded simulator that runs the engine's collectives in virtual time.

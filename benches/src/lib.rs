@@ -1,0 +1,1 @@
+//! Benchmarks of the kernels and the drivers.

@@ -1,0 +1,1 @@
+//! File drivers: POSIX, NFS, io_uring, striped folders and Lustre.

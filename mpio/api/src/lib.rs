@@ -1,0 +1,1 @@
+//! Parallel file I/O with the semantics of MPI-IO, blocking and async.

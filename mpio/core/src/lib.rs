@@ -1,0 +1,1 @@
+//! A compact MPI for the processes of one machine.

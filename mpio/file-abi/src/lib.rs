@@ -1,0 +1,1 @@
+//! The MPI_File entry points, generic over the MPI beneath.

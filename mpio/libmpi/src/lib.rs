@@ -1,0 +1,1 @@
+//! The standalone C library, with the binary interface of MPICH.

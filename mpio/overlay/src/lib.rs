@@ -1,0 +1,1 @@
+//! The library that replaces MPI-IO in MPICH and Open MPI.

@@ -1,0 +1,1 @@
+//! The commands mpio and mpio-bench.
