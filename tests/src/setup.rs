@@ -1,0 +1,82 @@
+//! The combinations of MPI, nodes and driver that the suites run on.
+
+use crate::{Host, Job, Mpi, Program, mpio};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub name: &'static str,
+    pub mpi: Mpi,
+    /// The driver to ask for, unless the choice is mpio's.
+    pub driver: Option<&'static str>,
+    hints: &'static [(&'static str, &'static str)],
+    environment: &'static [(&'static str, &'static str)],
+}
+
+const fn on(name: &'static str, mpi: Mpi) -> Setup {
+    Setup { name, mpi, driver: None, hints: &[], environment: &[] }
+}
+
+const fn driver(name: &'static str) -> Setup {
+    Setup { driver: Some(name), ..on(name, Mpi::Core) }
+}
+
+const DIRECT: &[(&str, &str)] = &[("direct_read", "true"), ("direct_write", "true")];
+const STRIPES: &[(&str, &str)] = &[("striping_factor", "3"), ("striping_unit", "4096")];
+
+const OWN: [Setup; 7] = [
+    Setup::CORE,
+    Setup { hints: &[("mpio_ranks_per_node", "1")], ..on("nodes-of-1", Mpi::Core) },
+    Setup { hints: &[("mpio_ranks_per_node", "2")], ..on("nodes-of-2", Mpi::Core) },
+    driver("posix"),
+    Setup { name: "posix-direct", hints: DIRECT, ..driver("posix") },
+    driver("nfs"),
+    Setup { hints: STRIPES, ..driver("stripe") },
+];
+
+const RINGS: [Setup; 3] = [
+    driver("uring"),
+    Setup { name: "uring-direct", hints: DIRECT, ..driver("uring") },
+    driver("tokio-uring"),
+];
+
+const HOSTS: [Setup; 3] = [
+    on("mpich", Mpi::Over(Host::Mpich)),
+    on("openmpi", Mpi::Over(Host::OpenMpi)),
+    Setup {
+        environment: &[("MPIR_CVAR_NUM_CLIQUES", "2")],
+        ..on("cliques", Mpi::Over(Host::Mpich))
+    },
+];
+
+/// Whether this process may use io_uring, which containers often forbid.
+pub fn rings_work() -> bool {
+    io_uring::IoUring::new(1).is_ok()
+}
+
+impl Setup {
+    pub const CORE: Setup = on("core", Mpi::Core);
+
+    /// Every setup that this build and this kernel allow.
+    pub fn all() -> Vec<Setup> {
+        let rings = RINGS.iter().filter(|_| rings_work());
+        let hosts = HOSTS.iter().filter(|_| cfg!(feature = "peers"));
+        OWN.iter().chain(rings).chain(hosts).copied().collect()
+    }
+
+    pub fn job(&self, program: &Program, ranks: usize) -> Job {
+        let hints = self.driver.map(|driver| ("mpio_driver", driver));
+        let hints = self.hints.iter().copied().chain(hints);
+        let job = hints.fold(program.job(ranks), |job, (key, value)| job.hint(key, value));
+        let job = self.environment.iter().fold(job, |job, (name, value)| job.env(name, value));
+        if self.driver == Some("stripe") { job.env("CHECK_STRIPE", mpio()) } else { job }
+    }
+
+    /// Runs a job whose program ends with `finish()`, and expects success from the right driver.
+    pub fn check(&self, job: Job) {
+        let outcome = job.run().expect_mpio();
+        assert!(
+            self.driver.is_none() || outcome.driver() == self.driver,
+            "wrong driver: {outcome}"
+        );
+    }
+}

@@ -1,0 +1,57 @@
+//! Makes a test, named `folder::program::setup::ranks`, of each program in the folders below.
+//!
+//! A program says how to run it in comment lines: `// ranks: 1 4` for the sizes of its jobs, and
+//! optionally `// on: core stripe` or `// not on: nfs` for some of the folder's setups only.
+
+use std::{fs, path::Path, process::ExitCode};
+
+use libtest_mimic::{Arguments, Trial};
+use mpio_tests::{Setup, files_in, source};
+
+/// Programs that do I/O. They end with `finish()`, and run on every setup.
+const IO_FOLDERS: &[&str] = &["cases"];
+/// Programs that run on the core alone, and pass by exiting with 0.
+const CORE_FOLDERS: &[&str] = &[];
+
+fn main() -> ExitCode {
+    let mut trials = Vec::new();
+    for (folders, does_io) in [(IO_FOLDERS, true), (CORE_FOLDERS, false)] {
+        for folder in folders {
+            for path in files_in(&source(folder), &["c", "cpp"]) {
+                trials.extend(trials_of(folder, &path, does_io));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// The words of the comment line that starts with `name`.
+fn directive<'a>(text: &'a str, name: &str) -> Option<Vec<&'a str>> {
+    let start = format!("// {name}:");
+    Some(text.lines().find_map(|line| line.strip_prefix(&start))?.split_whitespace().collect())
+}
+
+fn trials_of(folder: &str, path: &Path, does_io: bool) -> Vec<Trial> {
+    let text = fs::read_to_string(path).unwrap();
+    let sizes = directive(&text, "ranks").unwrap_or_else(|| panic!("no `// ranks:` in {path:?}"));
+    let (only, except) = (directive(&text, "on"), directive(&text, "not on").unwrap_or_default());
+    let mut setups = if does_io { Setup::all() } else { vec![Setup::CORE] };
+    setups.retain(|setup| only.as_ref().is_none_or(|only| only.contains(&setup.name)));
+    setups.retain(|setup| !except.contains(&setup.name));
+
+    let program = path.file_stem().unwrap().display();
+    let trial = |setup: Setup, ranks: usize| {
+        let path = path.to_owned();
+        Trial::test(format!("{folder}::{program}::{}::{ranks}", setup.name), move || {
+            let job = setup.job(&setup.mpi.compile(path), ranks);
+            if does_io {
+                setup.check(job)
+            } else {
+                drop(job.run().expect_success())
+            }
+            Ok(())
+        })
+    };
+    let sizes: Vec<usize> = sizes.iter().map(|ranks| ranks.parse().unwrap()).collect();
+    setups.into_iter().flat_map(|setup| sizes.iter().map(move |&n| trial(setup, n))).collect()
+}
