@@ -1,0 +1,42 @@
+//! Moves bytes with blocking system calls.
+
+use std::io;
+
+use super::batch::{Direction, Mover, Run};
+
+pub(crate) struct Posix;
+
+impl Mover for Posix {
+    fn execute(&self, runs: &mut [Run<'_>]) {
+        for run in runs {
+            finish(run);
+            if run.has_failed() {
+                break;
+            }
+        }
+    }
+
+    fn longest_run(&self) -> u64 {
+        1 << 30
+    }
+}
+
+#[inline]
+pub(super) fn finish(run: &mut Run<'_>) {
+    while run.advance(attempt(run)) {}
+}
+
+#[inline]
+fn attempt(run: &Run<'_>) -> io::Result<usize> {
+    let (fd, offset) = (run.fd(), run.offset() as i64);
+    // SAFETY: a run borrows its descriptor and its memory, the latter exclusively for a read.
+    let moved = unsafe {
+        match (run.direction(), run.slices()) {
+            (Direction::Read, [one]) => libc::pread(fd, one.iov_base, one.iov_len, offset),
+            (Direction::Write, [one]) => libc::pwrite(fd, one.iov_base, one.iov_len, offset),
+            (Direction::Read, all) => libc::preadv(fd, all.as_ptr(), all.len() as i32, offset),
+            (Direction::Write, all) => libc::pwritev(fd, all.as_ptr(), all.len() as i32, offset),
+        }
+    };
+    usize::try_from(moved).map_err(|_| io::Error::last_os_error())
+}
