@@ -1,0 +1,195 @@
+//! Starting a job, and joining one.
+//!
+//! The launcher holds the job's memory, an anonymous file, and the writing end of a pipe, the
+//! lifeline. A rank inherits both; if a wrapper has closed them, it finds them in the launcher's
+//! `/proc` entry. The kernel kills a rank as soon as the lifeline closes.
+
+use std::{
+    env,
+    fs::{self, File},
+    io::{self, PipeReader, PipeWriter, Read},
+    os::{
+        fd::{AsRawFd, IntoRawFd, RawFd},
+        unix::{
+            fs::{MetadataExt, OpenOptionsExt},
+            process::CommandExt,
+        },
+    },
+    process::{self, Command},
+    sync::atomic::Ordering,
+};
+
+use rustix::{
+    fs::{MemfdFlags, Mode, fchmod, fstat, memfd_create},
+    process::{Pid, test_kill_process},
+};
+
+use crate::shm::{Memory, Station};
+
+/// The most ranks in one job.
+pub const MAX_RANKS: usize = 1024;
+
+/// The launcher's process, then the descriptor and inode of the memory and of the lifeline.
+const JOB_VARIABLE: &str = "MPIO_JOB";
+const RANK_VARIABLE: &str = "MPIO_RANK";
+
+/// How other launchers tell a process the size of its job.
+const FOREIGN_SIZES: [&str; 4] =
+    ["PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"];
+
+/// How far a rank has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RankState {
+    NotStarted,
+    Running,
+    Finalized,
+    /// It ended the job with this code.
+    Aborted(i32),
+}
+
+impl RankState {
+    pub(crate) fn encode(self) -> u64 {
+        match self {
+            Self::NotStarted => 0,
+            Self::Running => 1,
+            Self::Finalized => 2,
+            Self::Aborted(code) => 3 | u64::from(code as u32) << 32,
+        }
+    }
+
+    pub(crate) fn of(station: &Station) -> Self {
+        match station.state.load(Ordering::SeqCst) {
+            0 => Self::NotStarted,
+            1 => Self::Running,
+            2 => Self::Finalized,
+            word => Self::Aborted((word >> 32) as i32),
+        }
+    }
+}
+
+/// The launcher's side of a job. Dropping it kills every rank that has joined.
+pub struct Job {
+    memory: Memory,
+    file: File,
+    lifeline: (PipeReader, PipeWriter),
+    address: String,
+}
+
+impl Job {
+    pub fn create(ranks: usize) -> io::Result<Self> {
+        if !(1..=MAX_RANKS).contains(&ranks) {
+            let message = format!("a job has 1 to {MAX_RANKS} ranks, not {ranks}");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
+        let file = File::from(memfd_create("mpio-job", MemfdFlags::CLOEXEC)?);
+        fchmod(&file, Mode::RUSR | Mode::WUSR)?;
+        let memory = Memory::create(&file, ranks)?;
+        let lifeline = io::pipe()?;
+        let address = format!(
+            "{}:{}:{}:{}:{}",
+            process::id(),
+            file.as_raw_fd(),
+            fstat(&file)?.st_ino,
+            lifeline.0.as_raw_fd(),
+            fstat(&lifeline.0)?.st_ino
+        );
+        Ok(Self { memory, file, lifeline, address })
+    }
+
+    /// Makes `command` start as this rank. The job must still exist when it is spawned.
+    pub fn prepare(&self, rank: usize, command: &mut Command) {
+        command.env(JOB_VARIABLE, &self.address).env(RANK_VARIABLE, rank.to_string());
+        let inherited = [self.file.as_raw_fd(), self.lifeline.0.as_raw_fd()];
+        // SAFETY: `fcntl` may be called between `fork` and `exec`, and touches no memory.
+        unsafe {
+            command
+                .pre_exec(move || inherited.iter().try_for_each(|&fd| fcntl(fd, libc::F_SETFD, 0)))
+        };
+    }
+
+    pub fn state(&self, rank: usize) -> RankState {
+        RankState::of(&self.memory.stations()[rank])
+    }
+}
+
+/// Whether a launcher of mpio started this process, or one of its ancestors.
+pub fn is_launched() -> bool {
+    env::var_os(JOB_VARIABLE).is_some()
+}
+
+fn fcntl(fd: RawFd, command: libc::c_int, value: libc::c_int) -> io::Result<()> {
+    // SAFETY: every command used here takes an integer.
+    match unsafe { libc::fcntl(fd, command, value) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
+}
+
+/// Finds the memory of this process's job, and its rank there.
+pub(crate) fn join() -> io::Result<(Memory, usize)> {
+    let Ok(address) = env::var(JOB_VARIABLE) else {
+        refuse_foreign_launcher()?;
+        return Ok((Memory::private()?, 0));
+    };
+    let garbled = || io::Error::other(format!("{JOB_VARIABLE} or {RANK_VARIABLE} is garbled"));
+    let numbers: Option<Vec<u64>> = address.split(':').map(|part| part.parse().ok()).collect();
+    let Some(&[launcher, memory_fd, memory_inode, pipe_fd, pipe_inode]) = numbers.as_deref() else {
+        return Err(garbled());
+    };
+    let memory = Memory::open(&reopen(launcher, memory_fd, memory_inode, true)?)?;
+    let rank = env::var(RANK_VARIABLE).ok().and_then(|rank| rank.parse().ok());
+    let rank: usize = rank.filter(|&rank| rank < memory.stations().len()).ok_or_else(garbled)?;
+    hold_lifeline(reopen(launcher, pipe_fd, pipe_inode, false)?)?;
+
+    let station = &memory.stations()[rank];
+    let me = process::id() as i32;
+    let Err(owner) = station.process.compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst)
+    else {
+        station.state.store(RankState::Running.encode(), Ordering::SeqCst);
+        return Ok((memory, rank));
+    };
+    // A program that a rank starts is a job of its own.
+    let owner_lives = Pid::from_raw(owner).is_some_and(|owner| test_kill_process(owner).is_ok());
+    if owner_lives || memory.stations().len() == 1 {
+        return Ok((Memory::private()?, 0));
+    }
+    Err(io::Error::other(format!(
+        "another program has already run as rank {rank}; start each with its own `mpio run`"
+    )))
+}
+
+fn refuse_foreign_launcher() -> io::Result<()> {
+    let size = |name| Some((name, env::var(name).ok()?.trim().parse::<u64>().ok()?));
+    match FOREIGN_SIZES.into_iter().find_map(size) {
+        Some((name, ranks @ 2..)) => Err(io::Error::other(format!(
+            "another MPI's mpiexec or srun started this program ({name}={ranks}), but it uses \
+             mpio's own MPI; start it with `mpio run -n {ranks}`, or build it with that MPI and \
+             use `mpio over`"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Opens one of the launcher's files anew. The inode tells it from others with that descriptor.
+fn reopen(launcher: u64, fd: u64, inode: u64, write: bool) -> io::Result<File> {
+    let paths = [format!("/proc/self/fd/{fd}"), format!("/proc/{launcher}/fd/{fd}")];
+    let is_it = |path: &String| fs::metadata(path).is_ok_and(|found| found.ino() == inode);
+    let path = paths.into_iter().find(is_it).ok_or_else(|| {
+        io::Error::other(format!("the launcher (process {launcher}) is gone or out of reach"))
+    })?;
+    File::options().read(true).write(write).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
+/// Asks for `SIGKILL` in place of `SIGIO`, which a pipe raises when its last writer goes.
+fn hold_lifeline(mut pipe: File) -> io::Result<()> {
+    const F_SETSIG: libc::c_int = 10;
+    fcntl(pipe.as_raw_fd(), libc::F_SETOWN, process::id() as i32)?;
+    fcntl(pipe.as_raw_fd(), F_SETSIG, libc::SIGKILL)?;
+    fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK | libc::O_ASYNC)?;
+    if matches!(pipe.read(&mut [0]), Ok(0)) {
+        return Err(io::Error::other("the launcher is gone"));
+    }
+    // It stays open for as long as the process lives.
+    let _ = pipe.into_raw_fd();
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! The memory of a job: a header, then a station and an inbox for each rank.
+//!
+//! Each rank has one inbox for all senders, so the memory grows with the ranks, not their square.
+
+pub mod doorbell;
+pub mod queue;
+mod sync;
+
+use std::{
+    fs::File,
+    io, slice,
+    sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering},
+};
+
+use doorbell::Doorbell;
+use memmap2::{MmapOptions, MmapRaw};
+use queue::{Control, Queue, Slot};
+use rustix::process::{Resource, getrlimit};
+
+/// Changes with the layout of the memory or of a frame.
+const MAGIC: u64 = u64::from_le_bytes(*b"mpiojob1");
+const RING_LENS: [usize; 4] = [256 << 10, 64 << 10, 16 << 10, 2 << 10];
+const RING_BYTES_PER_SLOT: usize = 512;
+
+#[repr(C, align(128))]
+struct Header {
+    magic: AtomicU64,
+    ranks: AtomicU32,
+    ring_len: AtomicU32,
+    /// How many cores the launcher may use.
+    cores: AtomicU32,
+}
+
+/// What the launcher and the other ranks see of a rank.
+#[repr(C)]
+pub struct Station {
+    /// Wakes the threads that wait in MPI calls.
+    pub bell: Doorbell,
+    /// Wakes the thread that serves one-sided calls.
+    pub service_bell: Doorbell,
+    inbox: Control,
+    pub state: AtomicU64,
+    pub process: AtomicI32,
+    /// One more than the core that the rank last waited on.
+    pub core: AtomicU32,
+    /// The ticket of the bell while the rank is stuck in a collective call, else zero.
+    pub stuck: AtomicU32,
+    /// Which call that is.
+    pub stuck_in: AtomicU32,
+}
+
+pub struct Memory {
+    map: MmapRaw,
+    ranks: usize,
+    ring_len: usize,
+}
+
+fn inbox_len(ring_len: usize) -> usize {
+    ring_len + ring_len / RING_BYTES_PER_SLOT * size_of::<Slot>()
+}
+
+fn inboxes_start(ranks: usize) -> usize {
+    size_of::<Header>() + ranks * size_of::<Station>()
+}
+
+fn total_len(ranks: usize, ring_len: usize) -> usize {
+    inboxes_start(ranks) + ranks * inbox_len(ring_len)
+}
+
+impl Memory {
+    /// Lays a job out in an empty file, with smaller inboxes if the file size limit demands it.
+    pub fn create(file: &File, ranks: usize) -> io::Result<Self> {
+        let limit = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
+        let ring_len = RING_LENS.into_iter().find(|&len| total_len(ranks, len) as u64 <= limit);
+        let ring_len = ring_len.ok_or_else(|| {
+            io::Error::other("the file size limit (ulimit -f) leaves no room for shared memory")
+        })?;
+        file.set_len(total_len(ranks, ring_len) as u64)?;
+        Ok(Self::format(MmapOptions::new().map_raw(file)?, ranks, ring_len))
+    }
+
+    /// The memory of a job of one rank, which nobody else needs to reach.
+    pub fn private() -> io::Result<Self> {
+        let map = MmapOptions::new().len(total_len(1, RING_LENS[0])).map_anon()?;
+        Ok(Self::format(map.into(), 1, RING_LENS[0]))
+    }
+
+    fn format(map: MmapRaw, ranks: usize, ring_len: usize) -> Self {
+        let memory = Self { map, ranks, ring_len };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let header = memory.header();
+        header.ranks.store(ranks as u32, Ordering::Relaxed);
+        header.ring_len.store(ring_len as u32, Ordering::Relaxed);
+        header.cores.store(cores as u32, Ordering::Relaxed);
+        header.magic.store(MAGIC, Ordering::Release);
+        memory
+    }
+
+    pub fn open(file: &File) -> io::Result<Self> {
+        let foreign = || io::Error::other("the launcher is from another version of mpio");
+        let mut memory = Self { map: MmapOptions::new().map_raw(file)?, ranks: 0, ring_len: 0 };
+        if memory.map.len() < size_of::<Header>()
+            || memory.header().magic.load(Ordering::Acquire) != MAGIC
+        {
+            return Err(foreign());
+        }
+        memory.ranks = memory.header().ranks.load(Ordering::Relaxed) as usize;
+        memory.ring_len = memory.header().ring_len.load(Ordering::Relaxed) as usize;
+        let fits = RING_LENS.contains(&memory.ring_len)
+            && memory.map.len() == total_len(memory.ranks, memory.ring_len);
+        fits.then_some(memory).ok_or_else(foreign)
+    }
+
+    fn header(&self) -> &Header {
+        // SAFETY: the mapping starts with a header, which is all atomics.
+        unsafe { &*self.map.as_ptr().cast() }
+    }
+
+    pub fn cores(&self) -> usize {
+        self.header().cores.load(Ordering::Relaxed) as usize
+    }
+
+    #[inline]
+    pub fn stations(&self) -> &[Station] {
+        // SAFETY: a station for each rank follows the header, and is all atomics.
+        unsafe {
+            slice::from_raw_parts(self.map.as_ptr().add(size_of::<Header>()).cast(), self.ranks)
+        }
+    }
+
+    #[inline]
+    pub fn inbox(&self, rank: usize) -> Queue<'_> {
+        let control = &self.stations()[rank].inbox;
+        let start = inboxes_start(self.ranks) + rank * inbox_len(self.ring_len);
+        // SAFETY: each rank's ring and slots lie here, apart from all others, and began as zeros.
+        // Only the process that claimed the rank reads them.
+        unsafe {
+            let ring = self.map.as_mut_ptr().add(start);
+            let count = self.ring_len / RING_BYTES_PER_SLOT;
+            let slots = slice::from_raw_parts(ring.add(self.ring_len).cast(), count);
+            Queue::new(control, slots, ring, self.ring_len as u32)
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Makes the C symbols of an MPI function from one definition.
+
+use std::ffi::c_int;
+
+use mpio_engine::Error;
+
+/// The object whose error handler hears of a failed call.
+pub trait Raise {
+    type Error: From<Error>;
+
+    /// Runs the error handler, and gives the code that `call` returns.
+    fn raise(self, call: &'static str, error: Self::Error) -> c_int;
+}
+
+/// Runs the body of an entry point under the panic guard, and reports its failure to `target`.
+#[inline]
+pub fn enter<R: Raise>(
+    call: &'static str,
+    body: impl FnOnce() -> Result<(), R::Error>,
+    target: impl FnOnce() -> R,
+) -> c_int {
+    match crate::guard(body) {
+        Ok(()) => 0,
+        Err(error) => target().raise(call, error),
+    }
+}
+
+/// Exports `MPI_x` and `PMPI_x`, as two thin functions over one private body.
+///
+/// - `fn x(arguments) [target] { body }` returns an error code. The body gives a `Result<(), _>`,
+///   and a failure or panic goes to `target`, a [`Raise`].
+/// - `fn x<Count>(…)` also exports `MPI_x_c` and `PMPI_x_c`. Each name in the angle brackets is a
+///   type: `c_int` in the plain form, and `i64` in the large-count form.
+/// - `fn x(arguments) -> Type { body }` returns what the body does, which must not panic.
+///
+/// ```
+/// # use std::ffi::c_int;
+/// # use mpio_file_abi::{Out, Raise, export};
+/// struct Stderr;
+///
+/// impl Raise for Stderr {
+///     type Error = mpio_engine::Error;
+///
+///     fn raise(self, call: &'static str, error: Self::Error) -> c_int {
+///         eprintln!("{call}: {error}");
+///         1
+///     }
+/// }
+///
+/// export! {
+///     fn Halve<Count>(count: Count, half: Out<Count>) [Stderr] { half.set(count / 2) }
+///     fn Wtick() -> f64 { 1e-9 }
+/// }
+/// ```
+#[macro_export]
+macro_rules! export {
+    ($(
+        $(#[$meta:meta])*
+        fn $name:ident $(<$($wide:ident),+>)? ($($arguments:tt)*)
+        $([$target:expr])? $(-> $output:ty)? $body:block
+    )*) => {$(
+        $crate::export!(@forms [$($($wide)+)?] $(#[$meta])* $name ($($arguments)*)
+            $([$target])? $(-> $output)? $body);
+    )*};
+    (@forms [] $($function:tt)*) => {
+        const _: () = { $crate::export!(@form "" $($function)*); };
+    };
+    (@forms [$($wide:ident)+] $($function:tt)*) => {
+        const _: () = {
+            $(type $wide = ::std::ffi::c_int;)+
+            $crate::export!(@form "" $($function)*);
+        };
+        #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
+        const _: () = {
+            $(type $wide = i64;)+
+            $crate::export!(@form "_c" $($function)*);
+        };
+    };
+    (@form $suffix:literal $(#[$meta:meta])* $name:ident $arguments:tt [$target:expr] $body:block) => {
+        $crate::export!(@form $suffix $(#[$meta])* $name $arguments -> ::std::ffi::c_int {
+            $crate::enter(concat!("MPI_", stringify!($name), $suffix), || $body, || $target)
+        });
+    };
+    (@form $suffix:literal $(#[$meta:meta])* $name:ident
+        ($($argument:ident: $type:ty),* $(,)?) -> $output:ty $body:block
+    ) => {
+        $(#[$meta])*
+        #[allow(clippy::too_many_arguments)]
+        #[inline(never)]
+        extern "C" fn body($($argument: $type),*) -> $output $body
+
+        #[unsafe(export_name = concat!("MPI_", stringify!($name), $suffix))]
+        extern "C" fn plain($($argument: $type),*) -> $output {
+            body($($argument),*)
+        }
+
+        #[unsafe(export_name = concat!("PMPI_", stringify!($name), $suffix))]
+        extern "C" fn profiled($($argument: $type),*) -> $output {
+            body($($argument),*)
+        }
+    };
+}
