@@ -8,9 +8,9 @@ pub enum Error {
     Negative(&'static str, i64),
     #[error("{0}")]
     Argument(String),
-    #[error("the datatype spans more than 2^62 bytes")]
+    #[error("a size or an offset exceeds 2^62 bytes")]
     Overflow,
-    #[error("the datatype is nested more than 256 levels deep")]
+    #[error("the datatype is nested more than {} levels deep", crate::MAX_DEPTH)]
     TooDeep,
     #[error("{0}")]
     Conversion(String),

@@ -1,5 +1,42 @@
-//! MPI datatypes as compact trees, with copy and byte-order kernels.
+//! MPI datatypes as compact trees, with copy and byte-order kernels. No I/O and no MPI.
+//!
+//! A [`Datatype`] has two sides. Its [`Layout`] says where its bytes lie, and its [`Signature`]
+//! says which values they hold. The bytes of a layout in order, without the gaps, are its
+//! *stream*: a *position* counts bytes of the stream, and an *offset* is a place in memory or in
+//! a file.
 
+mod buffer;
+mod datatype;
 mod error;
+mod external32;
+mod kernel;
+mod layout;
+mod primitive;
+mod signature;
 
+pub use buffer::Buffer;
+pub use datatype::{ArrayOrder, Constructor, Datatype, Dimension, Distribution, Slice, Unit};
 pub use error::{Error, Result};
+pub use kernel::instruction_set;
+pub use layout::{Layout, Order, Runs};
+pub use primitive::{Family, Pair, Primitive};
+pub use signature::{Signature, Totals};
+
+/// The most bytes that a datatype holds, and the farthest that it reaches from its origin.
+pub const MAX_BYTES: i64 = 1 << 62;
+
+/// The deepest nesting of datatype constructors.
+pub const MAX_DEPTH: u32 = 1024;
+
+/// Narrows the result of arithmetic that was done without overflow.
+fn bounded(value: i128) -> Result<i64> {
+    if value.abs() <= MAX_BYTES.into() { Ok(value as i64) } else { Err(Error::Overflow) }
+}
+
+fn product(a: i64, b: i64) -> Result<i64> {
+    bounded(i128::from(a) * i128::from(b))
+}
+
+fn sum(a: i64, b: i64) -> Result<i64> {
+    bounded(i128::from(a) + i128::from(b))
+}
