@@ -1,1 +1,4 @@
-//! The commands mpio and mpio-bench.
+//! What the commands `mpio` and `mpio-bench` share. This is not a public interface.
+
+pub mod bundle;
+pub mod launch;

@@ -1,0 +1,117 @@
+//! Builds the C libraries and lists them, with the headers, for the commands to embed.
+//!
+//! `cargo install` delivers nothing but executables, and Cargo cannot make a package depend on
+//! a `cdylib`. Hence a second Cargo builds the libraries, in a target folder of its own.
+
+use std::{
+    env,
+    fmt::Write,
+    fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// What the libraries are made from, relative to the workspace.
+const SOURCES: [&str; 9] = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "adio/layout",
+    "adio/engine",
+    "drivers",
+    "mpio/core",
+    "mpio/file-abi",
+    "mpio/libmpi",
+    "mpio/overlay",
+];
+
+/// The other names that programs built for MPICH ask for: conda's, then Debian's.
+const STAND_INS: [&str; 5] = [
+    "libmpicxx.so.12",
+    "libmpifort.so.12",
+    "libmpich.so.12",
+    "libmpichcxx.so.12",
+    "libmpichfort.so.12",
+];
+
+fn main() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
+    for source in SOURCES {
+        println!("cargo::rerun-if-changed=../{source}");
+    }
+    // Clippy links nothing, and keeps its own copy of this script and its output.
+    let files = if cfg!(clippy) { Vec::new() } else { build_files(&workspace, &out)? };
+
+    let mut digest = DefaultHasher::new();
+    let mut code = String::from("static FILES: &[(&str, &[u8])] = &[\n");
+    for (name, path) in files {
+        (&name, fs::read(&path)?).hash(&mut digest);
+        writeln!(code, "({name:?}, include_bytes!({path:?})),")?;
+    }
+    writeln!(code, "];\nconst DIGEST: &str = \"{:016x}\";", digest.finish())?;
+    Ok(fs::write(out.join("files.rs"), code)?)
+}
+
+/// Returns each file's place under a prefix, and where it is now.
+fn build_files(workspace: &Path, out: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let built = build_libraries(workspace, &out.join("target"))?;
+    let libmpi = built.join("libmpi.so");
+    let mut files = vec![
+        ("lib/libmpi.so.12".into(), libmpi.clone()),
+        ("lib/libmpio_overlay.so".into(), built.join("libmpio_overlay.so")),
+    ];
+    for soname in STAND_INS {
+        build_stand_in(soname, &libmpi, out)?;
+        files.push((format!("lib/mpio/{soname}"), out.join(soname)));
+    }
+    let include = workspace.join("mpio/libmpi/include");
+    if include.exists() {
+        list_headers(&include, "include", &mut files)?;
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn build_libraries(workspace: &Path, target_dir: &Path) -> Result<PathBuf> {
+    let (target, profile) = (env::var("TARGET")?, env::var("PROFILE")?);
+    run(Command::new(env::var("CARGO")?)
+        .args(["build", "--locked", "-p", "mpio-libmpi", "-p", "mpio-overlay", "--target", &target])
+        .args((profile == "release").then_some("--release"))
+        .current_dir(workspace)
+        // The outer Cargo holds the lock on any folder that the user has configured.
+        .env("CARGO_TARGET_DIR", target_dir)
+        .env("CARGO_BUILD_BUILD_DIR", target_dir))?;
+    Ok(target_dir.join(target).join(profile))
+}
+
+/// Links a library that has a name, no code, and `libmpi` as its dependency.
+fn build_stand_in(soname: &str, libmpi: &Path, out: &Path) -> Result<()> {
+    run(Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()))
+        .args(["-shared", "-nostdlib", "-Wl,--no-as-needed,-z,noexecstack"])
+        .arg(format!("-Wl,-soname,{soname}"))
+        .arg(libmpi)
+        .arg("-o")
+        .arg(out.join(soname)))
+}
+
+fn list_headers(folder: &Path, place: &str, files: &mut Vec<(String, PathBuf)>) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = format!("{place}/{}", entry.file_name().display());
+        if entry.file_type()?.is_dir() {
+            list_headers(&entry.path(), &name, files)?;
+        } else {
+            files.push((name, entry.path()));
+        }
+    }
+    Ok(())
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    // Cargo reads this script's standard output as instructions.
+    let status = command.stdout(std::io::stderr()).status()?;
+    status.success().then_some(()).ok_or_else(|| format!("{command:?}: {status}").into())
+}

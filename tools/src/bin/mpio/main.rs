@@ -1,0 +1,168 @@
+//! The command `mpio`, which is also `mpicc`, `mpicxx` and `mpiexec` when called by those names.
+
+mod compile;
+mod hints;
+mod install;
+
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, Write},
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::{self, ExitCode},
+};
+
+use anyhow::Result;
+use clap::{Args, CommandFactory, Parser, ValueHint, value_parser};
+use clap_complete::Shell;
+use compile::Language;
+use mpio_core::launch::MAX_RANKS;
+use mpio_tools::{
+    bundle::Bundle,
+    launch::{Failure, Launch},
+};
+
+/// The usual names of MPI's commands, and the subcommands that they stand for.
+const ALIASES: [(&str, &str); 5] =
+    [("mpicc", "cc"), ("mpicxx", "c++"), ("mpic++", "c++"), ("mpiexec", "run"), ("mpirun", "run")];
+
+/// MPI-IO, on one machine by itself or on a cluster over the site's MPI
+#[derive(Parser)]
+#[command(name = "mpio", bin_name = "mpio", version)]
+#[command(after_help = "Examples:
+  mpio cc app.c -o app             Build a program
+  mpio run -n 4 ./app              Run it, or any program built for MPICH, on this machine
+  mpiexec -n 512 mpio over ./app   Run a program on its own MPI, with mpio's I/O")]
+enum Cli {
+    /// Start a program as several ranks on this machine
+    #[command(
+        version,
+        display_name = "mpio",
+        after_help = "Examples:
+  mpio run -n 4 ./app input.dat
+  mpio run -n 2 python write_hdf5.py
+  MPIO_HINTS='cb_buffer_size=4m' MPIO_EXPLAIN=1 mpio run -n 8 ./app
+
+Rank 0 gets standard input. The exit status is that of the first rank to fail."
+    )]
+    Run {
+        /// The number of ranks; also spelled -np
+        #[arg(short = 'n', long, alias = "np", value_name = "N", default_value_t = 1)]
+        #[arg(allow_negative_numbers = true, value_parser = value_parser!(i64).range(1..=MAX_RANKS as i64))]
+        ranks: i64,
+        #[command(flatten)]
+        program: Program,
+    },
+    /// Run a program on its own MPI, with mpio's I/O
+    #[command(after_help = "Examples:
+  mpiexec -n 512 mpio over ./app
+  srun mpio over python write_hdf5.py")]
+    Over(Program),
+    /// Run the C compiler with mpio's headers and library
+    #[command(after_help = "Examples:
+  mpio cc -O2 app.c -o app
+  MPIO_CC=clang mpio cc -c app.c   Use another compiler than cc
+  mpio cc -show                    Print the command instead of running it")]
+    Cc(CompilerArgs),
+    /// Run the C++ compiler with mpio's headers and library
+    #[command(
+        name = "c++",
+        after_help = "Examples:
+  mpio c++ -O2 app.cpp -o app
+  MPIO_CXX=clang++ mpio c++ -c app.cpp   Use another compiler than c++
+  mpio c++ -show                         Print the command instead of running it"
+    )]
+    Cxx(CompilerArgs),
+    /// List the hints, with their values, defaults and meanings
+    #[command(after_help = "Examples:
+  mpio hints
+  ROMIO_HINTS=my-hints mpio hints   Also show what a hints file sets, and its mistakes")]
+    Hints,
+    /// Lay out mpicc, mpicxx, mpiexec, the headers and the libraries, as other MPIs do
+    #[command(after_help = "Examples:
+  mpio install --prefix ~/opt/mpio
+  cmake -S . -B build -DMPI_HOME=$HOME/opt/mpio")]
+    Install {
+        /// The folder to put bin, include, lib and share in
+        #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+        prefix: PathBuf,
+    },
+    /// Print the completion script for a shell
+    #[command(after_help = "Examples:
+  source <(mpio completions bash)
+  mpio completions fish > ~/.config/fish/completions/mpio.fish")]
+    Completions { shell: Shell },
+}
+
+#[derive(Args)]
+struct Program {
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    #[arg(value_hint = ValueHint::CommandWithArguments)]
+    words: Vec<OsString>,
+}
+
+#[derive(Args)]
+struct CompilerArgs {
+    /// The compiler's arguments
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = ValueHint::FilePath)]
+    args: Vec<OsString>,
+}
+
+fn main() -> ExitCode {
+    let Err(error) = execute(Cli::parse_from(arguments())) else {
+        return ExitCode::SUCCESS;
+    };
+    // A reader such as `head` has seen enough.
+    if error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(io::stderr(), "mpio: {error:#}");
+    error.downcast_ref().map_or(1, Failure::status).into()
+}
+
+/// The command line, with MPI's traditional spellings put into clap's.
+fn arguments() -> Vec<OsString> {
+    let mut words: Vec<_> = env::args_os().collect();
+    let name = words.first().and_then(|first| Path::new(first).file_name()).unwrap_or_default();
+    if let Some((_, subcommand)) = ALIASES.iter().find(|(alias, _)| name == *alias) {
+        words.insert(1, subcommand.into());
+    }
+    if let [_, subcommand, option, ..] = &mut words[..]
+        && (*subcommand == "run" && *option == "-np")
+    {
+        *option = "-n".into();
+    }
+    words
+}
+
+fn execute(cli: Cli) -> Result<()> {
+    match cli {
+        Cli::Run { ranks, program: Program { words } } => {
+            Launch::new(ranks as usize, &words[0], &words[1..]).run()
+        }
+        Cli::Over(Program { words }) => {
+            let mut command = process::Command::new(&words[0]);
+            Bundle::for_loader()?.preload_overlay(command.args(&words[1..]));
+            become_program(command)
+        }
+        Cli::Cc(CompilerArgs { args }) => compile::run(Language::C, args),
+        Cli::Cxx(CompilerArgs { args }) => compile::run(Language::Cxx, args),
+        Cli::Hints => hints::print(),
+        Cli::Install { prefix } => install::run(&prefix),
+        Cli::Completions { shell } => Ok(io::stdout().write_all(&completions(shell))?),
+    }
+}
+
+/// Replaces this process, and so returns only an error.
+fn become_program(mut command: process::Command) -> Result<()> {
+    let error = command.exec();
+    Err(Failure::cannot_start(command.get_program(), &error).into())
+}
+
+fn completions(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "mpio", &mut script);
+    script
+}

@@ -1,0 +1,208 @@
+//! The C libraries and headers, which the commands carry inside them and put on disk for the
+//! compiler and the dynamic loader.
+
+mod cache;
+
+use std::{
+    env,
+    ffi::OsString,
+    fs::{self, DirBuilder, Permissions},
+    io::{self, Write},
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink},
+    },
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+// `FILES` holds each file's place under a prefix and its bytes; `DIGEST` is a hash of them all.
+include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// The name by which the linker finds the library.
+const LINK_NAME: &str = "lib/libmpi.so";
+/// The folder of the empty libraries that take the place of MPICH's other ones.
+const STAND_INS: &str = "lib/mpio";
+/// Holds the digest, in a prefix that [`Bundle::install`] has filled.
+const STAMP: &str = "lib/mpio/digest";
+
+/// A folder that holds this build's `include` and `lib`.
+pub struct Bundle {
+    root: PathBuf,
+    temporary: bool,
+}
+
+impl Bundle {
+    /// The prefix that this command is installed in, or else the user's cache.
+    pub fn for_compiler() -> Result<Self> {
+        Self::installed().map_or_else(Self::cached, Ok)
+    }
+
+    /// The same, but only at a path that `LD_PRELOAD` can name.
+    pub fn for_loader() -> Result<Self> {
+        Self::installed().filter(|it| can_preload(&it.root)).map_or_else(Self::cached, Ok)
+    }
+
+    fn installed() -> Option<Self> {
+        let command = env::current_exe().ok()?;
+        let root = command.parent()?.parent()?;
+        // Somebody else could have made a `lib` near a command that was only copied here.
+        let owner = fs::metadata(&command).ok()?.uid();
+        let is_owners = |path: &Path| {
+            fs::symlink_metadata(root.join(path)).is_ok_and(|it| [0, owner].contains(&it.uid()))
+        };
+        let complete = Path::new(STAMP).ancestors().take(3).all(is_owners)
+            && fs::read_to_string(root.join(STAMP)).ok()? == DIGEST
+            && FILES.iter().all(|(name, _)| root.join(name).exists());
+        complete.then(|| Self { root: root.into(), temporary: false })
+    }
+
+    fn cached() -> Result<Self> {
+        cache::in_first_usable(|folder, temporary| {
+            let bundle = Self { root: folder.join(DIGEST), temporary };
+            bundle.restore()?;
+            Ok(bundle)
+        })
+    }
+
+    /// Writes what is missing or cut short. A whole file stays, since a job may be using it.
+    fn restore(&self) -> io::Result<()> {
+        for (name, bytes) in FILES {
+            let path = self.root.join(name);
+            match fs::metadata(&path) {
+                Ok(found) if found.len() == bytes.len() as u64 => {}
+                Ok(_) => drop(stage(&path, bytes, 0o755)?.persist(path)?),
+                Err(_) => {
+                    let linked = stage(&path, bytes, 0o755)?.persist_noclobber(path);
+                    unless_present(linked.map(drop).map_err(io::Error::from))?;
+                }
+            }
+        }
+        unless_present(symlink("libmpi.so.12", self.root.join(LINK_NAME)))
+    }
+
+    /// The places under a prefix that [`Bundle::install`] writes.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        FILES.iter().map(|(name, _)| *name).chain([LINK_NAME])
+    }
+
+    /// Whether some version of mpio is installed in a prefix.
+    pub fn is_in(prefix: &Path) -> bool {
+        prefix.join(STAMP).exists()
+    }
+
+    /// Writes the files under a prefix, in place of those that are there.
+    pub fn install(prefix: &Path) -> Result<()> {
+        // An interrupted installation is thus known as mpio's, yet is never used.
+        replace_file(&prefix.join(STAMP), b"", 0o644)?;
+        for (name, bytes) in FILES {
+            let mode = if name.starts_with("lib/") { 0o755 } else { 0o644 };
+            replace_file(&prefix.join(name), bytes, mode)?;
+        }
+        replace_link(&prefix.join(LINK_NAME), "libmpi.so.12")?;
+        replace_file(&prefix.join(STAMP), DIGEST.as_bytes(), 0o644)
+    }
+
+    pub fn include_dir(&self) -> PathBuf {
+        self.root.join("include")
+    }
+
+    pub fn lib_dir(&self) -> PathBuf {
+        self.root.join("lib")
+    }
+
+    /// Whether another user could take this path once the system has cleaned it away. No program
+    /// may then remember it.
+    pub fn is_temporary(&self) -> bool {
+        self.temporary
+    }
+
+    /// The standalone library.
+    pub fn libmpi(&self) -> PathBuf {
+        self.root.join("lib/libmpi.so.12")
+    }
+
+    /// The library that replaces another MPI's I/O.
+    pub fn overlay(&self) -> PathBuf {
+        self.root.join("lib/libmpio_overlay.so")
+    }
+
+    /// Makes a program use the standalone library, whichever MPICH it was linked to.
+    ///
+    /// The loader skips a dependency whose soname is loaded already. Unlike `LD_LIBRARY_PATH`,
+    /// that also holds against an `RPATH`.
+    pub fn preload_core(&self, command: &mut Command) {
+        let stand_ins = Self::names().filter(|name| name.starts_with(STAND_INS));
+        let stand_ins = stand_ins.map(|name| self.root.join(name));
+        preload(command, [self.libmpi()].into_iter().chain(stand_ins));
+    }
+
+    /// Makes a program use mpio's I/O on its own MPI.
+    pub fn preload_overlay(&self, command: &mut Command) {
+        preload(command, [self.overlay()]);
+    }
+}
+
+/// `LD_PRELOAD` splits at blanks and colons, expands some words after `$`, and has no escapes.
+fn can_preload(path: &Path) -> bool {
+    !path.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte))
+}
+
+/// Adds libraries behind the user's profilers, which wrap them, but before any MPI.
+fn preload(command: &mut Command, libraries: impl IntoIterator<Item = PathBuf>) {
+    let given = env::var_os("LD_PRELOAD").unwrap_or_default();
+    let entries = given.as_bytes().split(|byte| b" :".contains(byte)).filter(|it| !it.is_empty());
+    let mut list: Vec<OsString> =
+        entries.map(|it| std::ffi::OsStr::from_bytes(it).into()).collect();
+    let is_mpi = |entry: &OsString| {
+        let stem = Path::new(entry).file_name().and_then(|it| it.to_str()?.split('.').next());
+        matches!(stem, Some("libmpi" | "libmpich" | "libmpi_abi"))
+    };
+    let place = list.iter().position(is_mpi).unwrap_or(list.len());
+    list.splice(place..place, libraries.into_iter().map(OsString::from));
+    command.env("LD_PRELOAD", list.join(":".as_ref()));
+
+    // AddressSanitizer refuses to start behind a preloaded library, lest that define `malloc`.
+    let mut options = OsString::from("verify_asan_link_order=0:");
+    options.extend(env::var_os("ASAN_OPTIONS"));
+    command.env("ASAN_OPTIONS", options);
+}
+
+/// Puts a file in place at once, without disturbing a program that has the old one mapped.
+pub fn replace_file(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let placed = stage(path, bytes, mode).and_then(|file| Ok(file.persist(path)?));
+    placed.map(drop).with_context(|| format!("write {path:?}"))
+}
+
+/// Puts a symbolic link in place at once.
+pub fn replace_link(path: &Path, target: &str) -> Result<()> {
+    let made = make_parent(path).and_then(|folder| {
+        Ok(tempfile::Builder::new().make_in(folder, |it| symlink(target, it))?.persist(path)?)
+    });
+    made.with_context(|| format!("write {path:?}"))
+}
+
+/// Writes a temporary file beside `path`.
+fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(make_parent(path)?)?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(Permissions::from_mode(mode))?;
+    Ok(file)
+}
+
+fn make_parent(path: &Path) -> io::Result<&Path> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
+    Ok(folder)
+}
+
+/// Another process that unpacks the same files may get there first.
+fn unless_present(made: io::Result<()>) -> io::Result<()> {
+    made.or_else(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Ok(()),
+        _ => Err(error),
+    })
+}

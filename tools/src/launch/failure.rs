@@ -1,0 +1,82 @@
+//! Why a job failed, in words and as an exit status.
+
+use std::{
+    ffi::{CStr, OsStr},
+    fmt, io,
+    os::unix::process::ExitStatusExt,
+    process::ExitStatus,
+};
+
+use mpio_core::launch::RankState;
+
+#[derive(Debug)]
+pub struct Failure {
+    message: String,
+    status: u8,
+    interrupted: bool,
+}
+
+impl Failure {
+    /// The exit status that a shell would give. It is never 0.
+    pub fn status(&self) -> u8 {
+        self.status
+    }
+
+    /// Whether the cause was a signal to this process, such as Ctrl-C.
+    pub fn is_interruption(&self) -> bool {
+        self.interrupted
+    }
+
+    fn new(status: i32, message: String) -> Self {
+        Self { message, status: (status as u8).max(1), interrupted: false }
+    }
+
+    pub fn cannot_start(program: &OsStr, error: &io::Error) -> Self {
+        let status = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
+        Self::new(status, format!("cannot start {program:?}: {error}"))
+    }
+
+    pub(super) fn interruption(signal: i32) -> Self {
+        let failure = Self::new(128 + signal, format!("job ended by {}", describe(signal)));
+        Self { interrupted: true, ..failure }
+    }
+
+    pub(super) fn lost_output(error: &io::Error) -> Self {
+        let status =
+            if error.kind() == io::ErrorKind::BrokenPipe { 128 + libc::SIGPIPE } else { 1 };
+        Self::new(status, format!("cannot forward the job's output: {error}"))
+    }
+
+    pub(super) fn never_joined(rank: usize) -> Self {
+        Self::new(1, format!("rank {rank} exited without calling MPI_Init, unlike other ranks"))
+    }
+
+    /// What was wrong, if anything, with the way a rank ended.
+    pub(super) fn of_rank(rank: usize, state: RankState, exit: ExitStatus) -> Option<Self> {
+        let code = exit.code().unwrap_or_default();
+        let (status, cause) = match (state, exit.signal()) {
+            (RankState::Aborted(code), _) => (code, format!("aborted the job with code {code}")),
+            (_, Some(signal)) => (128 + signal, format!("was killed by {}", describe(signal))),
+            (RankState::Running, _) => {
+                (code, format!("exited with status {code} without calling MPI_Finalize"))
+            }
+            _ if code != 0 => (code, format!("exited with status {code}")),
+            _ => return None,
+        };
+        Some(Self::new(status, format!("rank {rank} {cause}")))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+fn describe(signal: i32) -> String {
+    // SAFETY: `strsignal` returns a C string for any number, valid until this thread's next call.
+    let name = unsafe { CStr::from_ptr(libc::strsignal(signal)) };
+    format!("signal {signal} ({})", name.to_string_lossy())
+}
