@@ -67,6 +67,9 @@ fn copy_commands(bin: &Path) -> Result<()> {
 }
 
 fn package_text(prefix: &Path) -> Vec<u8> {
+    let prefix = prefix.as_os_str().as_bytes();
+    // `-Wl,` splits at commas, but is the form that every user of pkg-config understands.
+    let rpath = if prefix.contains(&b',') { "-Xlinker -rpath=" } else { "-Wl,-rpath," };
     let rest = format!(
         "
 includedir=${{prefix}}/include
@@ -76,10 +79,10 @@ Name: mpio
 Description: MPI-IO, with an MPI for one machine
 Version: {}
 Cflags: -I${{includedir}}
-Libs: -L${{libdir}} -Wl,-rpath,${{libdir}} -lmpi
+Libs: -L${{libdir}} {rpath}${{libdir}} -lmpi
 ",
         env!("CARGO_PKG_VERSION")
     );
-    let prefix = escaped(prefix.as_os_str().as_bytes(), b" \t\"'\\#{");
+    let prefix = escaped(prefix, b" \t\"'\\#{");
     [b"prefix=", &prefix[..], rest.as_bytes()].concat()
 }
