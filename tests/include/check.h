@@ -1,5 +1,6 @@
 // Checks and small helpers shared by the test programs. A failed check prints
-// the rank, the line and the values, then aborts the job.
+// the rank, the line and the values, calls ON_FAILURE if that is defined, and
+// aborts the job.
 #ifndef CHECK_H
 #define CHECK_H
 
@@ -23,6 +24,9 @@ static inline void check_eq(int line, const char *what, long long got, long long
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     fprintf(stderr, "FAIL rank %d line %d: %s: got %lld, want %lld\n", rank, line, what, got, want);
+#ifdef ON_FAILURE
+    ON_FAILURE();
+#endif
     MPI_Abort(MPI_COMM_WORLD, 1);
     exit(1);
 }

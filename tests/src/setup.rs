@@ -10,10 +10,12 @@ pub struct Setup {
     pub driver: Option<&'static str>,
     hints: &'static [(&'static str, &'static str)],
     environment: &'static [(&'static str, &'static str)],
+    /// The command that each rank runs under.
+    wrapper: &'static [&'static str],
 }
 
 const fn on(name: &'static str, mpi: Mpi) -> Setup {
-    Setup { name, mpi, driver: None, hints: &[], environment: &[] }
+    Setup { name, mpi, driver: None, hints: &[], environment: &[], wrapper: &[] }
 }
 
 const fn driver(name: &'static str) -> Setup {
@@ -56,17 +58,36 @@ pub fn rings_work() -> bool {
 impl Setup {
     pub const CORE: Setup = on("core", Mpi::Core);
 
-    /// Every setup that this build and this kernel allow.
+    /// The core under Valgrind, for which any error or lost block is a failure.
+    pub const VALGRIND: Setup = Setup {
+        wrapper: &[
+            "valgrind",
+            "--quiet",
+            "--error-exitcode=99",
+            "--leak-check=full",
+            "--show-leak-kinds=definite",
+            "--errors-for-leak-kinds=definite",
+        ],
+        ..on("valgrind", Mpi::Core)
+    };
+
+    /// Every setup that this build and this kernel allow, except the slow [`Setup::VALGRIND`].
     pub fn all() -> Vec<Setup> {
         let rings = RINGS.iter().filter(|_| rings_work());
         let hosts = HOSTS.iter().filter(|_| cfg!(feature = "peers"));
         OWN.iter().chain(rings).chain(hosts).copied().collect()
     }
 
+    pub fn named(name: &str) -> Setup {
+        let mut setups = OWN.iter().chain(&RINGS).chain(&HOSTS);
+        *setups.find(|setup| setup.name == name).unwrap_or_else(|| panic!("no setup {name:?}"))
+    }
+
     pub fn job(&self, program: &Program, ranks: usize) -> Job {
         let hints = self.driver.map(|driver| ("mpio_driver", driver));
         let hints = self.hints.iter().copied().chain(hints);
-        let job = hints.fold(program.job(ranks), |job, (key, value)| job.hint(key, value));
+        let job = program.job(ranks).ranks_under(self.wrapper);
+        let job = hints.fold(job, |job, (key, value)| job.hint(key, value));
         let job = self.environment.iter().fold(job, |job, (name, value)| job.env(name, value));
         if self.driver == Some("stripe") { job.env("CHECK_STRIPE", mpio()) } else { job }
     }

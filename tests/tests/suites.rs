@@ -1,4 +1,5 @@
-//! Makes a test, named `folder::program::setup::ranks`, of each program in the folders below.
+//! Makes a test, named `folder::program::setup::ranks`, of each program in the folders below,
+//! and `model::setup::ranks` of the model.
 //!
 //! A program says how to run it in comment lines: `// ranks: 1 4` for the sizes of its jobs, and
 //! optionally `// on: core stripe` or `// not on: nfs` for some of the folder's setups only.
@@ -6,15 +7,15 @@
 use std::{fs, path::Path, process::ExitCode};
 
 use libtest_mimic::{Arguments, Trial};
-use mpio_tests::{Setup, files_in, source};
+use mpio_tests::{Mpi, Setup, files_in, source};
 
 /// Programs that do I/O. They end with `finish()`, and run on every setup.
-const IO_FOLDERS: &[&str] = &["cases"];
+const IO_FOLDERS: &[&str] = &["cases", "file", "faults"];
 /// Programs that run on the core alone, and pass by exiting with 0.
 const CORE_FOLDERS: &[&str] = &[];
 
 fn main() -> ExitCode {
-    let mut trials = Vec::new();
+    let mut trials = model_trials();
     for (folders, does_io) in [(IO_FOLDERS, true), (CORE_FOLDERS, false)] {
         for folder in folders {
             for path in files_in(&source(folder), &["c", "cpp"]) {
@@ -36,6 +37,9 @@ fn trials_of(folder: &str, path: &Path, does_io: bool) -> Vec<Trial> {
     let sizes = directive(&text, "ranks").unwrap_or_else(|| panic!("no `// ranks:` in {path:?}"));
     let (only, except) = (directive(&text, "on"), directive(&text, "not on").unwrap_or_default());
     let mut setups = if does_io { Setup::all() } else { vec![Setup::CORE] };
+    if folder == "cases" && cfg!(feature = "peers") {
+        setups.push(Setup::VALGRIND);
+    }
     setups.retain(|setup| only.as_ref().is_none_or(|only| only.contains(&setup.name)));
     setups.retain(|setup| !except.contains(&setup.name));
 
@@ -54,4 +58,26 @@ fn trials_of(folder: &str, path: &Path, does_io: bool) -> Vec<Trial> {
     };
     let sizes: Vec<usize> = sizes.iter().map(|ranks| ranks.parse().unwrap()).collect();
     setups.into_iter().flat_map(|setup| sizes.iter().map(move |&n| trial(setup, n))).collect()
+}
+
+/// Each job has seeds of its own. The model chooses emulated nodes by itself in half of its cases.
+fn model_trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for (place, setup) in Setup::all().into_iter().enumerate() {
+        let (sizes, cases): (&[usize], u32) = match (setup.mpi, setup.name) {
+            (Mpi::Core, "core") => (&[1, 2, 3, 4, 5, 6, 7], 150),
+            (Mpi::Core, _) => (&[2, 5], 60),
+            (_, "cliques") => (&[4], 20),
+            _ => (&[1, 2, 3], 40),
+        };
+        for &ranks in sizes {
+            let seed = 10_000 * (10 * place + ranks);
+            trials.push(Trial::test(format!("model::{}::{ranks}", setup.name), move || {
+                let job = setup.job(&setup.mpi.compile("model"), ranks);
+                setup.check(job.args([seed.to_string(), cases.to_string()]).seconds(300));
+                Ok(())
+            }));
+        }
+    }
+    trials
 }

@@ -1,0 +1,105 @@
+//! Faults that a program cannot bring about by itself. The rest are in the folder `faults`.
+
+use mpio_tests::{Job, Mpi, Setup};
+
+fn model(setup: &Setup) -> Job {
+    setup.job(&setup.mpi.compile("model"), 3).args(["1000", "30"])
+}
+
+/// With io_uring and `process_vm_readv` forbidden.
+fn confined(job: Job) -> Job {
+    job.under([Mpi::Core.compile("staged/confined.c").path])
+}
+
+/// Root owns the test's files, and without capabilities is to them as any owner is.
+fn unprivileged(job: Job) -> Job {
+    if !rustix::process::geteuid().is_root() {
+        return job;
+    }
+    job.under(["setpriv", "--bounding-set=-all", "--inh-caps=-all"])
+}
+
+#[test]
+fn a_container_without_privileges_changes_nothing() {
+    for name in ["core", "nodes-of-2", "stripe"] {
+        let setup = Setup::named(name);
+        setup.check(unprivileged(confined(model(&setup))));
+    }
+}
+
+#[test]
+fn forbidden_rings_give_way_to_posix_unless_asked_for() {
+    let program = Mpi::Core.compile("staged/show_hints.c");
+    let direct = program.job(2).args(["direct_read=true direct_write=true", "mpio_driver"]);
+    let outcome = confined(direct).run().expect_mpio();
+    assert!(outcome.stdout.contains("mpio_driver=posix"), "{outcome}");
+    for driver in ["uring", "tokio-uring"] {
+        let job = program.job(2).arg(format!("mpio_driver={driver}"));
+        confined(job).run().expect_failure(&["io_uring", "\"data\""]);
+    }
+}
+
+#[test]
+fn permissions_are_set_and_respected() {
+    for setup in ["core", "nodes-of-1", "nfs"].map(Setup::named) {
+        setup.check(unprivileged(setup.job(&setup.mpi.compile("staged/permissions.c"), 2)));
+    }
+}
+
+#[test]
+fn a_hundred_thousand_opens_views_and_requests_leak_nothing() {
+    Mpi::Core.compile("staged/no_leaks.c").job(1).arg("100000").seconds(300).run().expect_mpio();
+}
+
+#[test]
+fn no_setup_leaks() {
+    for setup in Setup::all() {
+        setup.check(setup.job(&setup.mpi.compile("staged/no_leaks.c"), 2).arg("1000"));
+    }
+}
+
+/// These need user namespaces, or root.
+#[cfg(feature = "peers")]
+mod privileged {
+    use std::{fs, os::unix::fs::PermissionsExt};
+
+    use mpio_tests::{Program, mpio};
+
+    use super::*;
+
+    /// Runs the job in a small file system of its own, mounted on a folder.
+    fn with_tmpfs(job: Job, folder: &str, size: &str) -> Job {
+        let script =
+            format!(r#"mount -t tmpfs -o size={size} none {folder} && cd "$PWD" && exec "$@""#);
+        job.under(["unshare", "--map-root-user", "--mount", "sh", "-c", &script, "sh"])
+    }
+
+    #[test]
+    fn a_full_disk_is_reported_by_every_write() {
+        for setup in Setup::all().iter().filter(|setup| setup.mpi == Mpi::Core) {
+            let job = setup.job(&setup.mpi.compile("staged/full_disk.c"), 2);
+            setup.check(with_tmpfs(job, r#""$PWD""#, "1m"));
+        }
+    }
+
+    #[test]
+    fn a_tiny_dev_shm_changes_nothing() {
+        Setup::CORE.check(with_tmpfs(model(&Setup::CORE), "/dev/shm", "4k"));
+    }
+
+    /// As root this becomes the user `nobody`, who has no home and cannot read the build.
+    #[test]
+    fn an_ordinary_user_runs_a_job() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
+        fs::copy(mpio(), folder.path().join("mpio")).unwrap();
+        let Program { path, .. } = Mpi::Core.compile("model");
+        fs::copy(path, folder.path().join("model")).unwrap();
+        let job = Job::plain("./mpio").args(["run", "-n", "3", "./model", "2000", "30"]);
+        let mut job = job.in_folder(folder).env("HOME", "/nonexistent");
+        if rustix::process::geteuid().is_root() {
+            job = job.under(["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]);
+        }
+        job.run().expect_mpio();
+    }
+}
