@@ -12,7 +12,10 @@ use mpio_engine::{
     hints::{Hints, Key},
 };
 
-use crate::plain::PlainFile;
+use crate::{
+    plain::PlainFile,
+    stripe::{self, StripedFile},
+};
 
 /// All the drivers. A prefix of the name picks one, or else the hint `mpio_driver`, or else what
 /// the name leads to.
@@ -23,15 +26,48 @@ pub struct Drivers;
 pub(crate) enum Kind {
     Posix,
     Nfs,
+    Uring,
+    TokioUring,
+    Stripe,
+    Lustre,
+}
+
+/// What the user asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Choice {
+    Automatic,
+    /// A hint, which gives way where the driver cannot serve.
+    Wish(Kind),
+    /// A prefix, which makes that an error.
+    Order(Kind),
+}
+
+impl Choice {
+    pub fn from_hint(hints: &Hints, key: Key) -> Self {
+        let kind = hints.text(key).and_then(|word| Kind::named(word.as_bytes()));
+        kind.map_or(Choice::Automatic, Choice::Wish)
+    }
+
+    pub fn kind(self) -> Option<Kind> {
+        match self {
+            Choice::Automatic => None,
+            Choice::Wish(kind) | Choice::Order(kind) => Some(kind),
+        }
+    }
 }
 
 impl Kind {
-    const ALL: [Kind; 2] = [Kind::Posix, Kind::Nfs];
+    const ALL: [Kind; 6] =
+        [Kind::Posix, Kind::Nfs, Kind::Uring, Kind::TokioUring, Kind::Stripe, Kind::Lustre];
 
     pub fn name(self) -> &'static str {
         match self {
             Kind::Posix => "posix",
             Kind::Nfs => "nfs",
+            Kind::Uring => "uring",
+            Kind::TokioUring => "tokio-uring",
+            Kind::Stripe => "stripe",
+            Kind::Lustre => "lustre",
         }
     }
 
@@ -60,21 +96,49 @@ fn check_path(path: &Path) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::InvalidFilename, fault))
 }
 
+fn open_plain(
+    path: &Path,
+    how: OpenMode,
+    hints: &Hints,
+    choice: Choice,
+) -> io::Result<Box<dyn Driver>> {
+    Ok(Box::new(PlainFile::open(path, how, hints, choice)?))
+}
+
+fn open_striped(path: &Path, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>> {
+    Ok(Box::new(StripedFile::open(path, how, hints)?))
+}
+
 impl Storage for Drivers {
     fn open(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>> {
         let (prefix, path) = split_prefix(name);
         check_path(path)?;
-        let wanted = prefix.or_else(|| Kind::named(hints.text(Key::Driver)?.as_bytes()));
-        Ok(Box::new(PlainFile::open(path, how, hints, wanted)?))
+        match prefix.map_or_else(|| Choice::from_hint(hints, Key::Driver), Choice::Order) {
+            Choice::Order(Kind::Stripe) => open_striped(path, how, hints),
+            choice @ Choice::Order(_) => open_plain(path, how, hints, choice),
+            Choice::Wish(Kind::Stripe) if fs::metadata(path).is_ok_and(|it| !it.is_dir()) => {
+                open_plain(path, how, hints, Choice::Automatic)
+            }
+            Choice::Wish(Kind::Stripe) => open_striped(path, how, hints),
+            choice => match open_plain(path, how, hints, choice) {
+                Err(error) if error.kind() == io::ErrorKind::IsADirectory && path.is_dir() => {
+                    open_striped(path, how, hints)
+                }
+                opened => opened,
+            },
+        }
     }
 
     fn delete(&self, name: &OsStr, _hints: &Hints) -> io::Result<()> {
         let (_, path) = split_prefix(name);
         check_path(path)?;
-        let kind = fs::symlink_metadata(path)?.file_type();
-        if kind.is_char_device() || kind.is_block_device() {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is a device"));
+        // Without a final slash, the name of a link means the link.
+        match fs::symlink_metadata(path.components().as_path())?.file_type() {
+            kind if kind.is_dir() => stripe::delete(path.components().as_path()),
+            kind if kind.is_char_device() || kind.is_block_device() => {
+                Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is a device"))
+            }
+            _ => fs::remove_file(path),
         }
-        fs::remove_file(path)
     }
 }

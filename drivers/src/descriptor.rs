@@ -7,7 +7,10 @@ use std::{
     path::Path,
 };
 
-use mpio_engine::driver::{Lock, OpenMode};
+use mpio_engine::{
+    driver::{Lock, OpenMode},
+    hints::{Hints, Key},
+};
 use parking_lot::Mutex;
 use rustix::{
     fs::{self, FallocateFlags, FileType, Mode, OFlags, SeekFrom},
@@ -15,13 +18,14 @@ use rustix::{
     process::{Resource, getrlimit},
 };
 
-use crate::file_system::FileSystem;
+use crate::{file_system::FileSystem, transfer::Direct};
 
 pub(crate) struct Descriptor {
     fd: OwnedFd,
     file_type: FileType,
     pub system: FileSystem,
     pub readable: bool,
+    pub direct: Option<Direct>,
     /// `RLIMIT_FSIZE` at the time of opening.
     size_limit: u64,
     /// Linux reports a lost write to one `fsync` only, and later ones succeed without the data.
@@ -36,7 +40,8 @@ impl AsFd for Descriptor {
 
 impl Descriptor {
     /// Opens a regular file or a device. `flags` are added to those that `how` implies.
-    pub fn open(path: &Path, how: OpenMode, permissions: Mode, flags: OFlags) -> io::Result<Self> {
+    pub fn open(path: &Path, how: OpenMode, hints: &Hints, flags: OFlags) -> io::Result<Self> {
+        let permissions = permissions(hints);
         let mut flags = flags | OFlags::CLOEXEC | OFlags::NOCTTY;
         flags.set(OFlags::CREATE, how.create);
         flags.set(OFlags::EXCL, how.create && how.exclusive);
@@ -57,9 +62,28 @@ impl Descriptor {
                 return Err(io::Error::new(io::ErrorKind::InvalidFilename, fault));
             }
         };
-        let limited = how.write && file_type == FileType::RegularFile;
-        let size_limit = if limited { size_limit() } else { u64::MAX };
-        Ok(Self { fd, file_type, system, readable, size_limit, sync_failure: Mutex::new(None) })
+        let regular = file_type == FileType::RegularFile;
+        let size_limit = if regular && how.write { size_limit() } else { u64::MAX };
+        let direct = regular.then(|| Direct::open(path, fd.as_fd(), system, hints)).flatten();
+        let sync_failure = Mutex::new(None);
+        Ok(Self { fd, file_type, system, readable, direct, size_limit, sync_failure })
+    }
+
+    pub fn is_cached(&self) -> bool {
+        self.system.is_local() && self.direct.is_none()
+    }
+
+    pub fn alignment(&self) -> u64 {
+        self.direct.as_ref().map_or(0, Direct::alignment)
+    }
+
+    /// The first offset from `offset` on that is not known to be in a hole.
+    pub fn next_data(&self, offset: u64) -> io::Result<Option<u64>> {
+        match fs::seek(&self.fd, SeekFrom::Data(offset)) {
+            Err(Errno::NXIO) => Ok(None),
+            Err(Errno::INVAL) => Ok(Some(offset)),
+            found => Ok(Some(found?)),
+        }
     }
 
     /// Refuses to pass the process's file size limit, which Linux would answer with a fatal signal.
@@ -186,8 +210,16 @@ impl Descriptor {
     }
 }
 
+pub(crate) fn permissions(hints: &Hints) -> Mode {
+    Mode::from_raw_mode(hints.number(Key::FilePerm).unwrap_or(0o666) as u32)
+}
+
 /// Opens without waiting for the other end, should the path be a pipe.
-fn open_promptly(path: &Path, flags: OFlags, permissions: Mode) -> Result<OwnedFd, Errno> {
+pub(crate) fn open_promptly(
+    path: &Path,
+    flags: OFlags,
+    permissions: Mode,
+) -> Result<OwnedFd, Errno> {
     let open = |flags| retry_on_intr(|| fs::open(path, flags, permissions));
     if flags.contains(OFlags::RDWR) {
         return open(flags);

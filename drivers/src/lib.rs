@@ -6,7 +6,17 @@
 mod choice;
 mod descriptor;
 mod file_system;
+mod lustre;
+mod parallel;
 mod plain;
+pub mod stripe;
 mod transfer;
 
 pub use choice::Drivers;
+
+use std::path::Path;
+
+/// The folder that holds the file, whether or not the path names one.
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

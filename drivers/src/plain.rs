@@ -5,47 +5,72 @@ use std::{
     ops::Range,
     os::fd::{AsFd, BorrowedFd},
     path::Path,
+    slice,
 };
 
 use mpio_engine::{
     driver::{Driver, Geometry, Lock, OpenMode, Piece},
-    hints::{Hints, Key},
+    hints::{Hints, Key, Value},
 };
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::OFlags;
 
 use crate::{
-    choice::Kind,
+    choice::{Choice, Kind},
     descriptor::Descriptor,
     file_system::FileSystem,
-    transfer::{end_of, move_all, move_one},
+    lustre,
+    transfer::{Buffer, Transfer, bytes_before, end_of, move_one, reborrow, share},
 };
 
 pub(crate) struct PlainFile {
     kind: Kind,
-    file: Descriptor,
+    pub file: Descriptor,
+    transfer: Transfer,
     geometry: Geometry,
+    first_target: Option<u64>,
 }
 
 impl PlainFile {
-    pub fn open(
-        path: &Path,
-        how: OpenMode,
-        hints: &Hints,
-        wanted: Option<Kind>,
-    ) -> io::Result<Self> {
-        let permissions = Mode::from_raw_mode(hints.number(Key::FilePerm).unwrap_or(0o666) as u32);
-        let file = Descriptor::open(path, how, permissions, OFlags::empty())?;
-        let on_nfs = file.system == FileSystem::Nfs;
-        let kind = wanted.unwrap_or(if on_nfs { Kind::Nfs } else { Kind::Posix });
+    pub fn open(path: &Path, how: OpenMode, hints: &Hints, choice: Choice) -> io::Result<Self> {
+        // What can fail for want of support comes before the file is created.
+        let ring = Transfer::chosen(choice, hints)?;
+        if choice == Choice::Order(Kind::Lustre) {
+            lustre::require(path)?;
+        }
+        let generic = matches!(choice.kind(), Some(Kind::Posix | Kind::Nfs));
+        let file = match lustre::Wish::from_hints(hints) {
+            Some(wish) if how.create && !generic && lustre::holds(path) => {
+                wish.create(how, |how, flags| Descriptor::open(path, how, hints, flags))?
+            }
+            _ => Descriptor::open(path, how, hints, OFlags::empty())?,
+        };
+        let chosen_ring = ring.as_ref().map(|ring| ring.kind);
+        let transfer =
+            ring.unwrap_or_else(|| Transfer::best_for(slice::from_ref(&file), choice, hints));
+        let kind = chosen_ring.or(choice.kind().filter(|_| generic)).unwrap_or(match file.system {
+            FileSystem::Nfs => Kind::Nfs,
+            FileSystem::Lustre => Kind::Lustre,
+            _ => transfer.kind,
+        });
+        let on_lustre = file.system == FileSystem::Lustre && !generic;
+        let layout =
+            on_lustre.then(|| lustre::layout(&file, || lustre::count_targets(path))).flatten();
         let geometry = Geometry {
-            striping: None,
-            alignment: 0,
+            striping: layout.map(|layout| layout.striping),
+            alignment: file.alignment(),
             readable: file.readable,
             locks: file.locks_reach_all(),
-            cached: file.system.is_local() && kind != Kind::Nfs,
-            needs_locks: on_nfs || kind == Kind::Nfs,
+            cached: file.is_cached() && kind != Kind::Nfs,
+            needs_locks: file.system == FileSystem::Nfs || kind == Kind::Nfs,
         };
-        Ok(Self { kind, file, geometry })
+        let first_target = layout.and_then(|layout| layout.first_target);
+        Ok(Self { kind, file, transfer, geometry, first_target })
+    }
+
+    /// Returns the offset from which reading found nothing.
+    fn transfer<B: Buffer>(&self, pieces: impl Iterator<Item = Piece<B>>) -> io::Result<u64> {
+        let ends = self.transfer.run(slice::from_ref(&self.file), [pieces.collect()]);
+        Ok(ends.map_err(|failure| failure.error)?[0])
     }
 }
 
@@ -58,24 +83,40 @@ impl Driver for PlainFile {
         self.geometry
     }
 
-    fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
-        if let [Piece { offset, bytes }] = pieces {
-            return Ok(
-                move_one(&self.file, Piece { offset: *offset, bytes: &mut **bytes })? - *offset
-            );
+    fn report(&self, hints: &mut Hints) {
+        self.transfer.report(slice::from_ref(&self.file), hints);
+        for key in [Key::StripingFactor, Key::StartIodevice, Key::StripeTargets] {
+            hints.remove(key);
         }
-        let borrowed = pieces.iter_mut().map(|p| Piece { offset: p.offset, bytes: &mut *p.bytes });
-        let end = move_all(&self.file, borrowed)?;
-        Ok(pieces.iter().map(|piece| end_of(piece).min(end).saturating_sub(piece.offset)).sum())
+        if let Some(striping) = self.geometry.striping {
+            hints.insert(Key::StripingUnit, Value::Number(striping.unit));
+            hints.insert(Key::StripingFactor, Value::Number(striping.targets));
+        }
+        if let Some(target) = self.first_target {
+            hints.insert(Key::StartIodevice, Value::Number(target));
+        }
+    }
+
+    fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
+        match pieces {
+            [piece] if self.transfer.is_simple(&self.file) => {
+                Ok(move_one(&self.file, reborrow(piece))? - piece.offset)
+            }
+            _ => {
+                let end = self.transfer(pieces.iter_mut().map(reborrow))?;
+                Ok(bytes_before(pieces, end))
+            }
+        }
     }
 
     fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()> {
-        self.file.check_limit(pieces.last().map_or(0, end_of))?;
-        if let &[Piece { offset, bytes }] = pieces {
-            return move_one(&self.file, Piece { offset, bytes }).map(drop);
+        match pieces {
+            [piece] if self.transfer.is_simple(&self.file) => {
+                self.file.check_limit(end_of(piece))?;
+                move_one(&self.file, share(piece)).map(drop)
+            }
+            _ => self.transfer(pieces.iter().map(share)).map(drop),
         }
-        move_all(&self.file, pieces.iter().map(|&Piece { offset, bytes }| Piece { offset, bytes }))
-            .map(drop)
     }
 
     fn size(&self) -> io::Result<u64> {

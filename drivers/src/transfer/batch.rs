@@ -26,6 +26,12 @@ pub(crate) trait Buffer: AsRef<[u8]> + Sized {
     fn split(self, at: usize) -> (Self, Self);
 
     fn into_raw(self) -> iovec;
+
+    /// Copies to the buffer that stands in for this one, if it is to be written.
+    fn before_transfer(&self, _stand_in: &mut [u8]) {}
+
+    /// Copies from the buffer that stood in for this one, if it was read.
+    fn after_transfer(&mut self, _stand_in: &[u8]) {}
 }
 
 impl Buffer for &mut [u8] {
@@ -38,6 +44,10 @@ impl Buffer for &mut [u8] {
     fn into_raw(self) -> iovec {
         iovec { iov_base: self.as_mut_ptr().cast(), iov_len: self.len() }
     }
+
+    fn after_transfer(&mut self, stand_in: &[u8]) {
+        self[..stand_in.len()].copy_from_slice(stand_in);
+    }
 }
 
 impl Buffer for &[u8] {
@@ -49,6 +59,10 @@ impl Buffer for &[u8] {
 
     fn into_raw(self) -> iovec {
         iovec { iov_base: self.as_ptr().cast_mut().cast(), iov_len: self.len() }
+    }
+
+    fn before_transfer(&self, stand_in: &mut [u8]) {
+        stand_in.copy_from_slice(self);
     }
 }
 
@@ -106,6 +120,10 @@ impl<'a> Run<'a> {
 
     pub fn slices(&self) -> &[iovec] {
         self.slices
+    }
+
+    pub fn remaining(&self) -> usize {
+        self.slices.iter().map(|slice| slice.iov_len).sum()
     }
 
     /// Takes the result of one attempt, and says whether another is needed.
@@ -217,8 +235,12 @@ impl<'a> Batch<'a> {
         if !runs.is_empty() {
             self.mover.execute(&mut runs);
         }
+        // A failure leaves other runs unfinished, and is the one to report.
+        runs.sort_by_key(|run| !run.has_failed());
         for Run { file, offset, slices, outcome, .. } in runs {
-            outcome.transpose().map_err(|error| Failure { file, error })?;
+            let outcome =
+                outcome.unwrap_or_else(|| Err(io::Error::other("the transfer was cut off")));
+            outcome.map_err(|error| Failure { file, error })?;
             if !slices.is_empty() {
                 ends[file] = ends[file].min(offset);
             }

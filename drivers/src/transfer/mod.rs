@@ -1,30 +1,151 @@
 //! Moving bytes between memory and open files.
 
 mod batch;
+mod direct;
 mod posix;
+mod tokio;
+mod uring;
 
 use std::{io, os::fd::AsFd};
 
-use mpio_engine::driver::Piece;
+use mpio_engine::{
+    driver::Piece,
+    hints::{Hints, Key, Value},
+};
+use parking_lot::Mutex;
 
-use batch::{Batch, Run};
-pub(crate) use batch::{Buffer, end_of};
+use batch::{Batch, Direction, Mover, Run};
+pub(crate) use batch::{Buffer, Failure, cut, end_of};
+pub(crate) use direct::Direct;
+use direct::Staging;
 
-use crate::descriptor::Descriptor;
+use crate::{
+    choice::{Choice, Kind},
+    descriptor::Descriptor,
+};
 
-/// Moves one piece with blocking calls, and returns the offset that it reached.
+/// Moves one piece through the page cache, and returns the offset that it reached.
 #[inline]
 pub(crate) fn move_one<B: Buffer>(file: &Descriptor, piece: Piece<B>) -> io::Result<u64> {
     Run::alone(file.as_fd(), piece, posix::finish)
 }
 
-pub(crate) fn move_all<B: Buffer>(
-    file: &Descriptor,
-    pieces: impl Iterator<Item = Piece<B>>,
-) -> io::Result<u64> {
-    let mut batch = Batch::new(&posix::Posix, B::DIRECTION);
-    pieces.for_each(|piece| batch.push(0, file.as_fd(), piece));
-    let mut ends = [u64::MAX];
-    batch.execute(&mut ends).map_err(|batch::Failure { file: _file, error }| error)?;
-    Ok(ends[0])
+pub(crate) fn reborrow<'a>(piece: &'a mut Piece<&mut [u8]>) -> Piece<&'a mut [u8]> {
+    Piece { offset: piece.offset, bytes: piece.bytes }
 }
+
+pub(crate) fn share<'a>(piece: &Piece<&'a [u8]>) -> Piece<&'a [u8]> {
+    Piece { offset: piece.offset, bytes: piece.bytes }
+}
+
+/// How many bytes of the pieces lie before a file offset.
+pub(crate) fn bytes_before<B: AsRef<[u8]>>(pieces: &[Piece<B>], end: u64) -> u64 {
+    pieces.iter().map(|piece| end_of(piece).min(end).saturating_sub(piece.offset)).sum()
+}
+
+/// One driver's means of moving bytes.
+pub(crate) struct Transfer {
+    /// `Posix`, `Uring` or `TokioUring`.
+    pub kind: Kind,
+    depth: u32,
+    mover: Box<dyn Mover>,
+    staging: Mutex<Staging>,
+}
+
+impl Transfer {
+    /// The ring that the user chose, if any. A wish for one that is forbidden gives `None`.
+    pub fn chosen(choice: Choice, hints: &Hints) -> io::Result<Option<Self>> {
+        match choice {
+            Choice::Wish(kind @ (Kind::Uring | Kind::TokioUring)) => {
+                Ok(Self::ring(kind, hints).ok())
+            }
+            Choice::Order(kind @ (Kind::Uring | Kind::TokioUring)) => {
+                Self::ring(kind, hints).map(Some).map_err(|error| {
+                    let message = format!(
+                        "the {} driver needs io_uring, which is not available here: {error}",
+                        kind.name()
+                    );
+                    io::Error::new(io::ErrorKind::Unsupported, message)
+                })
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// A ring keeps a disk busy, but only adds to the cost of reaching the page cache.
+    pub fn best_for(files: &[Descriptor], choice: Choice, hints: &Hints) -> Self {
+        let direct = files.iter().any(|file| file.direct.is_some());
+        let ring = direct && !matches!(choice.kind(), Some(Kind::Posix | Kind::Nfs));
+        ring.then(|| Self::ring(Kind::Uring, hints).ok())
+            .flatten()
+            .unwrap_or_else(|| Self::new(Kind::Posix, 1, Box::new(posix::Posix)))
+    }
+
+    fn ring(kind: Kind, hints: &Hints) -> io::Result<Self> {
+        let depth = hints.number(Key::UringDepth).unwrap_or(1) as u32;
+        let mover: Box<dyn Mover> = match kind {
+            Kind::TokioUring => Box::new(tokio::Tokio::start(depth)?),
+            _ => Box::new(uring::Uring::new(depth)?),
+        };
+        Ok(Self::new(kind, depth, mover))
+    }
+
+    fn new(kind: Kind, depth: u32, mover: Box<dyn Mover>) -> Self {
+        Self { kind, depth, mover, staging: Mutex::default() }
+    }
+
+    /// Whether [`move_one`] may stand in for [`Transfer::run`] on this file.
+    pub fn is_simple(&self, file: &Descriptor) -> bool {
+        self.kind == Kind::Posix && file.direct.is_none()
+    }
+
+    /// Moves the pieces of `lists[i]`, which ascend, to or from `files[i]`. Returns for each file
+    /// the offset from which reading found nothing, or `u64::MAX`.
+    pub fn run<B: Buffer>(
+        &self,
+        files: &[Descriptor],
+        lists: impl IntoIterator<Item = Vec<Piece<B>>>,
+    ) -> Result<Vec<u64>, Failure> {
+        let mut ends = vec![u64::MAX; files.len()];
+        let mut batch = Batch::new(&*self.mover, B::DIRECTION);
+        let mut misaligned = Vec::new();
+        for (index, (file, pieces)) in files.iter().zip(lists).enumerate() {
+            let Some(end) = pieces.last().map(end_of) else { continue };
+            let failure = |error| Failure { file: index, error };
+            if B::DIRECTION == Direction::Write {
+                file.check_limit(end).map_err(failure)?;
+            }
+            let Some(route) = file.direct.as_ref().and_then(|it| it.route(index, B::DIRECTION))
+            else {
+                pieces.into_iter().for_each(|piece| batch.push(index, file.as_fd(), piece));
+                continue;
+            };
+            if B::DIRECTION == Direction::Read {
+                // A direct read would fill the memory to the end of the file's last block.
+                let size = file.size().map_err(failure)?;
+                ends[index] = if size < end { size } else { u64::MAX };
+            }
+            route.divide(file.as_fd(), pieces, ends[index], &mut batch, &mut misaligned);
+        }
+        batch.execute(&mut ends)?;
+        if !misaligned.is_empty() {
+            self.staging.lock().transfer(&*self.mover, misaligned, &mut ends)?;
+        }
+        Ok(ends)
+    }
+
+    pub fn report(&self, files: &[Descriptor], hints: &mut Hints) {
+        for (key, direction) in
+            [(Key::DirectRead, Direction::Read), (Key::DirectWrite, Direction::Write)]
+        {
+            let direct = |file: &Descriptor| file.direct.as_ref()?.route(0, direction).map(drop);
+            hints.insert(key, Value::Flag(files.iter().all(|file| direct(file).is_some())));
+        }
+        if self.kind != Kind::Posix {
+            hints.insert(Key::UringDepth, Value::Number(self.depth.into()));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -3,21 +3,35 @@
 use std::io;
 
 use super::batch::{Direction, Mover, Run};
+use crate::parallel;
+
+/// The least work that repays starting a thread.
+const BYTES_PER_THREAD: usize = 2 << 20;
 
 pub(crate) struct Posix;
 
 impl Mover for Posix {
     fn execute(&self, runs: &mut [Run<'_>]) {
-        for run in runs {
-            finish(run);
-            if run.has_failed() {
-                break;
-            }
+        let same_file = |a: &Run<'_>, b: &Run<'_>| a.file == b.file;
+        let files = runs.chunk_by(same_file).count();
+        let shares = || runs.iter().map(Run::remaining).sum::<usize>() / BYTES_PER_THREAD;
+        match if files > 1 { files.min(shares()) } else { 1 } {
+            0 | 1 => finish_in_turn(runs),
+            threads => parallel::for_each(threads, runs.chunk_by_mut(same_file), finish_in_turn),
         }
     }
 
     fn longest_run(&self) -> u64 {
         1 << 30
+    }
+}
+
+fn finish_in_turn(runs: &mut [Run<'_>]) {
+    for run in runs {
+        finish(run);
+        if run.has_failed() {
+            break;
+        }
     }
 }
 
@@ -27,7 +41,7 @@ pub(super) fn finish(run: &mut Run<'_>) {
 }
 
 #[inline]
-fn attempt(run: &Run<'_>) -> io::Result<usize> {
+pub(super) fn attempt(run: &Run<'_>) -> io::Result<usize> {
     let (fd, offset) = (run.fd(), run.offset() as i64);
     // SAFETY: a run borrows its descriptor and its memory, the latter exclusively for a read.
     let moved = unsafe {

@@ -1,0 +1,331 @@
+//! The driver of an open striped file.
+
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    io,
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::atomic::{
+        AtomicBool,
+        Ordering::{Acquire, Release},
+    },
+};
+
+use mpio_engine::{
+    driver::{Driver, Geometry, Lock, OpenMode, Piece, Striping},
+    hints::{Hints, Key, Value},
+};
+use parking_lot::Mutex;
+use rustix::io::Errno;
+
+use super::{
+    blame,
+    folder::{Draft, Folder, refuse_existing},
+    format::as_path,
+    map::Map,
+    object,
+};
+use crate::{
+    choice::{Choice, Kind},
+    descriptor::Descriptor,
+    file_system::FileSystem,
+    folder_of, parallel,
+    transfer::{Buffer, Failure, Transfer, bytes_before, cut, end_of, move_one, reborrow, share},
+};
+
+/// The most pieces of objects that are held at once, which bounds memory when stripes are tiny.
+const PIECES_AT_ONCE: usize = 1 << 16;
+
+pub(crate) struct StripedFile {
+    folder: Folder,
+    map: Map,
+    objects: Vec<Descriptor>,
+    paths: Vec<PathBuf>,
+    /// For each object, whether this rank has written to it since it last sealed its label.
+    unsealed: Vec<AtomicBool>,
+    transfer: Transfer,
+    geometry: Geometry,
+    /// How syncing the record and the folders went, once that has been done.
+    frame_synced: Mutex<Option<Result<(), Errno>>>,
+}
+
+impl StripedFile {
+    pub fn open(path: &Path, how: OpenMode, hints: &Hints) -> io::Result<Self> {
+        if how.create {
+            match refuse_existing(path).and_then(|()| Self::create(path, hints, |_| Ok(()))) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && !how.exclusive => {}
+                created => return created,
+            }
+        }
+        let folder = Folder::load(path)?;
+        let open = |index| folder.open_object(index, &folder.object_path(index), how.write, hints);
+        let objects = (0..folder.record.objects as usize).map(|index| Ok(open(index)?.0));
+        let objects = objects.collect::<io::Result<_>>()?;
+        Self::new(folder, objects, hints)
+    }
+
+    /// Creates a file, which appears under its name once `fill` has succeeded.
+    pub(super) fn create(
+        path: &Path,
+        hints: &Hints,
+        fill: impl FnOnce(&Self) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let (draft, objects) = Draft::create(path, hints)?;
+        let file = Self::new(draft.folder.clone(), objects, hints)?;
+        fill(&file)?;
+        draft.publish()?;
+        Ok(file)
+    }
+
+    fn new(folder: Folder, objects: Vec<Descriptor>, hints: &Hints) -> io::Result<Self> {
+        let (map, choice) = (folder.record.map(), Choice::from_hint(hints, Key::StripeBackend));
+        let transfer = Transfer::chosen(choice, hints)?
+            .unwrap_or_else(|| Transfer::best_for(&objects, choice, hints));
+        let needs_locks = objects.iter().any(|object| object.system == FileSystem::Nfs);
+        let geometry = Geometry {
+            striping: Some(Striping { unit: map.unit, targets: map.objects as u64 }),
+            alignment: objects.iter().map(Descriptor::alignment).max().unwrap_or(0),
+            readable: true,
+            locks: objects[0].locks_reach_all(),
+            cached: objects.iter().all(Descriptor::is_cached),
+            needs_locks,
+        };
+        let paths = (0..map.objects).map(|index| folder.object_path(index)).collect();
+        let unsealed = objects.iter().map(|_| AtomicBool::new(false)).collect();
+        let frame_synced = Mutex::new(None);
+        Ok(Self { folder, map, objects, paths, unsealed, transfer, geometry, frame_synced })
+    }
+
+    fn on<T>(&self, index: usize, act: impl FnOnce(&Descriptor) -> io::Result<T>) -> io::Result<T> {
+        act(&self.objects[index]).map_err(|error| blame("object", &self.paths[index], error))
+    }
+
+    fn on_each(&self, mut act: impl FnMut(usize, &Descriptor) -> io::Result<()>) -> io::Result<()> {
+        (0..self.map.objects).try_for_each(|index| self.on(index, |object| act(index, object)))
+    }
+
+    /// The piece as part of an object, if it lies in one stripe and one system call can move it.
+    fn whole_in_cache<B: Buffer>(&self, piece: Piece<B>) -> Option<(usize, Piece<B>)> {
+        let mut parts = self.map.scatter(std::iter::once(piece));
+        let (index, part) = parts.next()?;
+        let whole = parts.next().is_none() && self.transfer.is_simple(&self.objects[index]);
+        whole.then_some((index, part))
+    }
+
+    /// Returns for each object the offset from which reading found nothing, or `u64::MAX`.
+    fn transfer<B: Buffer>(
+        &self,
+        parts: impl Iterator<Item = (usize, Piece<B>)>,
+    ) -> io::Result<Vec<u64>> {
+        let (mut parts, mut ends) = (parts.peekable(), vec![u64::MAX; self.map.objects]);
+        while parts.peek().is_some() {
+            let mut lists: Vec<Vec<_>> = self.objects.iter().map(|_| Vec::new()).collect();
+            parts.by_ref().take(PIECES_AT_ONCE).for_each(|(index, piece)| lists[index].push(piece));
+            let found = (self.transfer.run(&self.objects, lists))
+                .map_err(|Failure { file, error }| blame("object", &self.paths[file], error))?;
+            ends.iter_mut().zip(found).for_each(|(end, found)| *end = found.min(*end));
+        }
+        Ok(ends)
+    }
+
+    /// Finishes a read that passed the ends of objects: what lies within the file is a hole.
+    /// Returns `None` if one of those objects has grown since, so that the read is out of date.
+    fn fill_holes(&self, pieces: &mut [Piece<&mut [u8]>], ends: &[u64]) -> io::Result<Option<u64>> {
+        let size = self.size()?;
+        for (index, &end) in ends.iter().enumerate().filter(|&(_, &end)| end != u64::MAX) {
+            if self.on(index, |object| object::verify(object, self.folder.record.id, index))?.1
+                > end
+            {
+                return Ok(None);
+            }
+        }
+        let within = pieces.iter_mut().map(|piece| cut(reborrow(piece), size).0);
+        for (index, part) in self.map.scatter(within) {
+            cut(part, ends[index]).1.bytes.fill(0);
+        }
+        Ok(Some(bytes_before(pieces, size)))
+    }
+
+    fn seal(&self, index: usize, object: &Descriptor) -> io::Result<()> {
+        if self.unsealed[index].swap(false, Acquire) {
+            object::seal(object, self.folder.record.id, index)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the record and the names of all the parts durable, which creation does not wait for.
+    pub(super) fn sync_frame(&self) -> io::Result<()> {
+        let sync = || {
+            let (record, folder) = (self.folder.record_path(), &*self.folder.path);
+            let holders = self.paths.iter().map(|path| folder_of(path));
+            let parts: BTreeSet<_> = holders.chain([&record, folder, folder_of(folder)]).collect();
+            // A folder may be unreadable, or have been renamed by now.
+            parts.into_iter().flat_map(File::open).try_for_each(rustix::fs::fsync)
+        };
+        let outcome = *self.frame_synced.lock().get_or_insert_with(sync);
+        outcome.map_err(|errno| blame("layout record", &self.folder.record_path(), errno.into()))
+    }
+
+    pub(super) fn sync_objects(&self) -> io::Result<()> {
+        let failure = Mutex::new(Ok(()));
+        parallel::for_each(self.map.objects, 0..self.map.objects, |index| {
+            // Sealing comes second so that no label reaches the disk ahead of this rank's data.
+            let sync = |object: &Descriptor| object.sync().and_then(|()| self.seal(index, object));
+            if let Err(error) = self.on(index, sync) {
+                *failure.lock() = Err(error);
+            }
+        });
+        failure.into_inner()
+    }
+
+    /// The first offset from `offset` on that is not known to be in a hole.
+    pub(super) fn next_data(&self, offset: u64) -> io::Result<Option<u64>> {
+        let mut starts = Vec::new();
+        self.on_each(|index, object| {
+            let found = object.next_data(self.map.object_len(index, offset))?;
+            starts.extend(found.map(|at| self.map.file_offset(index, at)));
+            Ok(())
+        })?;
+        Ok(starts.into_iter().min())
+    }
+
+    /// Whether a file at this path would be inside the folder, or take an object's place.
+    pub(super) fn is_home_of(&self, path: &Path) -> bool {
+        std::fs::canonicalize(folder_of(path)).is_ok_and(|holder| {
+            let path = holder.join(path.file_name().unwrap_or_default());
+            holder == self.folder.path || self.paths.contains(&path)
+        })
+    }
+
+    /// The objects that carry the file's locks, at the file's own offsets. The first decides who
+    /// waits; NFS refreshes its cache of the others only if they are locked too.
+    fn lock_bearers(&self) -> Range<usize> {
+        0..if self.geometry.needs_locks { self.map.objects } else { 1 }
+    }
+}
+
+impl Driver for StripedFile {
+    fn name(&self) -> &'static str {
+        Kind::Stripe.name()
+    }
+
+    fn geometry(&self) -> Geometry {
+        self.geometry
+    }
+
+    fn report(&self, hints: &mut Hints) {
+        self.transfer.report(&self.objects, hints);
+        let record = &self.folder.record;
+        hints.insert(Key::StripingUnit, Value::Number(record.unit));
+        hints.insert(Key::StripingFactor, Value::Number(record.objects.into()));
+        hints.insert(Key::StartIodevice, Value::Number(record.first_target.into()));
+        hints.insert(Key::StripeBackend, Value::Text(self.transfer.kind.name().into()));
+        let targets = record.targets.iter().map(|it| as_path(&it.absolute).to_string_lossy());
+        match targets.collect::<Vec<_>>().join(",") {
+            none if none.is_empty() => hints.remove(Key::StripeTargets),
+            targets => hints.insert(Key::StripeTargets, Value::Text(targets)),
+        }
+    }
+
+    fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
+        if let [piece] = pieces
+            && let Some((index, part)) = self.whole_in_cache(reborrow(piece))
+        {
+            let (len, end) = (part.bytes.len() as u64, end_of(&part));
+            if self.on(index, |object| move_one(object, part))? == end {
+                return Ok(len);
+            }
+        }
+        let mut earlier = Vec::new();
+        loop {
+            let ends = self.transfer(self.map.scatter(pieces.iter_mut().map(reborrow)))?;
+            if ends.iter().all(|&end| end == u64::MAX) {
+                return Ok(bytes_before(pieces, u64::MAX));
+            }
+            if let Some(found) = self.fill_holes(pieces, &ends)? {
+                return Ok(found);
+            }
+            if ends == earlier {
+                return Err(io::Error::other("an object ends before its size says it does"));
+            }
+            earlier = ends;
+        }
+    }
+
+    fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()> {
+        if let [piece] = pieces
+            && let Some((index, part)) = self.whole_in_cache(share(piece))
+        {
+            self.on(index, |object| {
+                object.check_limit(end_of(&part)).and_then(|()| move_one(object, part))
+            })?;
+            self.unsealed[index].store(true, Release);
+            return Ok(());
+        }
+        self.transfer(self.map.scatter(pieces.iter().map(share)))?;
+        for (index, _) in self.map.scatter(pieces.iter().map(share)) {
+            self.unsealed[index].store(true, Release);
+        }
+        Ok(())
+    }
+
+    fn size(&self) -> io::Result<u64> {
+        let mut size = 0;
+        self.on_each(|index, object| {
+            size = self.map.file_size(index, object.size()?).max(size);
+            Ok(())
+        })?;
+        Ok(size)
+    }
+
+    fn set_size(&self, size: u64) -> io::Result<()> {
+        let id = self.folder.record.id;
+        self.on_each(|index, object| {
+            object::resize(object, id, index, self.map.object_len(index, size))
+        })
+    }
+
+    fn preallocate(&self, size: u64) -> io::Result<()> {
+        self.on_each(|index, object| {
+            object.allocate(self.map.object_range(index, &(0..size)))?;
+            object::seal(object, self.folder.record.id, index)
+        })
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.sync_objects().and_then(|()| self.sync_frame())
+    }
+
+    fn close(&self) -> io::Result<()> {
+        self.on_each(|index, object| self.seal(index, object).and_then(|()| object.flush()))
+    }
+
+    fn reserve(&self, range: Range<u64>) {
+        for (index, object) in self.objects.iter().enumerate() {
+            object.reserve(self.map.object_range(index, &range));
+        }
+    }
+
+    fn start_writeback(&self, range: Range<u64>) {
+        for (index, object) in self.objects.iter().enumerate() {
+            object.start_writeback(self.map.object_range(index, &range));
+        }
+    }
+
+    fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
+        let lock = |index| self.on(index, |object| object.lock(range.clone(), kind));
+        self.lock_bearers().try_for_each(lock).inspect_err(|_| _ = self.unlock(range.clone()))
+    }
+
+    fn unlock(&self, range: Range<u64>) -> io::Result<()> {
+        let unlock = |index| self.on(index, |object| object.unlock(range.clone()));
+        // A failure must not leave the others locked.
+        let outcomes: Vec<_> = self.lock_bearers().rev().map(unlock).collect();
+        outcomes.into_iter().collect()
+    }
+
+    fn is_locked(&self, range: Range<u64>) -> io::Result<bool> {
+        self.on(0, |object| object.is_locked(range))
+    }
+}

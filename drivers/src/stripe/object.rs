@@ -1,0 +1,83 @@
+//! An object's label: whose object it is, and how long it must be.
+//!
+//! Every rank that wrote to an object brings the length in its label up to date at a sync or
+//! close. They take no lock for that, so a reader may meet a label that is being replaced.
+
+use std::io;
+
+use mpio_engine::driver::Piece;
+
+use super::{
+    damaged,
+    format::{Id, LABEL_LEN, Label},
+};
+use crate::{descriptor::Descriptor, transfer::move_one};
+
+/// How often a fault must be seen before it is believed.
+const LOOKS: usize = 4;
+
+fn patiently<T>(look: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    (1..LOOKS).fold(look(), |seen, _| {
+        seen.or_else(|_| {
+            std::thread::yield_now();
+            look()
+        })
+    })
+}
+
+pub(super) fn read_label(object: &Descriptor) -> io::Result<Label> {
+    let mut bytes = [0; LABEL_LEN];
+    let len = move_one(object, Piece { offset: 0, bytes: &mut bytes[..] })?;
+    Label::decode(&bytes[..len as usize])
+}
+
+fn write_label(object: &Descriptor, label: Label) -> io::Result<()> {
+    object.check_limit(LABEL_LEN as u64)?;
+    move_one(object, Piece { offset: 0, bytes: &label.encode()[..] }).map(drop)
+}
+
+pub(super) fn initialise(object: &Descriptor, label: Label) -> io::Result<()> {
+    object.set_size(label.len)?;
+    write_label(object, label)
+}
+
+/// Checks that this is the right object and has lost nothing; returns its label and length.
+pub(super) fn verify(object: &Descriptor, id: Id, index: usize) -> io::Result<(Label, u64)> {
+    patiently(|| {
+        let label = read_label(object)?;
+        let (len, least) = (object.size()?, label.len);
+        if label.id != id {
+            Err(damaged("it is foreign: it belongs to another striped file"))
+        } else if label.index as usize != index {
+            Err(damaged(format!("it is misplaced: it is object {}, not {index}", label.index)))
+        } else if len < least {
+            Err(damaged(format!("it is damaged: it was cut from {least} to {len} bytes")))
+        } else {
+            Ok((label, len))
+        }
+    })
+}
+
+/// Records the object's length. Whoever writes a label last has seen that it is right.
+pub(super) fn seal(object: &Descriptor, id: Id, index: usize) -> io::Result<()> {
+    let (label, mut len) = verify(object, id, index)?;
+    let mut recorded = label.len;
+    // Growth without end means another writer, which will record it in its turn.
+    for _ in 0..LOOKS {
+        if recorded == len {
+            break;
+        }
+        write_label(object, Label { len, ..label })?;
+        (recorded, len) = (len, object.size()?);
+    }
+    Ok(())
+}
+
+pub(super) fn resize(object: &Descriptor, id: Id, index: usize, len: u64) -> io::Result<()> {
+    let (label, _) = verify(object, id, index)?;
+    if len < label.len {
+        write_label(object, Label { len, ..label })?;
+    }
+    object.set_size(len)?;
+    seal(object, id, index)
+}

@@ -1,0 +1,228 @@
+//! Transfers that bypass the page cache.
+//!
+//! Only whole blocks do. The head and tail of a range go through the file's ordinary descriptor,
+//! so nothing is read, modified and written, and ranks that share a block need no lock.
+
+use std::{
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
+    path::Path,
+};
+
+use aligned_vec::{AVec, RuntimeAlign};
+use mpio_engine::{
+    driver::Piece,
+    hints::{Hints, Key},
+};
+use rustix::{
+    fs::{self, Advice, AtFlags, Mode, OFlags, StatxFlags},
+    param::page_size,
+};
+
+use super::batch::{Batch, Buffer, Direction, Failure, Mover, cut, end_of};
+use crate::{descriptor::open_promptly, file_system::FileSystem};
+
+/// Files that need a coarser alignment than this keep to the page cache.
+pub(super) const MAX_ALIGNMENT: u64 = 1 << 20;
+const STAGING_LEN: usize = 16 << 20;
+
+/// A second descriptor of a file, with `O_DIRECT`.
+pub(crate) struct Direct {
+    fd: OwnedFd,
+    memory_alignment: u64,
+    read_block: Option<u64>,
+    write_block: Option<u64>,
+}
+
+impl Direct {
+    /// `None` unless the hints ask for it and the file system can do it.
+    pub fn open(
+        path: &Path,
+        file: BorrowedFd<'_>,
+        system: FileSystem,
+        hints: &Hints,
+    ) -> Option<Self> {
+        let (read, write) = (hints.flag(Key::DirectRead), hints.flag(Key::DirectWrite));
+        if !read && !write {
+            return None;
+        }
+        let access = fs::fcntl_getfl(file).ok()? & OFlags::RWMODE;
+        let fd =
+            open_promptly(path, access | OFlags::DIRECT | OFlags::CLOEXEC, Mode::empty()).ok()?;
+        let (first, second) = (fs::fstat(file).ok()?, fs::fstat(&fd).ok()?);
+        if (first.st_dev, first.st_ino) != (second.st_dev, second.st_ino) {
+            return None;
+        }
+        let (memory_alignment, block) = alignments(fd.as_fd())?;
+        // The kernel writes back whole pages or blocks, so none may be part cached, part direct.
+        let disk_block = if system.is_local() { fs::fstatfs(&fd).ok()?.f_bsize as u64 } else { 0 };
+        let page = block.max(page_size() as u64).max(disk_block);
+        if !page.is_power_of_two() || page > MAX_ALIGNMENT {
+            return None;
+        }
+        if write {
+            // Read-ahead would cache a head together with its direct neighbours, as one folio.
+            fs::fadvise(file, 0, None, Advice::Random).ok()?;
+        }
+        let (read_block, write_block) = (read.then_some(block), write.then_some(page));
+        Some(Self { fd, memory_alignment, read_block, write_block })
+    }
+
+    pub fn alignment(&self) -> u64 {
+        self.write_block.or(self.read_block).unwrap_or(0)
+    }
+
+    pub(super) fn route(&self, file: usize, direction: Direction) -> Option<Route<'_>> {
+        let block = if direction == Direction::Read { self.read_block } else { self.write_block }?;
+        Some(Route { file, fd: self.fd.as_fd(), memory_alignment: self.memory_alignment, block })
+    }
+}
+
+/// The alignments of memory and of offsets, of which the second is a multiple of the first.
+fn alignments(fd: BorrowedFd<'_>) -> Option<(u64, u64)> {
+    let (memory, offset) = match fs::statx(fd, "", AtFlags::EMPTY_PATH, StatxFlags::DIOALIGN) {
+        Ok(status) if status.stx_mask & StatxFlags::DIOALIGN.bits() != 0 => {
+            (status.stx_dio_mem_align.into(), status.stx_dio_offset_align.into())
+        }
+        _ => (page_size() as u64, page_size() as u64),
+    };
+    let usable = memory.is_power_of_two() && offset.is_power_of_two();
+    (usable && memory <= page_size() as u64).then_some((memory, offset.max(memory)))
+}
+
+/// The direct way to one file, in one direction.
+#[derive(Clone, Copy)]
+pub(super) struct Route<'a> {
+    file: usize,
+    fd: BorrowedFd<'a>,
+    memory_alignment: u64,
+    block: u64,
+}
+
+impl<'a> Route<'a> {
+    /// Adds what lies before `limit` to the batch, but for blocks whose memory is misaligned.
+    pub fn divide<B: Buffer + 'a>(
+        self,
+        cached: BorrowedFd<'a>,
+        pieces: Vec<Piece<B>>,
+        limit: u64,
+        batch: &mut Batch<'a>,
+        misaligned: &mut Vec<(Route<'a>, Piece<B>)>,
+    ) {
+        let mut pieces = pieces.into_iter();
+        while let Some(range) = pieces.as_slice().chunk_by(|a, b| end_of(a) == b.offset).next() {
+            let first = range[0].offset.next_multiple_of(self.block);
+            let last = end_of(&range[range.len() - 1]).min(limit) / self.block * self.block;
+            let count = range.len();
+            for piece in pieces.by_ref().take(count) {
+                let (head, rest) = cut(cut(piece, limit).0, first);
+                let (body, tail) = cut(rest, last);
+                batch.push(self.file, cached, head);
+                if self.takes(&body) {
+                    batch.push(self.file, self.fd, body);
+                } else if !body.bytes.as_ref().is_empty() {
+                    misaligned.push((self, body));
+                }
+                batch.push(self.file, cached, tail);
+            }
+        }
+    }
+
+    fn takes(&self, piece: &Piece<impl Buffer>) -> bool {
+        (piece.bytes.as_ref().as_ptr().addr() as u64).is_multiple_of(self.memory_alignment)
+            && (piece.offset | end_of(piece)).is_multiple_of(self.block)
+    }
+}
+
+/// Aligned memory that stands in for the user's.
+pub(super) struct Staging(AVec<u8, RuntimeAlign>);
+
+impl Default for Staging {
+    fn default() -> Self {
+        Self(AVec::new(page_size()))
+    }
+}
+
+/// Adjacent pieces that make up whole blocks, and where they lie in the staging memory.
+struct Load<'a, B> {
+    route: Route<'a>,
+    offset: u64,
+    place: std::ops::Range<usize>,
+    buffers: Vec<B>,
+}
+
+impl Staging {
+    /// Moves pieces that [`Route::divide`] left over. Adjacent ones add up to whole blocks.
+    pub fn transfer<B: Buffer>(
+        &mut self,
+        mover: &dyn Mover,
+        pieces: Vec<(Route<'_>, Piece<B>)>,
+        ends: &mut [u64],
+    ) -> Result<(), Failure> {
+        let mut loads: Vec<Load<'_, B>> = Vec::new();
+        for (route, mut piece) in pieces {
+            while piece.offset < end_of(&piece) {
+                let used = loads.last().map_or(0, |load| load.place.end);
+                let joins = loads.last().is_some_and(|load| {
+                    (load.route.file, load.offset + load.place.len() as u64)
+                        == (route.file, piece.offset)
+                });
+                let start = if joins { used } else { used.next_multiple_of(route.block as usize) };
+                if start == STAGING_LEN {
+                    self.carry(mover, std::mem::take(&mut loads), ends)?;
+                    continue;
+                }
+                if !joins {
+                    loads.push(Load {
+                        route,
+                        offset: piece.offset,
+                        place: start..start,
+                        buffers: vec![],
+                    });
+                }
+                let load = loads.last_mut().expect("a load was found or added");
+                let room = piece.offset + (STAGING_LEN - start) as u64;
+                let (front, rest) = cut(piece, room);
+                load.place.end += front.bytes.as_ref().len();
+                load.buffers.push(front.bytes);
+                piece = rest;
+            }
+        }
+        self.carry(mover, loads, ends)
+    }
+
+    fn carry<B: Buffer>(
+        &mut self,
+        mover: &dyn Mover,
+        loads: Vec<Load<'_, B>>,
+        ends: &mut [u64],
+    ) -> Result<(), Failure> {
+        let needed = loads.last().map_or(0, |load| load.place.end);
+        if self.0.len() < needed {
+            self.0.resize(needed, 0);
+        }
+        let mut batch = Batch::new(mover, B::DIRECTION);
+        let (mut free, mut taken) = (&mut self.0[..], 0);
+        for Load { route, offset, place, buffers } in &loads {
+            let (front, rest) = free.split_at_mut(place.end - taken);
+            let bytes = &mut front[place.start - taken..];
+            buffers.iter().fold(0, |at, buffer| {
+                let end = at + buffer.as_ref().len();
+                buffer.before_transfer(&mut bytes[at..end]);
+                end
+            });
+            batch.push(route.file, route.fd, Piece { offset: *offset, bytes });
+            (free, taken) = (rest, place.end);
+        }
+        batch.execute(ends)?;
+        for Load { route, offset, place, buffers } in loads {
+            let found = ends[route.file].saturating_sub(offset).min(place.len() as u64);
+            let mut bytes = &self.0[place][..found as usize];
+            for mut buffer in buffers {
+                let (front, rest) = bytes.split_at(buffer.as_ref().len().min(bytes.len()));
+                buffer.after_transfer(front);
+                bytes = rest;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! Drivers under limits that hold for a whole process, each test in a child of its own.
+
+use std::{env, io::ErrorKind, process::Command, thread};
+
+use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, sock_filter, sock_fprog};
+use mpio_engine::hints::Key;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use crate::support::*;
+
+/// Runs the calling test again in a child process, which runs `body`.
+fn in_child(body: impl FnOnce()) {
+    const MARK: &str = "MPIO_TEST_CHILD";
+    if env::var_os(MARK).is_some() {
+        // SAFETY: the call takes no pointers. Its signal ends a child that hangs.
+        unsafe { libc::alarm(120) };
+        return body();
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    let output = child.args(["--exact", thread::current().name().unwrap()]).env(MARK, "1").output();
+    let output = output.unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && said.contains("1 passed"), "{}\n{said}", output.status);
+}
+
+/// Makes a system call fail on this thread and the threads that it starts.
+fn forbid(call: libc::c_long, errno: i32) {
+    let step = |code: u32, jf, k| sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut steps = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ | BPF_K, 1, call as u32),
+        step(BPF_RET | BPF_K, 0, libc::SECCOMP_RET_ERRNO | errno as u32),
+        step(BPF_RET | BPF_K, 0, libc::SECCOMP_RET_ALLOW),
+    ];
+    let program = sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+    rustix::thread::set_no_new_privs(true).unwrap();
+    // SAFETY: the kernel copies the program, which outlives the call.
+    let code = unsafe { libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program) };
+    assert_eq!(code, 0);
+}
+
+fn limit(resource: Resource, most: u64) {
+    setrlimit(resource, Rlimit { current: Some(most), ..getrlimit(resource) }).unwrap();
+}
+
+fn works_without_rings() {
+    let data = noise(0, 100_000);
+    for hints in
+        ["direct_read=true;direct_write=true", "mpio_driver=uring", "mpio_driver=tokio-uring"]
+    {
+        let scratch = Scratch::new(hints);
+        scratch.store(&data);
+        assert_eq!(scratch.open(READ).name(), "posix");
+        assert!(scratch.contents() == data);
+    }
+    let striped = Scratch::new("mpio_driver=stripe;mpio_stripe_backend=uring").open(CREATE);
+    assert_eq!(reported(&*striped, Key::StripeBackend), "posix");
+    for prefix in ["uring:", "tokio-uring:"] {
+        let path = Scratch::new("");
+        let error = failure(open(prefix, &path.path(), CREATE, ""));
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+        assert!(error.to_string().contains("needs io_uring"), "{error}");
+        assert!(!path.path().exists());
+    }
+}
+
+#[test]
+fn rings_that_cannot_be_made_give_way_to_posix() {
+    in_child(|| {
+        forbid(libc::SYS_io_uring_setup, libc::EPERM);
+        works_without_rings();
+    });
+}
+
+#[test]
+fn rings_that_cannot_be_entered_give_way_to_posix() {
+    in_child(|| {
+        forbid(libc::SYS_io_uring_enter, libc::ENOSYS);
+        works_without_rings();
+    });
+}
+
+#[test]
+fn a_ring_forbidden_after_the_open_fails_the_call() {
+    in_child(|| {
+        let file = Scratch::new("mpio_driver=uring").open(CREATE);
+        forbid(libc::SYS_io_uring_enter, libc::EPERM);
+        for _ in 0..2 {
+            assert_eq!(write(&*file, 0, b"x").is_err(), file.name() == "uring");
+        }
+    });
+}
+
+#[test]
+fn a_failed_sync_stays_failed() {
+    in_child(|| {
+        for driver in ["posix", "uring", "stripe"] {
+            let file = Scratch::new(&format!("mpio_driver={driver}")).open(CREATE);
+            write(&*file, 0, b"x").unwrap();
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    forbid(libc::SYS_fdatasync, libc::EIO);
+                    failure(file.sync())
+                });
+            });
+            assert!(failure(file.sync()).to_string().contains("Input/output error"));
+            file.close().unwrap();
+        }
+    });
+}
+
+#[test]
+fn a_file_size_limit_is_an_error_and_no_signal() {
+    in_child(|| {
+        limit(Resource::Fsize, 2 << 20);
+        for hints in ["", "mpio_driver=uring;direct_write=true", "mpio_driver=stripe"] {
+            let file = Scratch::new(hints).open(CREATE);
+            write(&*file, 0, b"fits").unwrap();
+            file.reserve(0..8 << 20);
+            for outcome in
+                [write(&*file, 8 << 20, b"x"), file.set_size(8 << 20), file.preallocate(8 << 20)]
+            {
+                assert_eq!(failure(outcome).kind(), ErrorKind::FileTooLarge);
+            }
+            assert_eq!(read(&*file, 0, 9).unwrap(), b"fits");
+        }
+    });
+}
+
+#[test]
+fn a_striped_file_that_runs_out_of_descriptors_leaves_nothing() {
+    in_child(|| {
+        let scratch = Scratch::new("mpio_driver=stripe;striping_factor=100");
+        limit(Resource::Nofile, 50);
+        assert!(failure(scratch.try_open(CREATE)).to_string().contains("Too many open files"));
+        assert!(names_in(scratch.folder.path()).is_empty());
+    });
+}
+
+#[test]
+fn closed_files_leave_no_descriptors() {
+    in_child(|| {
+        limit(Resource::Nofile, 40);
+        for driver in ["posix", "uring", "tokio-uring", "stripe"] {
+            let scratch = Scratch::new(&format!("mpio_driver={driver};direct_write=true"));
+            (0..50).for_each(|_| scratch.store(&[1; 9000]));
+            assert_eq!(scratch.contents(), [1; 9000]);
+        }
+    });
+}

@@ -1,0 +1,128 @@
+//! Damage to a striped file is an error that names the part, and never spreads to other files.
+
+use std::{
+    fs::{self, File},
+    io::ErrorKind,
+    path::Path,
+};
+
+use mpio_drivers::stripe::{export, inspect};
+
+use crate::{
+    stripe::{objects, on_targets, read_all},
+    support::*,
+};
+
+/// Takes the part to harm, and another part of the same file.
+type Harm<'a> = &'a dyn Fn(&Path, &Path);
+
+fn filled(scratch: Scratch) -> Scratch {
+    scratch.store(&noise(0, 9000));
+    scratch
+}
+
+fn inside() -> Scratch {
+    filled(Scratch::new("mpio_driver=stripe;striping_unit=1000"))
+}
+
+fn shorten(path: &Path, by: u64) {
+    let file = File::options().write(true).open(path).unwrap();
+    file.set_len(file.metadata().unwrap().len().saturating_sub(by)).unwrap();
+}
+
+fn flip(path: &Path, at: usize) {
+    let mut bytes = fs::read(path).unwrap();
+    bytes[at] ^= 1;
+    fs::write(path, bytes).unwrap();
+}
+
+#[track_caller]
+fn assert_refused(scratch: &Scratch, part: &Path, word: &str) {
+    let plain = scratch.folder.path().join("plain");
+    let opened = [READ, CREATE].map(|how| failure(open("", &scratch.path(), how, "")));
+    for error in opened.into_iter().chain([failure(export(&scratch.path(), &plain, false))]) {
+        let message = error.to_string();
+        assert!(message.contains(part.to_str().unwrap()) && message.contains(word), "{message}");
+        assert_eq!(error.kind(), ErrorKind::InvalidData);
+    }
+    assert!(!plain.exists());
+}
+
+#[test]
+fn a_faulty_object_is_named() {
+    let stranger = inside();
+    let harms: [(&str, Harm<'_>); 6] = [
+        ("missing", &|object, _| fs::remove_file(object).unwrap()),
+        ("cut", &|object, _| shorten(object, 1)),
+        ("damaged", &|object, _| shorten(object, u64::MAX)),
+        ("checksum", &|object, _| flip(object, 45)),
+        ("misplaced", &|object, sibling| _ = fs::copy(sibling, object).unwrap()),
+        ("foreign", &|object, _| _ = fs::copy(&objects(&stranger.path())[1], object).unwrap()),
+    ];
+    for (word, harm) in harms {
+        for scratch in [inside(), filled(on_targets())] {
+            let objects = objects(&scratch.path());
+            harm(&objects[1], &objects[0]);
+            assert_refused(&scratch, &objects[1], word);
+            let report = inspect(&scratch.path()).unwrap();
+            let faulty = report.objects.iter().filter(|object| object.state.is_err());
+            assert_eq!(faulty.map(|object| &object.path).collect::<Vec<_>>(), [&objects[1]]);
+            assert_eq!(report.size, None);
+        }
+    }
+}
+
+#[test]
+fn an_object_cut_while_open_does_not_read_as_zeros() {
+    let scratch = inside();
+    let (file, object) = (scratch.open(READ), objects(&scratch.path()).remove(1));
+    shorten(&object, 500);
+    assert!(failure(read(&*file, 0, 9000)).to_string().contains(object.to_str().unwrap()));
+}
+
+#[test]
+fn a_faulty_record_is_named_and_nothing_is_deleted() {
+    let harms: [(&str, Harm<'_>); 4] = [
+        ("missing", &|record, _| fs::remove_file(record).unwrap()),
+        ("length", &|record, _| shorten(record, 1)),
+        ("checksum", &|record, _| flip(record, 33)),
+        ("length", &|record, _| {
+            File::options().write(true).open(record).unwrap().set_len(1 << 40).unwrap()
+        }),
+    ];
+    for (word, harm) in harms {
+        let scratch = inside();
+        let (record, objects) = (scratch.path().join("layout"), objects(&scratch.path()));
+        harm(&record, &objects[0]);
+        assert_refused(&scratch, &record, word);
+        failure(delete(&scratch.path()));
+        assert!(objects.iter().all(|object| object.exists()));
+    }
+}
+
+#[test]
+fn a_borrowed_record_cannot_delete_the_objects_that_it_names() {
+    let (victim, thief) = (filled(on_targets()), filled(on_targets()));
+    fs::copy(victim.path().join("layout"), thief.path().join("layout")).unwrap();
+    delete(&thief.path()).unwrap();
+    assert_eq!(read_all(&victim.path()), noise(0, 9000));
+}
+
+#[test]
+fn delete_passes_over_missing_and_foreign_objects() {
+    let scratch = filled(on_targets());
+    let objects = objects(&scratch.path());
+    fs::remove_file(&objects[0]).unwrap();
+    fs::write(&objects[1], "someone else's").unwrap();
+    delete(&scratch.path()).unwrap();
+    assert_eq!(objects.iter().map(|it| it.exists()).collect::<Vec<_>>(), [false, true, false]);
+    assert!(!scratch.path().exists());
+}
+
+#[test]
+fn delete_refuses_a_folder_that_holds_other_files() {
+    let scratch = inside();
+    fs::write(scratch.path().join("notes.txt"), "mine").unwrap();
+    assert!(failure(delete(&scratch.path())).to_string().contains("notes.txt"));
+    assert_eq!(read_all(&scratch.path()), noise(0, 9000));
+}
