@@ -3,6 +3,7 @@
 mod compile;
 mod hints;
 mod install;
+mod stripe;
 
 use std::{
     env,
@@ -79,6 +80,13 @@ Rank 0 gets standard input. The exit status is that of the first rank to fail."
   mpio hints
   ROMIO_HINTS=my-hints mpio hints   Also show what a hints file sets, and its mistakes")]
     Hints,
+    /// Examine and convert striped files
+    #[command(subcommand)]
+    #[command(after_help = "Examples:
+  mpio stripe info out.dat
+  mpio stripe export out.dat plain.dat
+  mpio stripe import plain.dat in.dat --unit 4m --targets /disk0,/disk1")]
+    Stripe(stripe::Command),
     /// Lay out mpicc, mpicxx, mpiexec, the headers and the libraries, as other MPIs do
     #[command(after_help = "Examples:
   mpio install --prefix ~/opt/mpio
@@ -150,6 +158,7 @@ fn execute(cli: Cli) -> Result<()> {
         Cli::Cc(CompilerArgs { args }) => compile::run(Language::C, args),
         Cli::Cxx(CompilerArgs { args }) => compile::run(Language::Cxx, args),
         Cli::Hints => hints::print(),
+        Cli::Stripe(command) => stripe::run(command),
         Cli::Install { prefix } => install::run(&prefix),
         Cli::Completions { shell } => Ok(io::stdout().write_all(&completions(shell))?),
     }
