@@ -1,7 +1,7 @@
 //! What the engine needs from the MPI beneath it: messages, a way to wait, and shared memory.
 //!
-//! The engine's futures use no wakers. One is pending only while it waits for a message or for
-//! [`Comm::notify`], so whoever drives it polls it again after either.
+//! The engine's futures use no wakers. One is pending only while it waits for a message, for
+//! [`Comm::notify`] or for [`Bell::ring`], so whoever drives it polls it again after any of them.
 
 use std::sync::Arc;
 
@@ -24,6 +24,11 @@ pub trait Comm: Send + Sync {
 
     /// The name that `cb_config_list` knows this machine by.
     fn host(&self) -> String;
+
+    /// Who this process is in a trace.
+    fn identity(&self) -> Identity {
+        Identity { job: std::os::unix::process::parent_id().into(), rank: self.rank() }
+    }
 
     /// Sends a message of any size, also to this rank itself, without waiting for the receiver.
     /// It may need [`Bell::wait_until`] to get under way; dropping the `Comm` does not lose it.
@@ -59,6 +64,14 @@ pub trait Comm: Send + Sync {
     fn attach(&self, name: &[u8], len: usize) -> Result<Segment> {
         Segment::open(name, len)
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Identity {
+    /// The same in all processes of a job, and different from one job to the next.
+    pub job: u64,
+    /// The rank in the whole job.
+    pub rank: usize,
 }
 
 /// The one place where the threads of a process sleep.

@@ -42,7 +42,7 @@ pub struct Geometry {
 }
 
 /// RAID-0: byte `o` lies on target `o / unit % targets`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bincode::Encode, bincode::Decode)]
 pub struct Striping {
     pub unit: u64,
     pub targets: u64,

@@ -8,7 +8,7 @@ use std::{
     fs::File,
     os::{fd::AsRawFd, unix::fs::MetadataExt},
     ptr::NonNull,
-    sync::Arc,
+    sync::{Arc, atomic::AtomicU64},
 };
 
 use bincode::{Decode, Encode};
@@ -24,6 +24,8 @@ pub struct Segment {
     start: NonNull<u8>,
     len: usize,
     _owner: Arc<dyn Any + Send + Sync>,
+    /// Keeps the name valid.
+    file: Option<File>,
 }
 
 // SAFETY: a segment only hands out its address; users synchronise their own accesses.
@@ -46,7 +48,7 @@ impl Segment {
     /// # Safety
     /// `len` bytes at `start`, aligned to 128, stay readable and writable while `owner` lives.
     pub unsafe fn new(start: NonNull<u8>, len: usize, owner: Arc<dyn Any + Send + Sync>) -> Self {
-        Self { start, len, _owner: owner }
+        Self { start, len, _owner: owner, file: None }
     }
 
     pub(crate) fn create(len: usize) -> Result<(Self, Vec<u8>)> {
@@ -82,7 +84,24 @@ impl Segment {
     fn from_map(map: MmapRaw, file: Option<File>) -> Self {
         let start = NonNull::new(map.as_mut_ptr()).expect("a mapping is never at address 0");
         // SAFETY: the mapping is page-aligned and lives in the owner.
-        unsafe { Self::new(start, map.len(), Arc::new((map, file))) }
+        Self { file, ..unsafe { Self::new(start, map.len(), Arc::new(map)) } }
+    }
+
+    /// Zeroed memory for a node of one rank.
+    pub(crate) fn private(len: usize) -> Result<Self> {
+        Ok(Self::from_map(MmapOptions::new().len(len).map_anon()?.into(), None))
+    }
+
+    /// Gives up the name, and the descriptor behind it, once every neighbour has attached.
+    pub(crate) fn withdraw(&mut self) {
+        self.file = None;
+    }
+
+    /// Words that the ranks of the node only ever access atomically.
+    pub(crate) fn words(&self, offset: usize, count: usize) -> &[AtomicU64] {
+        assert!(offset.is_multiple_of(8) && offset + 8 * count <= self.len);
+        // SAFETY: the range is aligned and inside the segment, and any bits are a valid word.
+        unsafe { std::slice::from_raw_parts(self.start.add(offset).cast().as_ptr(), count) }
     }
 
     pub fn start(&self) -> NonNull<u8> {

@@ -2,7 +2,7 @@
 
 use std::{mem::MaybeUninit, ops::Range, slice};
 
-use crate::{Datatype, Layout, Result, Signature, Totals, external32};
+use crate::{Datatype, Layout, Primitive, Result, Signature, Totals, external32};
 
 /// Bytes that pass through a temporary at a time; few enough to stay in the first-level cache.
 const CHUNK: usize = 8192;
@@ -31,6 +31,15 @@ impl Buffer {
             layout: datatype.tiled(count)?,
             signature: datatype.signature().repeated(count)?,
         })
+    }
+
+    /// Plain bytes, laid out at `base`.
+    ///
+    /// # Safety
+    /// As for [`Buffer::new`].
+    pub unsafe fn bytes(base: *mut u8, layout: Layout) -> Result<Self> {
+        let signature = Signature::of(Primitive::Byte).repeated(layout.size() as i64)?;
+        Ok(Self { base, layout, signature })
     }
 
     pub fn base(&self) -> *mut u8 {

@@ -4,9 +4,13 @@ mod sources;
 mod table;
 mod value;
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
 
 use bincode::{Decode, Encode};
+use parking_lot::Mutex;
 
 pub use sources::{MAX_FILE_LEN, control, set_control};
 pub use table::{Hint, Key, Kind, Scope};
@@ -84,6 +88,46 @@ impl Hints {
         others.ignored.sort();
         others.ignored.dedup();
         others
+    }
+
+    /// Takes in the hints of another rank. Returns a hint on which the two must agree and do not.
+    pub(crate) fn merge(&mut self, other: Hints) -> Option<Key> {
+        let differs =
+            |key: &Key| self.given(*key).zip(other.given(*key)).is_some_and(|(a, b)| a != b);
+        let conflict =
+            Key::ALL.iter().copied().filter(|key| key.hint().scope != Scope::Rank).find(differs);
+        *self = std::mem::take(self).over(other);
+        conflict
+    }
+
+    /// Only the hints of one scope.
+    pub(crate) fn within(&self, scope: Scope) -> Hints {
+        let values = self.values.iter().filter(|(key, _)| key.hint().scope == scope);
+        Hints {
+            values: values.map(|(key, value)| (*key, value.clone())).collect(),
+            ignored: Vec::new(),
+        }
+    }
+
+    /// Sets aside the hints that count only at open, unless they repeat what holds already.
+    pub(crate) fn after_open(mut self, reported: &Hints, given: &Hints) -> Hints {
+        for (key, value) in self.within(Scope::Open).values {
+            self.remove(key);
+            if ![reported, given].iter().any(|hints| hints.get(key) == Some(&value)) {
+                self.ignored.push(Ignored::Fixed(key.name().into()));
+            }
+        }
+        self
+    }
+
+    /// Prints each complaint about a malformed hint, once in the life of the process.
+    pub(crate) fn warn(&self) {
+        static WARNED: Mutex<BTreeSet<Ignored>> = Mutex::new(BTreeSet::new());
+        for reason in self.ignored.iter().filter(|reason| matches!(reason, Ignored::Malformed(_))) {
+            if WARNED.lock().insert(reason.clone()) {
+                crate::observe::print(&format!("mpio: warning: ignoring {reason}\n"));
+            }
+        }
     }
 
     /// The value that was given, if any.

@@ -33,7 +33,7 @@ impl Builder {
         Ok(())
     }
 
-    fn push_block(&mut self, offset: i64, len: i64) -> Result<()> {
+    pub(super) fn push_block(&mut self, offset: i64, len: i64) -> Result<()> {
         sum(offset, len)?;
         let (before, position) = match self.ends[..] {
             [] => (0, 0),
@@ -101,6 +101,10 @@ impl Layout {
         self.order =
             self.order.max(part.order).max(Order::at_seam(self.end, self.last, part.origin));
         self.size = sum(self.size as i64, part.size as i64)? as u64;
+        self.widest_gap = self
+            .widest_gap
+            .max(part.widest_gap)
+            .max(part.origin.saturating_sub(self.end).max(0) as u64);
         self.lowest = self.lowest.min(sum(part.origin, part.lowest)?);
         self.end = self.end.max(sum(part.origin, part.end)?);
         self.last = part.origin + part.last;

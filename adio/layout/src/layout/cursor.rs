@@ -27,6 +27,13 @@ impl Runs<'_> {
         Runs::Strided { offset, len, count: 1, stride: 0 }
     }
 
+    pub fn count(&self) -> u64 {
+        match *self {
+            Runs::Strided { count, .. } => count,
+            Runs::Listed { offsets, .. } => offsets.len() as u64,
+        }
+    }
+
     /// Bytes in all the blocks.
     pub fn size(&self) -> u64 {
         match *self {

@@ -11,7 +11,7 @@ use std::{ops::Range, sync::Arc};
 pub(crate) use builder::Builder;
 pub use cursor::Runs;
 
-use crate::{Result, product, sum};
+use crate::{Result, bounded, product, sum};
 
 /// How the order of a layout's stream relates to the order of its offsets, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +34,7 @@ pub struct Layout {
     /// Where the last block starts.
     last: i64,
     blocks: u64,
+    widest_gap: u64,
     /// Every offset and length in the tree, or-ed together.
     bits: u64,
     order: Order,
@@ -86,10 +87,23 @@ impl Layout {
             end: len as i64,
             last: 0,
             blocks: (len > 0) as u64,
+            widest_gap: 0,
             bits: len,
             order: Order::Ascending,
             shape: Shape::Block,
         }
+    }
+
+    /// The given ranges of offsets, in their order.
+    pub fn from_blocks(blocks: impl IntoIterator<Item = Range<u64>>) -> Result<Self> {
+        let mut builder = Builder::default();
+        for block in blocks.into_iter().filter(|block| !block.is_empty()) {
+            builder.push_block(
+                bounded(block.start.into())?,
+                bounded((block.end - block.start).into())?,
+            )?;
+        }
+        builder.finish()
     }
 
     /// `count` copies, each `stride` bytes after the one before.
@@ -119,6 +133,7 @@ impl Layout {
             end: sum(self.end, reach.max(0))?,
             last: sum(self.last, reach)?,
             blocks: self.blocks * count,
+            widest_gap: self.widest_gap.max(stride.saturating_sub(self.end).max(0) as u64),
             bits: self.bits | stride as u64,
             order: self.order.max(Order::at_seam(self.end, self.last, stride)),
             shape,
@@ -161,6 +176,11 @@ impl Layout {
     /// The mean length of a block, rounded down; 0 if there is none.
     pub fn mean_block(&self) -> u64 {
         self.size / self.blocks.max(1)
+    }
+
+    /// The most bytes between one block of an ascending layout and the next.
+    pub fn widest_gap(&self) -> u64 {
+        self.widest_gap
     }
 
     /// Every block starts and ends on a multiple of two to this power.

@@ -60,6 +60,8 @@ proptest! {
             runs.for_each(|at, len| assert!((at as u64 | len).trailing_zeros() >= layout.alignment_bits()));
         });
         if layout.order() == Order::Ascending {
+            let widest = bytes.windows(2).map(|pair| pair[1] - pair[0] - 1).max();
+            prop_assert_eq!(layout.widest_gap(), widest.unwrap_or(0) as u64);
             for offset in layout.bounds().start - 2..layout.bounds().end.min(layout.bounds().start + 3000) + 2 {
                 prop_assert_eq!(layout.position_at(offset), bytes.partition_point(|&at| at < offset) as u64);
             }

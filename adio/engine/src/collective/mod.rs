@@ -1,0 +1,256 @@
+//! Collective reads and writes, and two-phase I/O when they aggregate.
+//!
+//! A rank plays up to three parts at once. As a *contributor* it copies its bytes to or from the
+//! node's shared windows. As a *steward* it passes finished windows on. As an *aggregator* it joins
+//! the windows of several nodes and does their I/O. No part stops at an error, since others wait
+//! for it; the ranks agree on the outcome at the end.
+
+mod aggregator;
+mod contributor;
+mod coverage;
+mod ordered;
+mod ring;
+mod roll_call;
+mod steward;
+mod window_io;
+
+use std::{ops::Range, sync::atomic::AtomicBool};
+
+use futures_lite::future::zip;
+pub(crate) use ordered::ordered;
+use parking_lot::Mutex;
+use ring::{Ring, Slot};
+
+use crate::{
+    Direction, Result,
+    data::Data,
+    independent,
+    node::Node,
+    observe::{Method, stats::Counter},
+    plan::{self, Aggregators, Census, Domains, Setting, Summary, Tuning},
+    store::Store,
+    team::{All, Call, Team},
+    view::Selection,
+};
+
+/// What the ranks of one open have set up together.
+pub(crate) struct Collective {
+    pub team: Team,
+    pub store: Store,
+    pub node: Node,
+    pub aggregators: Aggregators,
+    pub setting: Setting,
+    /// The node's aggregators, or else its leader.
+    stewards: Vec<usize>,
+    /// Made by the first call that aggregates.
+    ring: Mutex<Option<Ring>>,
+}
+
+impl Collective {
+    pub fn new(
+        team: Team,
+        store: Store,
+        node: Node,
+        aggregators: Aggregators,
+        setting: Setting,
+    ) -> Self {
+        let mut stewards: Vec<usize> =
+            aggregators.ranks().filter(|rank| node.ranks.binary_search(rank).is_ok()).collect();
+        if stewards.is_empty() {
+            stewards.push(node.leader());
+        }
+        Self { team, store, node, aggregators, setting, stewards, ring: Mutex::new(None) }
+    }
+
+    /// Returns how many bytes of this rank's selection lay before the end of the file.
+    pub async fn transfer(
+        &self,
+        call: Call,
+        direction: Direction,
+        selection: &Selection,
+        data: &mut Data,
+        tuning: &Tuning,
+    ) -> Result<u64> {
+        let alone = plan::goes_alone(direction, selection, tuning, self.setting)
+            .filter(|_| selection.len > 0);
+        let (mine, rest) = match alone {
+            Some(reason) => {
+                self.store.observer.explain(direction, reason, None);
+                (
+                    independent::transfer(&self.store, direction, selection, data, tuning),
+                    &Selection::EMPTY,
+                )
+            }
+            None => (Ok(0), selection),
+        };
+        let moved = *mine.as_ref().unwrap_or(&0);
+        let summary = mine.map(|_| (rest.len > 0).then(|| Summary::of(rest)));
+        match self.team.agree(call, summary, Ok).await? {
+            Some(summary) => Ok(moved
+                + Box::pin(self.together(call, direction, rest, data, tuning, summary)).await?),
+            None => Ok(moved),
+        }
+    }
+
+    async fn together(
+        &self,
+        call: Call,
+        direction: Direction,
+        selection: &Selection,
+        data: &mut Data,
+        tuning: &Tuning,
+        summary: Summary,
+    ) -> Result<u64> {
+        let (aggregates, mut reason) = summary.aggregates(direction, tuning, self.setting);
+        if direction == Direction::Write
+            && summary.is_dense()
+            && self.team.rank == self.aggregators.rank(0)
+        {
+            self.store.reserve(summary.span.clone());
+        }
+        let mut ring = None;
+        if aggregates {
+            ring = self.take_ring(call, tuning.window).await?;
+            reason = if ring.is_some() { reason } else { "there is no memory for windows" };
+        }
+        let moved = match &mut ring {
+            Some(ring) => {
+                let domains = Domains::new(
+                    summary.span.clone(),
+                    self.aggregators.count(),
+                    tuning.window,
+                    tuning.strategy,
+                );
+                self.store.observer.explain(direction, reason, Some((&domains, tuning.strategy)));
+                let mut phases = TwoPhase::new(self, direction, ring, domains, &summary, tuning);
+                let moved = phases.run(call, selection, data).await;
+                let windows = phases.windows.steps();
+                ring.advance(windows);
+                moved
+            }
+            None => {
+                self.store.observer.explain(direction, reason, None);
+                independent::transfer(&self.store, direction, selection, data, tuning)
+            }
+        };
+        if ring.is_some() {
+            *self.ring.lock() = ring;
+        }
+        self.team.confirm(call, moved.clone().map(drop)).await?;
+        moved
+    }
+
+    /// The ring, unless some rank cannot get the memory for it.
+    async fn take_ring(&self, call: Call, window: u64) -> Result<Option<Ring>> {
+        let kept = self.ring.lock().take().filter(|ring| ring.window_size() == window);
+        if kept.is_some() {
+            return Ok(kept);
+        }
+        let ring = Ring::new(&self.team, &self.node, self.stewards.len(), window).await.ok();
+        let All(everywhere) = self.team.agree(call, Ok(All(ring.is_some())), Ok).await?;
+        Ok(ring.filter(|_| everywhere))
+    }
+}
+
+/// One call that aggregates.
+struct TwoPhase<'a> {
+    file: &'a Collective,
+    direction: Direction,
+    ring: &'a Ring,
+    domains: Domains,
+    /// A bit of a bitmap stands for `2^shift` bytes.
+    shift: u32,
+    /// For the I/O of windows.
+    tuning: Tuning,
+    /// The steps in which this node takes part, with how many of its ranks.
+    windows: Census,
+    /// If this rank aggregates among several nodes: its rounds, with how many nodes.
+    rounds: Census,
+    /// After one transfer has failed, this rank attempts no more.
+    failed: AtomicBool,
+}
+
+/// A window on its way through this node.
+#[derive(Clone)]
+struct Window<'a> {
+    step: u64,
+    range: Range<u64>,
+    slot: Slot<'a>,
+}
+
+impl<'a> TwoPhase<'a> {
+    fn new(
+        file: &'a Collective,
+        direction: Direction,
+        ring: &'a Ring,
+        domains: Domains,
+        summary: &Summary,
+        tuning: &Tuning,
+    ) -> Self {
+        Self {
+            file,
+            direction,
+            ring,
+            shift: summary.alignment_bits.min(domains.alignment_bits()),
+            domains,
+            tuning: tuning.for_parts_of(summary.bytes),
+            windows: Census::default(),
+            rounds: Census::default(),
+            failed: AtomicBool::new(false),
+        }
+    }
+
+    async fn run(&mut self, call: Call, selection: &Selection, data: &mut Data) -> Result<u64> {
+        let observer = &self.file.store.observer;
+        observer.note(self.direction, Method::TwoPhase, selection.len);
+        observer.count(Counter::Rounds, self.domains.rounds());
+        let timer = observer.time(Counter::Planning);
+        let mine = Census::of(selection, &self.domains);
+        drop(timer);
+        self.windows = self.count_node(&mine).await?;
+        if self.file.setting.nodes > 1 {
+            self.rounds = self.count_nodes(call).await?;
+        }
+        let (moved, (tended, aggregated)) =
+            zip(self.contribute(&mine, selection, data), zip(self.tend(), self.aggregate())).await;
+        tended.and(aggregated).and(moved)
+    }
+
+    /// The node's windows that `wanted` picks by step, in order.
+    fn windows(&self, wanted: impl Fn(u64) -> bool) -> impl Iterator<Item = Window<'_>> {
+        let numbered = self.windows.iter().zip(0..).filter(move |((step, _), _)| wanted(*step));
+        numbered.map(|((step, contributors), index)| Window {
+            step,
+            range: self.domains.window(step),
+            slot: self.ring.slot(index, contributors),
+        })
+    }
+
+    fn aggregator(&self, step: u64) -> usize {
+        self.file.aggregators.rank(self.domains.aggregator(step))
+    }
+
+    /// The aggregator itself if it is on this node.
+    fn steward(&self, step: u64) -> usize {
+        let (aggregator, stewards) = (self.aggregator(step), &self.file.stewards);
+        match self.file.node.ranks.binary_search(&aggregator) {
+            Ok(_) => aggregator,
+            Err(_) => stewards[self.domains.aggregator(step) % stewards.len()],
+        }
+    }
+
+    /// Whether a window of this node is this rank's to read or write with no other node's part.
+    fn is_private(&self, step: u64) -> bool {
+        self.aggregator(step) == self.file.team.rank
+            && self.rounds.count(self.domains.round(step)) <= 1
+    }
+
+    fn notify(&self, rank: usize) {
+        let Team { comm, rank: me, .. } = &self.file.team;
+        if rank == *me { comm.bell().ring() } else { comm.notify(rank) }
+    }
+
+    fn notify_node(&self) {
+        self.file.node.ranks.iter().for_each(|&rank| self.notify(rank));
+    }
+}

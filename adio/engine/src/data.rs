@@ -1,0 +1,225 @@
+//! The memory side of an access, as a stream of the bytes that the file holds.
+//!
+//! Positions here count bytes in the file's representation. Any range can be taken out or put in,
+//! in any order, even one that cuts through an element.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use mpio_layout::{Buffer, Layout, Signature, Totals};
+
+use crate::{
+    Converter, Datarep, Result, ensure,
+    observe::{Observer, stats::Counter},
+};
+
+/// Bytes converted at a time; few enough to stay in the first-level cache until they are placed.
+const CHUNK: u64 = 16 << 10;
+
+pub(crate) struct Data {
+    buffer: Buffer,
+    conversion: Option<Box<Conversion>>,
+}
+
+struct Conversion {
+    signature: Signature,
+    /// `None` for external32.
+    converter: Option<Box<dyn Converter>>,
+    scratch: Vec<u8>,
+    /// Elements of which only a part has been read, by position: their bytes and how many.
+    partial: BTreeMap<u64, (Vec<u8>, usize)>,
+}
+
+/// A layout at an address, and the position in its stream where a copy begins.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub layout: &'a Layout,
+    pub base: *mut u8,
+    pub position: u64,
+}
+
+impl Data {
+    pub fn native(buffer: Buffer) -> Self {
+        Self { buffer, conversion: None }
+    }
+
+    /// A registered representation without a converter takes the bytes as they are in memory.
+    pub fn new(
+        buffer: Buffer,
+        datarep: &Datarep,
+        converter: Option<Box<dyn Converter>>,
+    ) -> Result<Self> {
+        if matches!(datarep, Datarep::Native | Datarep::Internal) {
+            return Ok(Self::native(buffer));
+        }
+        let signature = datarep.measure(buffer.signature())?;
+        if matches!(datarep, Datarep::Registered { .. }) && converter.is_none() {
+            let Totals { native, external, .. } = signature.totals();
+            ensure!(
+                native == external,
+                Conversion,
+                "{datarep:?} has no conversion from {native} to {external} bytes"
+            );
+            return Ok(Self::native(buffer));
+        }
+        let conversion =
+            Conversion { signature, converter, scratch: Vec::new(), partial: BTreeMap::new() };
+        Ok(Self { buffer, conversion: Some(Box::new(conversion)) })
+    }
+
+    /// Bytes in the file.
+    pub fn size(&self) -> u64 {
+        self.conversion
+            .as_ref()
+            .map_or(self.buffer.size(), |conversion| conversion.signature.totals().external)
+    }
+
+    /// How many bytes of memory the first `transferred` bytes of the stream stand for.
+    pub fn in_memory(&self, transferred: u64) -> u64 {
+        self.conversion
+            .as_ref()
+            .map_or(transferred, |conversion| conversion.floor(transferred).native)
+    }
+
+    /// The buffer, if its bytes are those of the file.
+    pub fn unconverted(&self) -> Option<&Buffer> {
+        self.conversion.is_none().then_some(&self.buffer)
+    }
+
+    /// Fills `packed` from a position of the stream on.
+    pub fn pack(&mut self, position: u64, packed: &mut [u8], observer: &Observer) -> Result<()> {
+        let (len, base) = (packed.len() as u64, packed.as_mut_ptr());
+        // SAFETY: the block is the slice.
+        unsafe {
+            self.copy_out(
+                position..position + len,
+                Place { layout: &Layout::block(0, len), base, position: 0 },
+                observer,
+            )
+        }
+    }
+
+    /// Stores `packed` from a position of the stream on.
+    pub fn unpack(&mut self, position: u64, packed: &[u8], observer: &Observer) -> Result<()> {
+        let (len, base) = (packed.len() as u64, packed.as_ptr().cast_mut());
+        // SAFETY: the block is the slice, and it is only read.
+        unsafe {
+            self.copy_in(
+                position..position + len,
+                Place { layout: &Layout::block(0, len), base, position: 0 },
+                observer,
+            )
+        }
+    }
+
+    /// # Safety
+    /// As many bytes of the place as the range has are writable, and none is the user's.
+    pub unsafe fn copy_out(
+        &mut self,
+        stream: Range<u64>,
+        to: Place<'_>,
+        observer: &Observer,
+    ) -> Result<()> {
+        let Some(conversion) = &mut self.conversion else {
+            let _timer = observer.time(Counter::Exchange);
+            // SAFETY: as the caller promises.
+            unsafe { self.buffer.copy_to(stream, to.layout, to.base, to.position) };
+            return Ok(());
+        };
+        let _timer = observer.time(Counter::Conversion);
+        let mut at = stream.start;
+        while at < stream.end {
+            let (first, last) = conversion.chunk(at, stream.end);
+            conversion.encode(&self.buffer, first, last)?;
+            let bytes = &conversion.scratch[(at - first.external) as usize
+                ..(last.external.min(stream.end) - first.external) as usize];
+            let position = to.position + (at - stream.start);
+            at += bytes.len() as u64;
+            // SAFETY: these are some of the bytes that the caller vouches for.
+            unsafe {
+                to.layout.scatter(to.base, position..position + bytes.len() as u64, bytes.as_ptr())
+            };
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// As many bytes of the place as the range has are readable, and none is the user's.
+    pub unsafe fn copy_in(
+        &mut self,
+        stream: Range<u64>,
+        from: Place<'_>,
+        observer: &Observer,
+    ) -> Result<()> {
+        let Some(conversion) = &mut self.conversion else {
+            let _timer = observer.time(Counter::Exchange);
+            // SAFETY: as the caller promises.
+            unsafe { self.buffer.copy_from(stream, from.layout, from.base, from.position) };
+            return Ok(());
+        };
+        let _timer = observer.time(Counter::Conversion);
+        let mut at = stream.start;
+        while at < stream.end {
+            let (first, last) = conversion.chunk(at, stream.end);
+            let part = (at - first.external) as usize
+                ..(last.external.min(stream.end) - first.external) as usize;
+            let position = from.position + (at - stream.start);
+            at += part.len() as u64;
+            let into = conversion.scratch[part.clone()].as_mut_ptr();
+            // SAFETY: these are some of the bytes that the caller vouches for, and `part` fits.
+            unsafe { from.layout.gather(from.base, position..position + part.len() as u64, into) };
+            if conversion.complete(first.external, part) {
+                conversion.decode(&self.buffer, first, last)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Conversion {
+    fn floor(&self, position: u64) -> Totals {
+        self.signature.prefix(|totals| totals.external, position)
+    }
+
+    /// The next elements to convert, for which it sizes the scratch buffer: whole ones from `at`
+    /// on, or the single one that `at` or `end` cuts through.
+    fn chunk(&mut self, at: u64, end: u64) -> (Totals, Totals) {
+        let (first, mut last) = (self.floor(at), self.floor(end.min(at + CHUNK)));
+        if first.external < at || first == last {
+            last = self.signature.prefix(|totals| totals.elements, first.elements + 1);
+        }
+        self.scratch.resize((last.external - first.external) as usize, 0);
+        (first, last)
+    }
+
+    /// Whether the scratch buffer is whole, now that `part` of it has been read. If not, the part
+    /// is kept until the rest comes.
+    fn complete(&mut self, position: u64, part: Range<usize>) -> bool {
+        let len = self.scratch.len();
+        if part.len() == len {
+            return true;
+        }
+        let (bytes, have) = self.partial.entry(position).or_insert_with(|| (vec![0; len], 0));
+        *have += part.len();
+        bytes[part.clone()].copy_from_slice(&self.scratch[part]);
+        let is_whole = *have >= len;
+        if is_whole {
+            self.scratch.copy_from_slice(bytes);
+            self.partial.remove(&position);
+        }
+        is_whole
+    }
+
+    fn encode(&mut self, buffer: &Buffer, first: Totals, last: Totals) -> Result<()> {
+        match &mut self.converter {
+            Some(converter) => converter.convert(first.elements..last.elements, &mut self.scratch),
+            None => Ok(buffer.pack_external(first.external, &mut self.scratch)?),
+        }
+    }
+
+    fn decode(&mut self, buffer: &Buffer, first: Totals, last: Totals) -> Result<()> {
+        match &mut self.converter {
+            Some(converter) => converter.convert(first.elements..last.elements, &mut self.scratch),
+            None => Ok(buffer.unpack_external(first.external, &self.scratch)?),
+        }
+    }
+}

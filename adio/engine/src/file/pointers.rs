@@ -1,0 +1,158 @@
+//! The individual and the shared file pointer. Both count etypes of the view.
+//!
+//! The shared one is an atomic counter in the memory of rank 0's node. Ranks of other nodes ask the
+//! progress thread of rank 0 to advance it for them.
+
+use std::sync::{
+    Arc,
+    atomic::{
+        AtomicU64,
+        Ordering::{Acquire, SeqCst},
+    },
+};
+
+use parking_lot::Mutex;
+
+use super::{File, Operation, operation::Kind};
+use crate::{
+    Class, Error, Lane, Result, Segment, Tag, block_on, ensure,
+    node::Node,
+    team::{Call, Same, Team, Topic, until},
+    wire,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Whence {
+    Start,
+    Current,
+    End,
+}
+
+pub(super) struct SharedPointer {
+    /// Only the node of rank 0 has it.
+    counter: Option<Arc<Segment>>,
+    /// A reply does not say which thread asked, so they ask one at a time.
+    asking: Mutex<()>,
+}
+
+fn counter(segment: &Segment) -> &AtomicU64 {
+    &segment.words(0, 1)[0]
+}
+
+impl SharedPointer {
+    /// Every node shares some memory here, which shows whether it can.
+    pub async fn new(team: &Team, node: &Node) -> Result<Self> {
+        let segment = node.share(team, size_of::<AtomicU64>()).await?;
+        Ok(Self { counter: Some(Arc::new(segment)), asking: Mutex::new(()) })
+    }
+
+    /// To be called when all ranks have returned from `new`.
+    pub fn settled(mut self, node: &Node) -> Self {
+        self.counter = self.counter.filter(|_| node.leader() == 0);
+        self.counter.iter_mut().filter_map(Arc::get_mut).for_each(Segment::withdraw);
+        self
+    }
+
+    fn counter(&self) -> &AtomicU64 {
+        counter(self.counter.as_ref().expect("this rank is on the node of rank 0"))
+    }
+
+    pub fn set(&self, position: i64) {
+        self.counter().store(position as u64, SeqCst);
+    }
+
+    /// Returns where the pointer stood.
+    pub fn advance(&self, etypes: i64) -> i64 {
+        self.counter().fetch_add(etypes as u64, SeqCst) as i64
+    }
+}
+
+impl File {
+    pub fn position(&self) -> Result<i64> {
+        self.local("get_position in", || {
+            self.0.mode.allows_seeking().map(|()| self.0.cursor.lock().position)
+        })
+    }
+
+    pub fn seek(&self, offset: i64, whence: Whence) -> Result<()> {
+        self.local("seek in", || {
+            self.0.mode.allows_seeking()?;
+            let current = self.0.cursor.lock().position;
+            self.0.cursor.lock().position = self.target(current, offset, whence)?;
+            Ok(())
+        })
+    }
+
+    fn target(&self, current: i64, offset: i64, whence: Whence) -> Result<i64> {
+        let base = match whence {
+            Whence::Start => 0,
+            Whence::Current => current,
+            Whence::End => {
+                self.settings().tiling.end_offset(self.0.collective.store.driver.size()?)
+            }
+        };
+        let target = base.checked_add(offset).filter(|target| *target >= 0);
+        target.ok_or_else(|| {
+            Error::new(Class::Arg, format!("moving by {offset} from {base} leaves the view"))
+        })
+    }
+
+    /// The byte of the file where an offset in etypes lies.
+    pub fn byte_offset(&self, offset: i64) -> Result<i64> {
+        self.local("get_byte_offset in", || self.settings().tiling.byte_offset(offset))
+    }
+
+    pub fn shared_position(&self) -> Result<i64> {
+        self.local("get_position_shared in", || {
+            self.0.mode.allows_seeking().and_then(|()| self.advance_shared(0))
+        })
+    }
+
+    /// Collective.
+    pub fn seek_shared(&self, offset: i64, whence: Whence) -> Operation<()> {
+        let file = self.clone();
+        self.collective(Call::SeekShared, self.0.mode.allows_seeking(), async move |()| {
+            let (team, pointer) = (&file.0.collective.team, &file.0.shared_pointer);
+            let mine = Ok(Same(format!("the offset {offset} from {whence:?}")));
+            team.agree(Call::SeekShared, mine, |_| {
+                file.target(pointer.advance(0), offset, whence).map(|target| pointer.set(target))
+            })
+            .await
+        })
+    }
+
+    /// Advances the shared pointer for an independent call, and returns where it stood.
+    pub(super) fn advance_shared(&self, etypes: i64) -> Result<i64> {
+        let (team, pointer, queues) =
+            (&self.0.collective.team, &self.0.shared_pointer, &self.0.queues);
+        if !queues.is_empty(Kind::Ordered) {
+            team.comm.bell().wait_until(&mut || queues.is_empty(Kind::Ordered));
+        }
+        if pointer.counter.is_some() {
+            return Ok(pointer.advance(etypes));
+        }
+        ensure!(
+            self.is_concurrent(),
+            UnsupportedOperation,
+            "across nodes, the shared file pointer needs MPI_THREAD_MULTIPLE"
+        );
+        let _asking = pointer.asking.lock();
+        team.send(0, Topic::PointerRequest, wire::encode(&etypes));
+        wire::decode(&block_on(team.comm.bell(), team.receive(Some(0), Topic::PointerReply)).1)
+    }
+
+    /// Lets the progress thread of rank 0, which runs already, answer other nodes until the close.
+    pub(super) fn serve_shared_pointer(&self) {
+        let (comm, closed) = (Arc::clone(self.comm()), Arc::clone(&self.0.closed));
+        let segment = self.0.shared_pointer.counter.clone().expect("this is rank 0");
+        let service = until(move || {
+            while let Some((from, request)) = comm.receive(None, Topic::PointerRequest as Tag) {
+                let etypes: i64 = wire::decode(&request).unwrap_or(0);
+                let position = counter(&segment).fetch_add(etypes as u64, SeqCst) as i64;
+                comm.send(from, Topic::PointerReply as Tag, wire::encode(&position));
+            }
+            closed.load(Acquire).then_some(())
+        });
+        self.comm().progress().spawn(Lane::unique(), Box::pin(service));
+    }
+}

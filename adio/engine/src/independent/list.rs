@@ -1,0 +1,152 @@
+//! List I/O: the blocks of the selection go to the driver as they are, straight from the user's
+//! memory unless that is finely divided or needs converting.
+
+use std::{ops::Range, slice};
+
+use mpio_layout::Buffer;
+
+use super::{Job, room};
+use crate::{Direction, Result, driver::Piece, observe::Method};
+
+/// About how many pieces go to the driver at once.
+const BATCH: u64 = 4096;
+
+/// Packing memory blocks shorter than this costs less than the kernel's handling of each.
+const SHORT_BLOCK: u64 = 1024;
+
+/// How much is written between two nudges of writeback.
+const WRITEBACK_STEP: u64 = 4 << 20;
+
+/// A file offset, and the address and length of the memory for it.
+type Segment = (u64, *mut u8, usize);
+
+impl Job<'_> {
+    /// Returns the position that it got to, which is the end unless the file ended first.
+    pub(super) fn list(&mut self, stream: Range<u64>) -> Result<u64> {
+        if stream.is_empty() {
+            return Ok(stream.end);
+        }
+        self.note(Method::List, &stream);
+        let layout = self.selection.layout();
+        if self.direction == Direction::Write && layout.is_contiguous() {
+            self.transfer.store.reserve(self.selection.span_of(&stream));
+        }
+        let direct = self.data.unconverted().filter(|buffer| {
+            buffer.contiguous().is_some() || buffer.layout().mean_block() >= SHORT_BLOCK
+        });
+        let step = match direct {
+            Some(_)
+                if self.direction == Direction::Write
+                    && self.tuning.starts_writeback(self.selection.len) =>
+            {
+                WRITEBACK_STEP
+            }
+            Some(buffer) => buffer.layout().mean_block().saturating_mul(BATCH),
+            None => self.tuning.buffer_size(self.direction),
+        };
+        let (step, direct) = (step.min(layout.mean_block().saturating_mul(BATCH)), direct.cloned());
+
+        let mut position = stream.start;
+        while position < stream.end {
+            let part = position..stream.end.min(position.saturating_add(step));
+            position += match &direct {
+                Some(buffer) => self.submit(&part, buffer, part.start)?,
+                None => self.through_buffer(&part)?,
+            };
+            if position < part.end {
+                break;
+            }
+        }
+        Ok(position)
+    }
+
+    fn through_buffer(&mut self, stream: &Range<u64>) -> Result<u64> {
+        let (len, observer) = (stream.end - stream.start, &self.transfer.store.observer);
+        let packed = room(&mut self.buffer, len);
+        if self.direction == Direction::Write {
+            self.data.pack(stream.start, packed, observer)?;
+        }
+        // SAFETY: nothing else touches the job's buffer until `submit` has returned.
+        let buffer =
+            unsafe { Buffer::bytes(packed.as_mut_ptr(), mpio_layout::Layout::block(0, len))? };
+        let moved = self.submit(stream, &buffer, 0)?;
+        if self.direction == Direction::Read {
+            self.data.unpack(stream.start, &self.buffer[..moved as usize], observer)?;
+        }
+        Ok(moved)
+    }
+
+    /// Moves part of the selection to or from `buffer`, from a position in that on.
+    fn submit(&self, stream: &Range<u64>, buffer: &Buffer, position: u64) -> Result<u64> {
+        let len = stream.end - stream.start;
+        if let Some(start) = buffer.contiguous().filter(|_| self.selection.layout().is_contiguous())
+        {
+            let segment = (
+                self.selection.offset_at(stream.start),
+                start.wrapping_add(position as usize),
+                len as usize,
+            );
+            return self.issue(&[segment]);
+        }
+        let (segments, mut moved) = (self.pair(stream, buffer, position), 0);
+        // A driver takes ascending pieces only, and a view for reading may step back.
+        for batch in segments.chunk_by(|(offset, _, len), (next, ..)| offset + *len as u64 <= *next)
+        {
+            let got = self.issue(batch)?;
+            moved += got;
+            if got < batch.iter().map(|segment| segment.2 as u64).sum() {
+                break;
+            }
+        }
+        Ok(moved)
+    }
+
+    /// Cuts the blocks of the file and of memory at each other's ends.
+    fn pair(&self, stream: &Range<u64>, buffer: &Buffer, position: u64) -> Vec<Segment> {
+        let mut memory = Vec::new();
+        buffer.layout().runs(position..position + (stream.end - stream.start), &mut |runs| {
+            runs.for_each(|offset, len| {
+                memory.push((buffer.base().wrapping_offset(offset as isize), len))
+            });
+        });
+        let (mut segments, mut next) = (Vec::new(), 0);
+        self.selection.runs(stream, &mut |runs| {
+            runs.for_each(|offset, len| {
+                let mut block = offset as u64..offset as u64 + len;
+                while !block.is_empty() {
+                    let (address, left) = memory[next];
+                    let len = left.min(block.end - block.start);
+                    segments.push((block.start, address, len as usize));
+                    block.start += len;
+                    memory[next] = (address.wrapping_add(len as usize), left - len);
+                    next += usize::from(left == len);
+                }
+            });
+        });
+        segments
+    }
+
+    fn issue(&self, segments: &[Segment]) -> Result<u64> {
+        let readable = |&(offset, address, len): &Segment| {
+            // SAFETY: each segment is part of a `Buffer`.
+            Piece { offset, bytes: unsafe { slice::from_raw_parts(address, len) } }
+        };
+        let writable = |&(offset, address, len): &Segment| {
+            // SAFETY: as above, and a buffer that is read into is writable.
+            Piece { offset, bytes: unsafe { slice::from_raw_parts_mut(address, len) } }
+        };
+        match (self.direction, segments) {
+            (Direction::Read, [only]) => return self.transfer.read(&mut [writable(only)]),
+            (Direction::Read, _) => {
+                return self.transfer.read(&mut segments.iter().map(writable).collect::<Vec<_>>());
+            }
+            (Direction::Write, [only]) => self.transfer.write(&[readable(only)])?,
+            (Direction::Write, _) => {
+                self.transfer.write(&segments.iter().map(readable).collect::<Vec<_>>())?
+            }
+        }
+        let (last, _, len) = segments[segments.len() - 1];
+        self.written(segments[0].0..last + len as u64);
+        Ok(segments.iter().map(|segment| segment.2 as u64).sum())
+    }
+}

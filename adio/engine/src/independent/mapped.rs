@@ -1,0 +1,106 @@
+//! Data sieving through a mapping of the page cache. A write then stores only its own bytes, so it
+//! needs no lock, and a read copies only what it wants.
+
+use std::ops::Range;
+
+use memmap2::{Advice, MmapOptions, MmapRaw};
+
+use super::{Job, fault};
+use crate::{
+    Direction, Result,
+    hints::Switch,
+    observe::{Method, stats::Counter},
+};
+
+/// How much of the file is mapped at a time. Mapped pages count as the process's memory.
+pub(super) const WINDOW: u64 = 16 << 20;
+
+/// Below this span, a buffered read costs less than setting up a mapping.
+const WORTH_MAPPING_TO_READ: u64 = 1 << 20;
+
+/// The size of a huge page, and of the largest pieces that the page cache is made of.
+const HUGE: u64 = 2 << 20;
+
+impl Job<'_> {
+    pub(super) fn may_map(&self) -> bool {
+        let span = self.selection.span();
+        let is_worthwhile = match self.tuning.mapping {
+            Switch::Automatic => {
+                self.direction == Direction::Write || span.end - span.start >= WORTH_MAPPING_TO_READ
+            }
+            switch => switch == Switch::Enable,
+        };
+        is_worthwhile && self.transfer.store.driver.mappable().is_some()
+    }
+
+    /// Moves positions that lie in one window, and says whether that worked. If not, plain
+    /// transfers will find the end of the file or the error that was in the way.
+    pub(super) fn mapped(&mut self, stream: &Range<u64>) -> Result<bool> {
+        let (store, span) = (self.transfer.store, self.selection.span_of(stream));
+        let is_write = self.direction == Direction::Write;
+        let touches_every_page =
+            self.selection.layout().widest_gap() < rustix::param::page_size() as u64;
+        if store.driver.size()? < span.end {
+            if !is_write {
+                return Ok(false);
+            }
+            if touches_every_page {
+                store.reserve(span.clone());
+            }
+            // Writing the last byte grows the file, and unlike truncating never shrinks it.
+            self.list(stream.end - 1..stream.end)?;
+        }
+        let timer = store.observer.time_transfer(self.direction, span.clone());
+        let Some(map) = self.map(&span, touches_every_page) else {
+            return Ok(false);
+        };
+        drop(timer);
+
+        let place = self.selection.place(stream.start, map.as_mut_ptr(), span.start);
+        // SAFETY: the mapping holds the span of these positions, and stays accessible even if the
+        // file stops backing it.
+        let copied = fault::survive(&map, || unsafe {
+            match self.direction {
+                Direction::Read => self.data.copy_in(stream.clone(), place, &store.observer),
+                Direction::Write => self.data.copy_out(stream.clone(), place, &store.observer),
+            }
+        });
+        drop(map);
+        // A file cut short within the last page gives no fault, only zeros.
+        if copied.transpose()?.is_none() || store.driver.size()? < span.end {
+            return Ok(false);
+        }
+        self.note(Method::Mapping, stream);
+        if is_write {
+            self.written(span);
+        }
+        Ok(true)
+    }
+
+    fn map(&self, span: &Range<u64>, touches_every_page: bool) -> Option<MmapRaw> {
+        let store = self.transfer.store;
+        store.observer.count(Counter::SystemCalls, 1);
+        let (mut options, file) = (MmapOptions::new(), store.driver.mappable()?);
+        options.offset(span.start).len((span.end - span.start) as usize);
+        let (map, populate) = match self.direction {
+            Direction::Read => (options.map_raw_read_only(&file).ok()?, Advice::PopulateRead),
+            Direction::Write => (options.map_raw(&file).ok()?, Advice::PopulateWrite),
+        };
+        // Advice only makes things faster, so its failures do not matter.
+        if touches_every_page {
+            let (first, last) = (span.start.next_multiple_of(HUGE), span.end / HUGE * HUGE);
+            if first < last {
+                let _ = map.advise_range(
+                    Advice::HugePage,
+                    (first - span.start) as usize,
+                    (last - first) as usize,
+                );
+            }
+            let _ = map.advise(populate);
+        } else if self.direction == Direction::Write {
+            // Reading ahead would bring in large pages, and a store into one fills all its holes.
+            let _ = map.advise(Advice::Random);
+        }
+        Some(map)
+    }
+}

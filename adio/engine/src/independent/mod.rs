@@ -1,0 +1,121 @@
+//! One rank's own reads and writes.
+//!
+//! The selection is taken a window at a time. Where its blocks are few, they are passed to the
+//! driver as a list. Where they are many and close, they are sieved: through a mapping of the
+//! file if there can be one, else through a buffer.
+
+mod fault;
+mod list;
+mod mapped;
+mod sieve;
+
+use std::ops::Range;
+
+use crate::{
+    Direction, Result,
+    data::Data,
+    observe::Method,
+    plan::{self, Tuning},
+    store::{Store, Transfer},
+    view::Selection,
+};
+
+struct Job<'a> {
+    transfer: &'a Transfer<'a>,
+    direction: Direction,
+    selection: &'a Selection,
+    data: &'a mut Data,
+    tuning: &'a Tuning,
+    buffer: Vec<u8>,
+}
+
+/// Moves the selection, and returns how many of its bytes lay before the end of the file.
+pub(crate) fn transfer(
+    store: &Store,
+    direction: Direction,
+    selection: &Selection,
+    data: &mut Data,
+    tuning: &Tuning,
+) -> Result<u64> {
+    if selection.len == 0 {
+        return Ok(0);
+    }
+    let transfer = &store.begin(direction, tuning.atomic.then(|| selection.span()))?;
+    let mut job = Job { transfer, direction, selection, data, tuning, buffer: Vec::new() };
+    let has_holes = !selection.layout().is_contiguous();
+    if has_holes && selection.is_ascending() {
+        job.by_windows()
+    } else {
+        job.list(0..selection.len)
+    }
+}
+
+impl Job<'_> {
+    fn by_windows(&mut self) -> Result<u64> {
+        let (selection, transfer) = (self.selection, self.transfer);
+        let may_map = self.may_map();
+        let mut permit = None;
+        // The bytes from `listed` to `position` are sparse, and wait to go in one long list.
+        let (mut listed, mut position) = (0, 0);
+        while position < selection.len {
+            let start = selection.offset_at(position);
+            let end = if may_map {
+                (start + 1).next_multiple_of(mapped::WINDOW)
+            } else {
+                start + self.tuning.buffer_size(self.direction)
+            };
+            let stream = position..selection.position_at(end);
+            position = stream.end;
+            if !self.is_dense(&stream) {
+                continue;
+            }
+            if !may_map && self.direction == Direction::Write && permit.is_none() {
+                permit = transfer.permit_sieving()?;
+                if permit.is_none() {
+                    break;
+                }
+            }
+            listed = self.list(listed..stream.start)?;
+            if listed < stream.start {
+                return Ok(listed);
+            }
+            listed = match (may_map && self.mapped(&stream)?, &permit, self.direction) {
+                (true, ..) => stream.end,
+                (_, _, Direction::Read) => self.sieve_read(stream.clone())?,
+                (_, Some(permit), _) => self.sieve_write(permit, stream.clone())?,
+                _ => self.list(stream.clone())?,
+            };
+            if listed < stream.end {
+                return Ok(listed);
+            }
+        }
+        self.list(listed..selection.len)
+    }
+
+    fn is_dense(&self, stream: &Range<u64>) -> bool {
+        let (span, mut blocks) = (self.selection.span_of(stream), 0);
+        self.selection.runs(stream, &mut |runs| blocks += runs.count());
+        let density =
+            plan::Density { span: span.end - span.start, bytes: stream.end - stream.start, blocks };
+        plan::sieves(self.direction, density, self.tuning, self.transfer.store.geometry.cached)
+    }
+
+    fn note(&self, method: Method, stream: &Range<u64>) {
+        self.transfer.store.observer.note(self.direction, method, stream.end - stream.start);
+    }
+
+    /// Lets a range that was just written start on its way to the disk, if that is wanted.
+    fn written(&self, span: Range<u64>) {
+        if self.tuning.starts_writeback(self.selection.len) {
+            self.transfer.store.start_writeback(span);
+        }
+    }
+}
+
+/// The first `len` bytes of a buffer, which grows if it must.
+fn room(buffer: &mut Vec<u8>, len: u64) -> &mut [u8] {
+    if buffer.len() < len as usize {
+        buffer.resize(len as usize, 0);
+    }
+    &mut buffer[..len as usize]
+}

@@ -1,0 +1,50 @@
+//! Data sieving through a buffer: one large transfer, holes and all, in place of many small ones.
+
+use std::ops::Range;
+
+use super::{Job, room};
+use crate::{Result, driver::Piece, observe::Method, store::Held};
+
+impl Job<'_> {
+    /// Returns the position that it got to, which is the end unless the file ended first.
+    pub(super) fn sieve_read(&mut self, stream: Range<u64>) -> Result<u64> {
+        self.note(Method::Sieve, &stream);
+        let (selection, mut position) = (self.selection, stream.start);
+        while position < stream.end {
+            let window_end =
+                selection.offset_at(position) + self.tuning.buffer_size(self.direction);
+            let part = position..stream.end.min(selection.position_at(window_end));
+            let Range { start: offset, end } = selection.span_of(&part);
+            let bytes = room(&mut self.buffer, end - offset);
+            position =
+                selection.position_at(offset + self.transfer.read(&mut [Piece { offset, bytes }])?);
+            let from = selection.place(part.start, bytes.as_mut_ptr(), offset);
+            // SAFETY: the buffer holds the file from `offset` up to beyond `position`.
+            unsafe {
+                self.data.copy_in(part.start..position, from, &self.transfer.store.observer)?
+            };
+            if position < part.end {
+                break;
+            }
+        }
+        Ok(position)
+    }
+
+    /// Writes positions that span at most one buffer, and returns their end.
+    pub(super) fn sieve_write(&mut self, permit: &Held<'_>, stream: Range<u64>) -> Result<u64> {
+        self.note(Method::Sieve, &stream);
+        let span = self.selection.span_of(&stream);
+        self.transfer.modify(
+            permit,
+            span.start,
+            room(&mut self.buffer, span.end - span.start),
+            |bytes| {
+                let to = self.selection.place(stream.start, bytes.as_mut_ptr(), span.start);
+                // SAFETY: the buffer holds the span of these positions.
+                unsafe { self.data.copy_out(stream.clone(), to, &self.transfer.store.observer) }
+            },
+        )?;
+        self.written(span);
+        Ok(stream.end)
+    }
+}

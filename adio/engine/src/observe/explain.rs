@@ -1,0 +1,147 @@
+//! The account of a file that `MPIO_EXPLAIN` prints at close: what ran, why, and where time went.
+
+use std::collections::BTreeMap;
+
+use bincode::{Decode, Encode};
+
+use super::{stats::Counter, trace};
+use crate::{
+    Direction,
+    collective::Collective,
+    hints::Hints,
+    plan::{Domains, Strategy},
+    team::Merge,
+};
+
+/// How many aggregators are listed by rank.
+const LISTED: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+pub(crate) enum Method {
+    TwoPhase,
+    List,
+    Sieve,
+    Mapping,
+}
+
+impl Method {
+    fn name(self) -> &'static str {
+        match self {
+            Method::TwoPhase => "two-phase I/O",
+            Method::List => "list I/O",
+            Method::Sieve => "data sieving through a buffer",
+            Method::Mapping => "data sieving through a mapping",
+        }
+    }
+}
+
+#[derive(Default, Encode, Decode)]
+pub(crate) struct Account {
+    counters: [u64; Counter::ALL.len()],
+    bytes: BTreeMap<(Direction, Method), u64>,
+    /// By direction and reason: the most calls of any rank, and the last plan if they aggregated.
+    decisions: BTreeMap<(Direction, String), (u64, Option<String>)>,
+    pub events: Vec<trace::Event>,
+    /// Events that came after the limit.
+    pub dropped: u64,
+}
+
+impl Account {
+    pub(super) fn count(&mut self, counter: Counter, amount: u64) {
+        self.counters[counter as usize] += amount;
+    }
+
+    pub(super) fn note(&mut self, direction: Direction, method: Method, bytes: u64) {
+        *self.bytes.entry((direction, method)).or_default() += bytes;
+    }
+
+    pub(super) fn explain(
+        &mut self,
+        direction: Direction,
+        reason: &str,
+        plan: Option<(&Domains, Strategy)>,
+    ) {
+        let (calls, last) = self.decisions.entry((direction, reason.into())).or_default();
+        *calls += 1;
+        *last = plan.map(|(domains, strategy)| {
+            let (name, cell, window) =
+                (strategy.name(), domains.cell_size(), domains.window_size());
+            format!(
+                "{name} domains in parts of {cell} bytes, {} rounds, windows of {window} bytes",
+                domains.rounds()
+            )
+        });
+    }
+
+    pub(super) fn trace(&mut self, event: trace::Event) {
+        if self.events.len() < trace::MAX_EVENTS {
+            self.events.push(event)
+        } else {
+            self.dropped += 1
+        }
+    }
+
+    pub(super) fn of_rank(mut self, rank: usize) -> Self {
+        self.events.iter_mut().for_each(|event| event.rank = rank);
+        self
+    }
+
+    /// The lines to print for the merged account of all ranks.
+    pub fn describe(&self, file: &Collective, hints: &Hints) -> String {
+        let Collective { team, store, aggregators, setting, .. } = file;
+        let total = |counter: Counter| self.counters[counter as usize];
+        let listed: Vec<String> =
+            aggregators.ranks().take(LISTED).map(|rank| rank.to_string()).collect();
+        let more = if aggregators.count() > LISTED { ", ..." } else { "" };
+        let mut lines = vec![
+            format!(
+                "{:?}: driver {}, ranks {}, nodes {}",
+                team.name,
+                store.driver.name(),
+                team.size,
+                setting.nodes
+            ),
+            format!("  aggregators: {} (ranks {}{more})", aggregators.count(), listed.join(", ")),
+        ];
+        for ((direction, reason), (calls, plan)) in &self.decisions {
+            let method = if plan.is_some() { "two-phase" } else { "independent" };
+            lines.push(format!("  collective {direction} x{calls}: {method}, because {reason}"));
+            lines.extend(plan.iter().map(|plan| format!("    {plan}")));
+        }
+        lines.extend(self.bytes.iter().map(|((direction, method), bytes)| {
+            format!("  {direction}: {bytes} bytes by {}", method.name())
+        }));
+        let [read, written, calls] =
+            [Counter::BytesRead, Counter::BytesWritten, Counter::SystemCalls].map(total);
+        lines.push(format!(
+            "  in all: {read} bytes read, {written} bytes written, {calls} system calls"
+        ));
+        let times = Counter::ALL.iter().filter(|counter| counter.is_time());
+        let times: Vec<String> = times
+            .map(|&counter| {
+                format!("{} {:.3}", counter.name(), total(counter) as f64 / 1e6 / team.size as f64)
+            })
+            .collect();
+        lines.push(format!("  mean ms for a rank: {}", times.join(", ")));
+        lines.extend(hints.ignored().iter().map(|reason| format!("  ignored: {reason}")));
+        lines.iter().map(|line| format!("mpio: {line}\n")).collect()
+    }
+}
+
+impl Merge for Account {
+    fn merge(&mut self, mut next: Self) -> Result<(), String> {
+        Counter::ALL
+            .iter()
+            .for_each(|&counter| self.count(counter, next.counters[counter as usize]));
+        next.bytes
+            .into_iter()
+            .for_each(|((direction, method), bytes)| self.note(direction, method, bytes));
+        for (key, decision) in next.decisions {
+            let kept = self.decisions.entry(key).or_default();
+            *kept = decision.max(std::mem::take(kept));
+        }
+        self.events.append(&mut next.events);
+        self.dropped += next.dropped;
+        Ok(())
+    }
+}

@@ -1,0 +1,73 @@
+//! The hints that steer each access, in the form that the fast path reads.
+
+use super::Strategy;
+use crate::{
+    Direction,
+    driver::Striping,
+    hints::{Hints, Key, Switch},
+};
+
+/// An access of this size is taken for a checkpoint, which will be wanted on the disk.
+const WORTH_WRITING_BACK: u64 = 16 << 20;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tuning {
+    pub atomic: bool,
+    pub window: u64,
+    pub strategy: Strategy,
+    pub mapping: Switch,
+    pub writeback: Switch,
+    /// These three are indexed by direction.
+    aggregation: [Switch; 2],
+    sieving: [Switch; 2],
+    buffer_size: [u64; 2],
+}
+
+impl Tuning {
+    pub fn new(hints: &Hints, striping: Option<Striping>, atomic: bool) -> Self {
+        let number = |key| hints.number(key).unwrap_or(0);
+        let aggregation = |key| match hints.switch(key) {
+            Switch::Automatic if !hints.flag(Key::CollectiveBuffering) => Switch::Disable,
+            Switch::Automatic if hints.flag(Key::NoIndependent) => Switch::Enable,
+            switch => switch,
+        };
+        Self {
+            atomic,
+            window: number(Key::CbBufferSize),
+            strategy: Strategy::new(hints, striping),
+            mapping: hints.switch(Key::Mapping),
+            writeback: hints.switch(Key::Writeback),
+            aggregation: [Key::CbRead, Key::CbWrite].map(aggregation),
+            sieving: [Key::DsRead, Key::DsWrite].map(|key| hints.switch(key)),
+            buffer_size: [Key::ReadBufferSize, Key::WriteBufferSize].map(number),
+        }
+    }
+
+    /// For the transfers that together make up an access of `len` bytes.
+    pub fn for_parts_of(&self, len: u64) -> Self {
+        Self {
+            writeback: if self.starts_writeback(len) { Switch::Enable } else { Switch::Disable },
+            ..self.clone()
+        }
+    }
+
+    pub fn aggregation(&self, direction: Direction) -> Switch {
+        self.aggregation[direction as usize]
+    }
+
+    pub fn sieving(&self, direction: Direction) -> Switch {
+        self.sieving[direction as usize]
+    }
+
+    pub fn buffer_size(&self, direction: Direction) -> u64 {
+        self.buffer_size[direction as usize]
+    }
+
+    /// Whether a write of so many bytes should start on its way to the disk as it goes.
+    pub fn starts_writeback(&self, len: u64) -> bool {
+        match self.writeback {
+            Switch::Automatic => len >= WORTH_WRITING_BACK,
+            switch => switch == Switch::Enable,
+        }
+    }
+}
