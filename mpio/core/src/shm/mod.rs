@@ -41,8 +41,6 @@ pub struct Station {
     inbox: Control,
     pub state: AtomicU64,
     pub process: AtomicI32,
-    /// One more than the core that the rank last waited on.
-    pub core: AtomicU32,
     /// The ticket of the bell while the rank is stuck in a collective call, else zero.
     pub stuck: AtomicU32,
     /// Which call that is.

@@ -1,0 +1,224 @@
+//! Communicators, and messages between two of their ranks.
+//!
+//! A new communicator's context is a hash of its parent's and of the number of the collective
+//! call that made it. So its ranks agree on it without a message, whatever other threads do, and
+//! contexts never run out.
+
+use std::{
+    collections::HashMap,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering},
+    },
+};
+
+use mpio_engine::{Result, ensure};
+use parking_lot::Mutex;
+
+use crate::{
+    Call, Group, Message, Pattern, Request, Span, Status, process::current, transport::Envelope,
+};
+
+pub(crate) const WORLD: u64 = derive_context(0, 0);
+pub(crate) const ALONE: u64 = derive_context(0, 1);
+pub(crate) const FINALIZE: u64 = derive_context(0, 2);
+pub(crate) const ONE_SIDED: u64 = derive_context(0, 3);
+
+/// Two rounds of the SplitMix64 finalizer.
+pub(crate) const fn derive_context(parent: u64, number: u64) -> u64 {
+    const fn mix(word: u64) -> u64 {
+        let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        word ^ word >> 31
+    }
+    mix(parent ^ mix(number))
+}
+
+/// When a send is complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// When its memory can be reused.
+    Standard,
+    /// When a receive has matched it, too.
+    Synchronous,
+}
+
+/// Clones are the same communicator. Ranks given to its methods must be below its size.
+#[derive(Clone)]
+pub struct Communicator(Arc<Shared>);
+
+struct Shared {
+    /// Of point-to-point messages. Its complement is that of collectives.
+    context: u64,
+    group: Group,
+    rank: usize,
+    collectives: AtomicI64,
+    /// How often [`Communicator::create_among`] was called with each group and tag.
+    creations: Mutex<HashMap<u64, u64>>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        current().transport.close(&[self.context, !self.context]);
+    }
+}
+
+impl Communicator {
+    pub(crate) fn new(context: u64, group: Group, rank: usize) -> Self {
+        let (collectives, creations) = Default::default();
+        Self(Arc::new(Shared { context, group, rank, collectives, creations }))
+    }
+
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.0.rank
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.group.size()
+    }
+
+    #[inline]
+    pub fn group(&self) -> &Group {
+        &self.0.group
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> u64 {
+        self.0.context
+    }
+
+    #[inline]
+    pub(crate) fn envelope(&self, tag: i64) -> Envelope {
+        Envelope { context: self.0.context, source: self.0.rank as u16, tag, call: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn next_collective(&self) -> i64 {
+        self.0.collectives.fetch_add(1, Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub fn start_send(&self, to: usize, tag: i64, bytes: &Span, mode: Mode) -> Request {
+        let to = self.group().members()[to];
+        current().transport.send(to, self.envelope(tag), bytes, mode == Mode::Synchronous)
+    }
+
+    #[inline]
+    pub fn start_receive(&self, pattern: Pattern, into: Span) -> Request {
+        current().transport.receive(self.0.context, pattern, into)
+    }
+
+    /// Looks among the messages that have arrived. This makes no progress.
+    pub fn probe(&self, pattern: Pattern) -> Option<Status> {
+        current().transport.peek(self.0.context, pattern)
+    }
+
+    /// As [`Communicator::probe`], but no other receive can then match the message.
+    pub fn claim(&self, pattern: Pattern) -> Option<Message> {
+        current().transport.take(self.0.context, pattern)
+    }
+
+    /// Collective, though it waits for nobody.
+    pub fn duplicate(&self) -> Self {
+        Self::new(self.child_context(), self.group().clone(), self.rank())
+    }
+
+    /// Collective, though it waits for nobody. Groups that ranks give are equal or disjoint.
+    pub fn create(&self, group: &Group) -> Result<Option<Self>> {
+        self.child(self.child_context(), group)
+    }
+
+    /// As [`Communicator::create`], but only the members of the group call it.
+    pub fn create_among(&self, group: &Group, tag: i64) -> Result<Option<Self>> {
+        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((group, tag));
+        let calls =
+            *self.0.creations.lock().entry(key).and_modify(|calls| *calls += 1).or_default();
+        self.child(derive_context(derive_context(!self.0.context, key), calls), group)
+    }
+
+    /// Collective. The ranks of each color make one communicator, ordered by key.
+    pub fn split(&self, color: Option<u32>, key: i32) -> Result<Option<Self>> {
+        let mine = [color.map_or(-1, i64::from), key.into()].map(i64::to_ne_bytes);
+        let all = self.all_gather_equal(Call::Split, mine.as_flattened())?;
+        let (words, _) = all.as_chunks();
+        let mut ranks: Vec<_> =
+            (0..self.size()).filter(|rank| color.is_some() && words[2 * rank] == mine[0]).collect();
+        ranks.sort_by_key(|rank| i64::from_ne_bytes(words[2 * rank + 1]));
+        self.create(&ranks.into_iter().map(|rank| self.group().members()[rank]).collect())
+    }
+
+    fn child_context(&self) -> u64 {
+        derive_context(self.0.context, self.next_collective() as u64)
+    }
+
+    fn child(&self, context: u64, group: &Group) -> Result<Option<Self>> {
+        ensure!(
+            group.is_subset(self.group()),
+            Group,
+            "the group has ranks outside the communicator"
+        );
+        let rank = group.rank_of(self.group().members()[self.rank()]);
+        Ok(rank.map(|rank| Self::new(context, group.clone(), rank)))
+    }
+}
+
+impl Message {
+    pub fn start_receive(self, into: Span) -> Request {
+        current().transport.receive_message(self, into)
+    }
+}
+
+/// Blocking calls on plain bytes, which need no `unsafe`.
+impl Communicator {
+    pub fn send_bytes(&self, to: usize, tag: i64, bytes: Vec<u8>) {
+        self.start_send(to, tag, &Span::owning(bytes), Mode::Standard).wait();
+    }
+
+    /// Gives the message with its status.
+    pub fn receive_bytes(&self, pattern: Pattern) -> Result<(Status, Vec<u8>)> {
+        let message = current().wait_for(|| self.claim(pattern));
+        let room = Span::scratch(message.status().bytes as usize)?;
+        let status = message.start_receive(room.clone()).wait().result()?;
+        Ok((status, room.to_vec()))
+    }
+
+    pub fn barrier(&self) -> Result<()> {
+        current().block_on(Call::Barrier, self.collective(Call::Barrier).barrier())
+    }
+
+    /// Gives every rank the root's bytes.
+    pub fn broadcast_bytes(&self, root: usize, bytes: &[u8]) -> Result<Vec<u8>> {
+        let broadcast = |bytes: Vec<u8>| {
+            let bytes = Span::owning(bytes);
+            let broadcast = self.collective(Call::Broadcast).broadcast(bytes.clone(), root);
+            current().block_on(Call::Broadcast, broadcast).map(|()| bytes.to_vec())
+        };
+        let len = broadcast(bytes.len().to_ne_bytes().into())?;
+        let len = usize::from_ne_bytes(len.as_chunks().0[0]);
+        broadcast(if self.rank() == root { bytes.into() } else { vec![0; len] })
+    }
+
+    /// Gives every rank the bytes of each, which may differ in length.
+    pub fn all_gather_bytes(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let lens = self.all_gather_equal(Call::AllGather, &bytes.len().to_ne_bytes())?;
+        let room = |&len| Span::owning(vec![0; usize::from_ne_bytes(len)]);
+        let parts: Vec<_> = lens.as_chunks().0.iter().map(room).collect();
+        let mine = Some(Span::owning(bytes.into()));
+        let gather = self.collective(Call::AllGather).all_gather(mine, parts.clone());
+        current().block_on(Call::AllGather, gather)?;
+        Ok(parts.iter().map(Span::to_vec).collect())
+    }
+
+    /// Joins bytes of one length from all ranks.
+    pub(crate) fn all_gather_equal(&self, call: Call, bytes: &[u8]) -> Result<Vec<u8>> {
+        let len = bytes.len();
+        let all = Span::owning(bytes.repeat(self.size()));
+        let parts = (0..self.size()).map(|rank| all.part(rank * len..(rank + 1) * len)).collect();
+        current().block_on(call, self.collective(call).all_gather(None, parts))?;
+        Ok(all.to_vec())
+    }
+}

@@ -1,0 +1,235 @@
+//! Waiting: keep messages moving, spin or yield for a moment, then sleep until the bell rings.
+
+use std::{
+    hint,
+    pin::{Pin, pin},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering},
+    task::{Context, Poll, Waker},
+    thread,
+    time::{Duration, Instant},
+};
+
+use mpio_engine::{Bell, Result};
+
+use crate::{Call, Process, Request, deadlock, process::current};
+
+/// Longer than waking takes, or two ranks that answer each other would never both be awake.
+const SPIN: Duration = Duration::from_micros(400);
+const SPINS_PER_CLOCK: u32 = 32;
+/// The most that one stretch of spinning counts for. The rest was the caller's own work.
+const LONGEST_STRETCH: Duration = Duration::from_micros(20);
+const YIELDS: u32 = 24;
+
+/// Who waits, and for what.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Waiter {
+    Caller,
+    Collective(Call),
+    /// The engine's progress thread. Like the next, it never runs a program's functions.
+    Progress,
+    /// The thread that serves one-sided calls.
+    Service,
+}
+
+/// How long a thread has looked in vain.
+#[derive(Default)]
+struct Patience {
+    spins: u32,
+    yields: u32,
+    spent: Duration,
+    clock: Option<Instant>,
+}
+
+impl Patience {
+    /// Lets a moment pass, unless it is time to sleep.
+    #[inline]
+    fn pause(&mut self, cores_are_scarce: bool) -> bool {
+        if cores_are_scarce {
+            self.yields += 1;
+            return self.yields <= YIELDS && {
+                thread::yield_now();
+                true
+            };
+        }
+        hint::spin_loop();
+        self.spins += 1;
+        if self.spins.is_multiple_of(SPINS_PER_CLOCK) {
+            let now = Instant::now();
+            self.spent += (now - self.clock.replace(now).unwrap_or(now)).min(LONGEST_STRETCH);
+        }
+        self.spent < SPIN
+    }
+}
+
+fn poll_once<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
+    future.poll(&mut Context::from_waker(Waker::noop()))
+}
+
+impl Process {
+    /// Makes progress once, for a call that tests.
+    pub fn poll(&self) {
+        // A program that tests in a loop must not starve those it waits for.
+        if !self.advance(Waiter::Caller, false) && self.cores_are_scarce() {
+            thread::yield_now();
+        }
+    }
+
+    /// Makes progress until `done`, which is called again after every message and completion.
+    #[inline]
+    pub fn wait_until(&self, done: impl FnMut() -> bool) {
+        self.wait(Waiter::Caller, done);
+    }
+
+    /// Makes progress until `find` gives something.
+    pub fn wait_for<T>(&self, mut find: impl FnMut() -> Option<T>) -> T {
+        let mut found = find();
+        loop {
+            if let Some(found) = found {
+                return found;
+            }
+            self.wait_until(|| {
+                found = find();
+                found.is_some()
+            });
+        }
+    }
+
+    /// Runs a collective on this thread.
+    #[inline]
+    pub fn block_on<T>(&self, call: Call, future: impl Future<Output = T>) -> T {
+        let mut future = pin!(future);
+        let mut state = poll_once(future.as_mut());
+        loop {
+            if let Poll::Ready(output) = state {
+                return output;
+            }
+            self.wait(Waiter::Collective(call), || {
+                state = poll_once(future.as_mut());
+                state.is_ready()
+            });
+        }
+    }
+
+    /// Starts a collective, which goes on whenever a thread of the program waits or tests.
+    pub fn start(&self, future: impl Future<Output = Result<()>> + Send + 'static) -> Request {
+        let (request, completer) = Request::manual();
+        let mut task = Box::pin(async move { completer.complete(future.await.map(|()| 0)) });
+        if poll_once(task.as_mut()).is_pending() {
+            self.tasks.lock().borrow_mut().push(task);
+            self.task_count.fetch_add(1, Ordering::SeqCst);
+            self.transport.ring_own();
+        }
+        request
+    }
+
+    #[inline]
+    fn cores_are_scarce(&self) -> bool {
+        self.crowded || self.background.is_waiting.load(Ordering::Relaxed)
+    }
+
+    /// Says whether a message moved. A `thorough` pass also sees what other threads were in the
+    /// middle of, so that only the bell can bring more.
+    #[inline]
+    fn advance(&self, waiter: Waiter, thorough: bool) -> bool {
+        let moved = (thorough || self.transport.has_work()) && self.transport.poll();
+        self.server.serve(self);
+        if self.task_count.load(Ordering::Relaxed) > 0
+            && !matches!(waiter, Waiter::Progress | Waiter::Service)
+        {
+            self.run_tasks();
+        }
+        moved
+    }
+
+    fn run_tasks(&self) {
+        if let Ok(mut tasks) = self.tasks.lock().try_borrow_mut() {
+            let before = tasks.len();
+            tasks.retain_mut(|task| poll_once(task.as_mut()).is_pending());
+            self.task_count.fetch_sub(before - tasks.len(), Ordering::SeqCst);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn wait(&self, waiter: Waiter, mut done: impl FnMut() -> bool) {
+        let mut patience = Patience::default();
+        loop {
+            let moved = self.advance(waiter, false);
+            if done() {
+                return;
+            }
+            if moved {
+                patience = Patience::default();
+            } else if !patience.pause(waiter == Waiter::Service || self.cores_are_scarce()) {
+                if self.sleep(waiter, &mut done) {
+                    return;
+                }
+                patience = Patience::default();
+            }
+        }
+    }
+
+    /// Sleeps until the bell rings, unless a last look finds work. Says whether it found `done`.
+    #[cold]
+    fn sleep(&self, waiter: Waiter, done: &mut dyn FnMut() -> bool) -> bool {
+        let station = self.transport.station();
+        let bell = if waiter == Waiter::Service { &station.service_bell } else { &station.bell };
+        let ticket = bell.arm();
+        let moved = self.advance(waiter, true);
+        if done() {
+            return true;
+        }
+        match waiter {
+            _ if moved => {}
+            Waiter::Collective(call) if self.has_one_caller.load(Ordering::Relaxed) => {
+                deadlock::sleep_watchfully(self, call, ticket);
+            }
+            _ => bell.sleep(ticket, None),
+        }
+        false
+    }
+}
+
+/// For the program's threads, inside file calls.
+impl Bell for Process {
+    fn wait_until(&self, done: &mut dyn FnMut() -> bool) {
+        self.wait(Waiter::Collective(Call::File), done);
+    }
+
+    fn ring(&self) {
+        self.transport.ring_own();
+    }
+}
+
+/// The bell of the engine's progress thread, which also tells whether that thread has work.
+#[derive(Default)]
+pub struct Background {
+    is_waiting: AtomicBool,
+    /// The thread's bell rings for each new task.
+    rings: AtomicU64,
+    rings_seen: AtomicU64,
+}
+
+impl Background {
+    pub fn is_idle(&self) -> bool {
+        self.rings.load(Ordering::SeqCst) == self.rings_seen.load(Ordering::SeqCst)
+            && !self.is_waiting.load(Ordering::SeqCst)
+    }
+}
+
+impl Bell for Background {
+    fn wait_until(&self, done: &mut dyn FnMut() -> bool) {
+        let process = current();
+        self.is_waiting.store(true, Ordering::SeqCst);
+        // Nobody else may be about to push out what the last task sent.
+        process.wait(Waiter::Progress, || {
+            self.rings_seen.store(self.rings.load(Ordering::SeqCst), Ordering::SeqCst);
+            done() && (!process.transport.has_backlog() || process.is_finalizing())
+        });
+        self.is_waiting.store(false, Ordering::SeqCst);
+    }
+
+    fn ring(&self) {
+        self.rings.fetch_add(1, Ordering::SeqCst);
+        current().transport.ring_own();
+    }
+}
