@@ -1,11 +1,16 @@
 //! The MPI_File entry points, generic over the MPI beneath.
 
 mod export;
+#[doc(hidden)]
+pub mod file;
 mod guard;
 mod handle;
+mod host;
 mod pointer;
 
 pub use export::{Raise, enter};
+pub use file::{FileHandle, Files, handler::OnFile};
 pub use guard::guard;
 pub use handle::Table;
+pub use host::{Constants, Done, HandlerFunction, Host};
 pub use pointer::{In, Out, Text, length};

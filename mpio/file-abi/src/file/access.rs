@@ -1,0 +1,136 @@
+//! The one path of every read and write: blocking, nonblocking or split.
+
+use std::sync::{Arc, OnceLock, atomic::Ordering::Relaxed};
+
+use mpio_engine::{Access, Class, Converter, Error, Operation, Result, ensure};
+pub use mpio_engine::{Coordination, Direction, Position};
+use mpio_layout::Buffer;
+
+use super::{Entry, FileHandle};
+use crate::{Host, Out, length};
+
+/// Linux maps nothing below this address.
+const LOWEST_ADDRESS: i64 = 4096;
+
+/// A pointer to the program's memory. Like an [`Out`], it exists only as an argument from C.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Address(*mut u8);
+
+// SAFETY: the program lends this memory to the library, whichever thread does the work.
+unsafe impl Send for Address {}
+// SAFETY: as above.
+unsafe impl Sync for Address {}
+
+/// The arguments that all access routines have.
+pub struct Call<H: Host> {
+    pub file: FileHandle,
+    pub direction: Direction,
+    pub coordination: Coordination,
+    pub position: Position,
+    pub base: Address,
+    pub count: i64,
+    pub datatype: H::Handle,
+}
+
+/// A split collective that has begun.
+pub(super) struct Split {
+    routine: (Direction, Position),
+    outcome: Arc<OnceLock<Result<u64>>>,
+}
+
+impl<H: Host> Call<H> {
+    #[inline]
+    pub fn blocking(self, status: Out<H::Status>) -> Result<()> {
+        let entry = self.file.entry::<H>()?;
+        let outcome = self.operation(&entry, H::check_status(status), false).wait();
+        report::<H>(outcome, status)
+    }
+
+    pub fn nonblocking(mut self, request: Out<H::Handle>) -> Result<()> {
+        let entry = self.file.entry::<H>()?;
+        // Other ranks need not be in this call yet, and only this thread could talk to them.
+        if !entry.file.is_concurrent() {
+            self.coordination = Coordination::Independent;
+        }
+        let operation = self.operation(&entry, request.check(), true);
+        let handle = H::new_request(self.file, |done| {
+            // The program's conversion function may call an MPI that allows no other thread.
+            if entry.has_datarep.load(Relaxed) && !entry.file.is_concurrent() {
+                return operation.wait().map(|bytes| done(Ok(bytes)));
+            }
+            operation.start(done)
+        });
+        H::give(handle?, request)
+    }
+
+    pub fn begin(self) -> Result<()> {
+        let entry = self.file.entry::<H>()?;
+        let is_free = match *entry.split.lock() {
+            Some(_) => Err(Error::new(Class::Io, "an earlier split collective has not ended")),
+            None => Ok(()),
+        };
+        let outcome = Arc::new(OnceLock::new());
+        let cell = Arc::clone(&outcome);
+        self.operation(&entry, is_free, true).start(move |bytes| drop(cell.set(bytes)))?;
+        let position = match self.position {
+            Position::At(_) => Position::At(0),
+            position => position,
+        };
+        *entry.split.lock() = Some(Split { routine: (self.direction, position), outcome });
+        Ok(())
+    }
+
+    /// `others` tells whether the routine's further arguments are good.
+    #[inline]
+    fn operation(&self, entry: &Entry<H>, others: Result<()>, outlives: bool) -> Operation<u64> {
+        let mut converter = None;
+        let buffer = others.and_then(|()| self.buffer(entry, outlives, &mut converter));
+        let Self { direction, position, coordination, .. } = *self;
+        entry.file.access(Access { direction, position, coordination, buffer, converter })
+    }
+
+    #[inline]
+    fn buffer(
+        &self,
+        entry: &Entry<H>,
+        outlives: bool,
+        converter: &mut Option<Box<dyn Converter>>,
+    ) -> Result<Buffer> {
+        length(self.count)?;
+        let datatype = H::committed_datatype(self.datatype)?;
+        // SAFETY: the program lends these items until the access is complete.
+        let buffer = unsafe { Buffer::new(self.base.0, self.count, &datatype)? };
+        let lowest = (self.base.0.addr() as i64).wrapping_add(buffer.layout().bounds().start);
+        ensure!(buffer.size() == 0 || lowest >= LOWEST_ADDRESS, Buffer, "the buffer is null");
+        if entry.has_datarep.load(Relaxed)
+            && let Some(datarep) = entry.datarep.lock().clone()
+        {
+            let outlives = outlives.then_some(&datatype);
+            *converter = datarep.converter(self.direction, self.base, self.datatype, outlives)?;
+        }
+        Ok(buffer)
+    }
+}
+
+/// Ends a split collective. An explicit offset is given as 0.
+pub fn end<H: Host>(
+    file: FileHandle,
+    routine: (Direction, Position),
+    status: Out<H::Status>,
+) -> Result<()> {
+    let entry = file.entry::<H>()?;
+    H::check_status(status)?;
+    let split = entry.split.lock().take_if(|split| split.routine == routine);
+    let unmatched = || Error::new(Class::Io, "no split collective of this kind has begun");
+    let outcome = split.ok_or_else(unmatched)?.outcome;
+    entry.file.comm().bell().wait_until(&mut || outcome.get().is_some());
+    report::<H>(outcome.wait().clone(), status)
+}
+
+/// The status of a failed access counts nothing.
+#[inline]
+fn report<H: Host>(outcome: Result<u64>, status: Out<H::Status>) -> Result<()> {
+    let reported = H::set_status(status, *outcome.as_ref().unwrap_or(&0));
+    outcome.and(reported)
+}

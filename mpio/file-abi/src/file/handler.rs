@@ -1,0 +1,68 @@
+//! The error handlers of files and of `MPI_FILE_NULL`.
+
+use std::{ffi::c_int, marker::PhantomData};
+
+use mpio_engine::{Class, Error, Result};
+
+use super::FileHandle;
+use crate::{HandlerFunction, Host, Out, Raise};
+
+/// Sends an error to the handler of a file, or to that of `MPI_FILE_NULL` if there is no such file.
+pub struct OnFile<H>(FileHandle, PhantomData<H>);
+
+impl<H: Host> OnFile<H> {
+    pub fn new(file: FileHandle) -> Self {
+        Self(file, PhantomData)
+    }
+
+    pub fn null() -> Self {
+        Self::new(H::constants().file_null)
+    }
+}
+
+impl<H: Host> Raise for OnFile<H> {
+    type Error = Error;
+
+    #[cold]
+    fn raise(self, name: &'static str, error: Error) -> c_int {
+        let code = H::error_code(name, error);
+        let _ = call::<H>(self.0, code).or_else(|_| call::<H>(H::constants().file_null, code));
+        code
+    }
+}
+
+fn with_handler<H: Host, T>(
+    file: FileHandle,
+    action: impl FnOnce(&mut Option<H::Handler>) -> T,
+) -> Result<T> {
+    if file.is_null::<H>() {
+        return Ok(action(&mut H::files().default_handler.lock()));
+    }
+    Ok(action(&mut file.entry::<H>()?.handler.lock()))
+}
+
+pub fn create<H: Host>(function: Option<HandlerFunction>, out: Out<H::Handle>) -> Result<()> {
+    let function = function.ok_or_else(|| Error::new(Class::Arg, "the function is null"))?;
+    out.check()?;
+    H::give(H::new_handler(function)?, out)
+}
+
+pub fn set<H: Host>(file: FileHandle, handler: H::Handle) -> Result<()> {
+    with_handler::<H, _>(file, |_| ())?;
+    let handler = H::handler(handler)?;
+    with_handler::<H, _>(file, |slot| slot.replace(handler)).map(drop)
+}
+
+pub fn get<H: Host>(file: FileHandle, out: Out<H::Handle>) -> Result<()> {
+    let handler = with_handler::<H, _>(file, |slot| slot.clone())?;
+    out.check()?;
+    H::give(H::handler_handle(handler.as_ref())?, out)
+}
+
+/// No lock is held around the handler, which may use the file.
+pub fn call<H: Host>(file: FileHandle, code: c_int) -> Result<()> {
+    if let Some(handler) = with_handler::<H, _>(file, |slot| slot.clone())? {
+        H::call_handler(&handler, file, code);
+    }
+    Ok(())
+}

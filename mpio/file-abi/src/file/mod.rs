@@ -1,0 +1,105 @@
+//! The file routines of MPI: each decodes its arguments, calls the engine and encodes the result.
+
+pub mod access;
+pub mod control;
+pub mod datarep;
+pub mod handler;
+pub mod open;
+mod symbols;
+
+use std::{
+    collections::BTreeMap,
+    ffi::c_int,
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use mpio_engine::{Class, Error, File, Operation, Result};
+use parking_lot::Mutex;
+
+use crate::{Host, Table};
+
+/// An `MPI_File`. C takes it for a pointer, but it holds a handle of a [`Table`], so that no value
+/// can do harm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct FileHandle(pub usize);
+
+impl FileHandle {
+    pub fn to_integer<H: Host>(self) -> c_int {
+        if self.is_null::<H>() { H::constants().file_null_index } else { self.index() }
+    }
+
+    pub fn from_integer<H: Host>(index: c_int) -> Self {
+        let constants = H::constants();
+        if index == constants.file_null_index { constants.file_null } else { Self(index as usize) }
+    }
+
+    fn is_null<H: Host>(self) -> bool {
+        self == H::constants().file_null
+    }
+
+    fn index(self) -> i32 {
+        self.0.try_into().unwrap_or(-1)
+    }
+
+    #[inline]
+    fn entry<H: Host>(self) -> Result<Arc<Entry<H>>> {
+        H::files().open.get(self.index()).map_err(|_| self.invalid::<H>())
+    }
+
+    #[cold]
+    fn invalid<H: Host>(self) -> Error {
+        let message = match self.is_null::<H>() {
+            true => "the file is MPI_FILE_NULL".into(),
+            false => format!("the file {:#x} is closed or was never open", self.0),
+        };
+        Error::new(Class::File, message)
+    }
+}
+
+/// All that the file routines keep for one process.
+pub struct Files<H: Host> {
+    open: Table<Arc<Entry<H>>>,
+    /// That of `MPI_FILE_NULL`.
+    default_handler: Mutex<Option<H::Handler>>,
+    datareps: Mutex<BTreeMap<Vec<u8>, Arc<datarep::Registration<H>>>>,
+}
+
+impl<H: Host> Files<H> {
+    #[allow(clippy::new_without_default, reason = "it is only ever a static")]
+    pub const fn new() -> Self {
+        Self {
+            open: Table::new(0x5000_0000, Class::File, "file"),
+            default_handler: Mutex::new(None),
+            datareps: Mutex::new(BTreeMap::new()),
+        }
+    }
+}
+
+struct Entry<H: Host> {
+    file: File,
+    group: H::Group,
+    /// If it is valid as text.
+    name: Option<String>,
+    amode: c_int,
+    handler: Mutex<Option<H::Handler>>,
+    /// The representation of the view, if it is a user's.
+    datarep: Mutex<Option<Arc<datarep::Registration<H>>>>,
+    /// Spares most accesses the lock of `datarep`.
+    has_datarep: AtomicBool,
+    split: Mutex<Option<access::Split>>,
+}
+
+impl<H: Host> Entry<H> {
+    /// Makes a collective call. A rank with bad arguments takes part too, so that all return.
+    fn collectively<A>(
+        &self,
+        arguments: Result<A>,
+        call: impl FnOnce(&File, A) -> Operation<()>,
+    ) -> Result<()> {
+        match arguments {
+            Ok(arguments) => call(&self.file, arguments).wait(),
+            Err(error) => self.file.refuse(error).wait(),
+        }
+    }
+}
