@@ -18,7 +18,7 @@ use mpio_engine::{
 const MIB: usize = 1 << 20;
 const PAGE: usize = 4096;
 const FILE_LEN: usize = 256 * MIB;
-const REPEATS: usize = 9;
+const REPEATS: usize = 11;
 
 fn main() -> Result<()> {
     let parent = env::var_os("MPIO_BENCH_DIR").unwrap_or(env!("CARGO_TARGET_TMPDIR").into());

@@ -77,12 +77,26 @@ pub(crate) fn cut<B: Buffer>(piece: Piece<B>, at: u64) -> (Piece<B>, Piece<B>) {
     (Piece { offset: piece.offset, bytes: front }, Piece { offset: at, bytes: back })
 }
 
+/// One descriptor of one of a transfer's files.
+#[derive(Clone, Copy)]
+pub(crate) struct Port<'a> {
+    /// The file's index.
+    pub file: usize,
+    pub fd: BorrowedFd<'a>,
+    /// Whether the descriptor bypasses the page cache.
+    pub direct: bool,
+}
+
+impl<'a> Port<'a> {
+    pub fn cached(file: usize, fd: BorrowedFd<'a>) -> Self {
+        Self { file, fd, direct: false }
+    }
+}
+
 /// What is left to move of one range of a file. Its slices are borrowed for `'a`, exclusively if
 /// it is a read.
 pub(crate) struct Run<'a> {
-    /// Which of the transfer's files it belongs to.
-    pub file: usize,
-    fd: RawFd,
+    pub port: Port<'a>,
     direction: Direction,
     offset: u64,
     slices: &'a mut [iovec],
@@ -100,14 +114,15 @@ impl<'a> Run<'a> {
         piece: Piece<B>,
         mover: impl FnOnce(&mut Run<'_>),
     ) -> io::Result<u64> {
-        let (fd, offset, slices) = (fd.as_raw_fd(), piece.offset, &mut [piece.bytes.into_raw()]);
-        let mut run = Run { file: 0, fd, direction: B::DIRECTION, offset, slices, outcome: None };
+        let (port, offset, slices) =
+            (Port::cached(0, fd), piece.offset, &mut [piece.bytes.into_raw()]);
+        let mut run = Run { port, direction: B::DIRECTION, offset, slices, outcome: None };
         mover(&mut run);
         run.outcome.unwrap_or(Ok(())).map(|()| run.offset)
     }
 
     pub fn fd(&self) -> RawFd {
-        self.fd
+        self.port.fd.as_raw_fd()
     }
 
     pub fn direction(&self) -> Direction {
@@ -178,9 +193,8 @@ pub(crate) struct Failure {
 }
 
 /// A run while it is still growing.
-struct Draft {
-    file: usize,
-    fd: RawFd,
+struct Draft<'a> {
+    port: Port<'a>,
     start: u64,
     end: u64,
     slices: usize,
@@ -191,7 +205,7 @@ pub(crate) struct Batch<'a> {
     mover: &'a dyn Mover,
     direction: Direction,
     longest_run: u64,
-    drafts: Vec<Draft>,
+    drafts: Vec<Draft<'a>>,
     slices: Vec<iovec>,
     borrowed: PhantomData<&'a mut [u8]>,
 }
@@ -202,18 +216,17 @@ impl<'a> Batch<'a> {
         Self { mover, direction, longest_run, drafts, slices, borrowed: PhantomData }
     }
 
-    pub fn push<B: Buffer + 'a>(&mut self, file: usize, fd: BorrowedFd<'a>, mut piece: Piece<B>) {
+    pub fn push<B: Buffer + 'a>(&mut self, port: Port<'a>, mut piece: Piece<B>) {
         assert!(B::DIRECTION == Direction::Read || self.direction == Direction::Write);
-        let fd = fd.as_raw_fd();
         while piece.offset < end_of(&piece) {
             let joins = self.drafts.last().is_some_and(|last| {
-                (last.fd, last.end) == (fd, piece.offset)
+                (last.port.fd.as_raw_fd(), last.end) == (port.fd.as_raw_fd(), piece.offset)
                     && last.slices < MAX_SLICES
                     && last.end - last.start < self.longest_run
             });
             if !joins {
                 let start = piece.offset;
-                self.drafts.push(Draft { file, fd, start, end: start, slices: 0 });
+                self.drafts.push(Draft { port, start, end: start, slices: 0 });
             }
             let draft = self.drafts.last_mut().expect("a draft was found or added");
             let (front, rest) = cut(piece, draft.start.saturating_add(self.longest_run));
@@ -227,9 +240,9 @@ impl<'a> Batch<'a> {
     /// Moves everything. Where a read meets the end of file `i`, it lowers `ends[i]` to there.
     pub fn execute(mut self, ends: &mut [u64]) -> Result<(), Failure> {
         let (direction, mut rest) = (self.direction, &mut self.slices[..]);
-        let runs = self.drafts.iter().map(|&Draft { file, fd, start, slices, .. }| {
+        let runs = self.drafts.iter().map(|&Draft { port, start, slices, .. }| {
             let slices = rest.split_off_mut(..slices).expect("each draft counted its slices");
-            Run { file, fd, direction, offset: start, slices, outcome: None }
+            Run { port, direction, offset: start, slices, outcome: None }
         });
         let mut runs: Vec<_> = runs.collect();
         if !runs.is_empty() {
@@ -237,7 +250,7 @@ impl<'a> Batch<'a> {
         }
         // A failure leaves other runs unfinished, and is the one to report.
         runs.sort_by_key(|run| !run.has_failed());
-        for Run { file, offset, slices, outcome, .. } in runs {
+        for Run { port: Port { file, .. }, offset, slices, outcome, .. } in runs {
             let outcome =
                 outcome.unwrap_or_else(|| Err(io::Error::other("the transfer was cut off")));
             outcome.map_err(|error| Failure { file, error })?;

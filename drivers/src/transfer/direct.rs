@@ -18,7 +18,7 @@ use rustix::{
     param::page_size,
 };
 
-use super::batch::{Batch, Buffer, Direction, Failure, Mover, cut, end_of};
+use super::batch::{Batch, Buffer, Direction, Failure, Mover, Port, cut, end_of};
 use crate::{descriptor::open_promptly, file_system::FileSystem};
 
 /// Files that need a coarser alignment than this keep to the page cache.
@@ -73,7 +73,8 @@ impl Direct {
 
     pub(super) fn route(&self, file: usize, direction: Direction) -> Option<Route<'_>> {
         let block = if direction == Direction::Read { self.read_block } else { self.write_block }?;
-        Some(Route { file, fd: self.fd.as_fd(), memory_alignment: self.memory_alignment, block })
+        let port = Port { file, fd: self.fd.as_fd(), direct: true };
+        Some(Route { port, memory_alignment: self.memory_alignment, block })
     }
 }
 
@@ -92,8 +93,7 @@ fn alignments(fd: BorrowedFd<'_>) -> Option<(u64, u64)> {
 /// The direct way to one file, in one direction.
 #[derive(Clone, Copy)]
 pub(super) struct Route<'a> {
-    file: usize,
-    fd: BorrowedFd<'a>,
+    port: Port<'a>,
     memory_alignment: u64,
     block: u64,
 }
@@ -102,7 +102,7 @@ impl<'a> Route<'a> {
     /// Adds what lies before `limit` to the batch, but for blocks whose memory is misaligned.
     pub fn divide<B: Buffer + 'a>(
         self,
-        cached: BorrowedFd<'a>,
+        cached: Port<'a>,
         pieces: Vec<Piece<B>>,
         limit: u64,
         batch: &mut Batch<'a>,
@@ -116,13 +116,13 @@ impl<'a> Route<'a> {
             for piece in pieces.by_ref().take(count) {
                 let (head, rest) = cut(cut(piece, limit).0, first);
                 let (body, tail) = cut(rest, last);
-                batch.push(self.file, cached, head);
+                batch.push(cached, head);
                 if self.takes(&body) {
-                    batch.push(self.file, self.fd, body);
+                    batch.push(self.port, body);
                 } else if !body.bytes.as_ref().is_empty() {
                     misaligned.push((self, body));
                 }
-                batch.push(self.file, cached, tail);
+                batch.push(cached, tail);
             }
         }
     }
@@ -163,8 +163,8 @@ impl Staging {
             while piece.offset < end_of(&piece) {
                 let used = loads.last().map_or(0, |load| load.place.end);
                 let joins = loads.last().is_some_and(|load| {
-                    (load.route.file, load.offset + load.place.len() as u64)
-                        == (route.file, piece.offset)
+                    (load.route.port.file, load.offset + load.place.len() as u64)
+                        == (route.port.file, piece.offset)
                 });
                 let start = if joins { used } else { used.next_multiple_of(route.block as usize) };
                 if start == STAGING_LEN {
@@ -210,12 +210,12 @@ impl Staging {
                 buffer.before_transfer(&mut bytes[at..end]);
                 end
             });
-            batch.push(route.file, route.fd, Piece { offset: *offset, bytes });
+            batch.push(route.port, Piece { offset: *offset, bytes });
             (free, taken) = (rest, place.end);
         }
         batch.execute(ends)?;
         for Load { route, offset, place, buffers } in loads {
-            let found = ends[route.file].saturating_sub(offset).min(place.len() as u64);
+            let found = ends[route.port.file].saturating_sub(offset).min(place.len() as u64);
             let mut bytes = &self.0[place][..found as usize];
             for mut buffer in buffers {
                 let (front, rest) = bytes.split_at(buffer.as_ref().len().min(bytes.len()));

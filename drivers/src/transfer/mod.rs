@@ -14,7 +14,7 @@ use mpio_engine::{
 };
 use parking_lot::Mutex;
 
-use batch::{Batch, Direction, Mover, Run};
+use batch::{Batch, Direction, Mover, Port, Run};
 pub(crate) use batch::{Buffer, Failure, cut, end_of};
 pub(crate) use direct::Direct;
 use direct::Staging;
@@ -115,9 +115,10 @@ impl Transfer {
             if B::DIRECTION == Direction::Write {
                 file.check_limit(end).map_err(failure)?;
             }
+            let cached = Port::cached(index, file.as_fd());
             let Some(route) = file.direct.as_ref().and_then(|it| it.route(index, B::DIRECTION))
             else {
-                pieces.into_iter().for_each(|piece| batch.push(index, file.as_fd(), piece));
+                pieces.into_iter().for_each(|piece| batch.push(cached, piece));
                 continue;
             };
             if B::DIRECTION == Direction::Read {
@@ -125,7 +126,7 @@ impl Transfer {
                 let size = file.size().map_err(failure)?;
                 ends[index] = if size < end { size } else { u64::MAX };
             }
-            route.divide(file.as_fd(), pieces, ends[index], &mut batch, &mut misaligned);
+            route.divide(cached, pieces, ends[index], &mut batch, &mut misaligned);
         }
         batch.execute(&mut ends)?;
         if !misaligned.is_empty() {

@@ -12,7 +12,7 @@ pub(crate) struct Posix;
 
 impl Mover for Posix {
     fn execute(&self, runs: &mut [Run<'_>]) {
-        let same_file = |a: &Run<'_>, b: &Run<'_>| a.file == b.file;
+        let same_file = |a: &Run<'_>, b: &Run<'_>| a.port.file == b.port.file;
         let files = runs.chunk_by(same_file).count();
         let shares = || runs.iter().map(Run::remaining).sum::<usize>() / BYTES_PER_THREAD;
         match if files > 1 { files.min(shares()) } else { 1 } {

@@ -48,7 +48,7 @@ fn adjacent<B: Buffer>(
     for bytes in buffers {
         let piece = Piece { offset, bytes };
         offset = end_of(&piece);
-        batch.push(0, fd, piece);
+        batch.push(Port::cached(0, fd), piece);
     }
     batch.execute(&mut ends).map_err(|failure| failure.error)?;
     Ok(ends[0])

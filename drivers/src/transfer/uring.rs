@@ -63,9 +63,7 @@ impl Flight<'_, '_> {
     /// Returns only when the kernel has let go of all the memory.
     fn complete(mut self, depth: usize) -> io::Result<IoUring> {
         loop {
-            // An empty ring is filled in one call. After that a disk stays busier if it hears of
-            // each request at once than if it waits for a batch to be prepared.
-            self.queue(if self.in_flight == 0 { depth } else { self.in_flight + 1 }.min(depth));
+            self.queue(depth);
             if self.in_flight == 0 {
                 return Ok(self.ring);
             }
@@ -88,6 +86,10 @@ impl Flight<'_, '_> {
             // completion arrives, which `complete` waits for.
             unsafe { queue.push(&entry) }.expect("the queue has room for the depth");
             self.in_flight += 1;
+            // A disk answers a batch with a batch, and idles while the next is prepared.
+            if self.runs[index].port.direct {
+                break;
+            }
         }
     }
 
