@@ -16,7 +16,7 @@ use crate::{
 
 /// The most bytes of one rank, and of all, that are cheaper to send than to read or write.
 const SMALL_RECORD: u64 = 4 << 10;
-const SMALL_TOTAL: u64 = 1 << 20;
+const SMALL_TOTAL: u64 = 64 << 10;
 
 /// The records of a subtree: how long they are together, and whether they are all small.
 #[derive(Encode, Decode)]
