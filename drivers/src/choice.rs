@@ -1,7 +1,7 @@
 //! Which driver serves a name.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs, io,
     os::unix::{ffi::OsStrExt, fs::FileTypeExt},
     path::Path,
@@ -127,6 +127,11 @@ impl Storage for Drivers {
                 opened => opened,
             },
         }
+    }
+
+    /// Deleting needs no prefix, so the name loses it.
+    fn absolute(&self, name: &OsStr) -> OsString {
+        std::path::absolute(split_prefix(name).1).map_or_else(|_| name.into(), Into::into)
     }
 
     fn delete(&self, name: &OsStr, _hints: &Hints) -> io::Result<()> {

@@ -3,7 +3,12 @@
 //! Offsets and ranges here are file bytes. An error's kind decides its MPI class, and the engine
 //! adds the file's name and the rank to its message.
 
-use std::{ffi::OsStr, io, ops::Range, os::fd::BorrowedFd};
+use std::{
+    ffi::{OsStr, OsString},
+    io,
+    ops::Range,
+    os::fd::BorrowedFd,
+};
 
 use crate::hints::Hints;
 
@@ -12,6 +17,11 @@ pub trait Storage: Send + Sync {
     fn open(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>>;
 
     fn delete(&self, name: &OsStr, hints: &Hints) -> io::Result<()>;
+
+    /// A name for the same file that holds after a change of the working directory.
+    fn absolute(&self, name: &OsStr) -> OsString {
+        name.into()
+    }
 }
 
 /// How one rank opens a file. Only the first rank of a collective open creates it.

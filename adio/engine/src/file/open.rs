@@ -139,6 +139,7 @@ impl File {
             tuning: Tuning::new(&hints, charter.striping, false),
             hints,
         };
+        let name = if mode.delete_on_close { storage.absolute(&name) } else { name };
         let file = File(Arc::new(Shared {
             collective: Collective::new(team, store, node, charter.aggregators, charter.setting),
             storage,
