@@ -8,7 +8,7 @@ use super::FileHandle;
 use crate::{HandlerFunction, Host, Out, Raise};
 
 /// Sends an error to the handler of a file, or to that of `MPI_FILE_NULL` if there is no such file.
-pub struct OnFile<H>(FileHandle, PhantomData<H>);
+pub struct OnFile<H>(FileHandle, PhantomData<fn() -> H>);
 
 impl<H: Host> OnFile<H> {
     pub fn new(file: FileHandle) -> Self {
@@ -18,6 +18,13 @@ impl<H: Host> OnFile<H> {
     pub fn null() -> Self {
         Self::new(H::constants().file_null)
     }
+
+    /// Calls the handler with `code`. `cause` is the code whose text a fatal handler prints.
+    pub fn notify(&self, code: c_int, cause: c_int) {
+        let notify = |file| invoke::<H>(file, code, cause);
+        // `MPI_FILE_NULL` is always there.
+        let _ = notify(self.0).or_else(|_| notify(H::constants().file_null));
+    }
 }
 
 impl<H: Host> Raise for OnFile<H> {
@@ -26,7 +33,7 @@ impl<H: Host> Raise for OnFile<H> {
     #[cold]
     fn raise(self, name: &'static str, error: Error) -> c_int {
         let code = H::error_code(name, error);
-        let _ = call::<H>(self.0, code).or_else(|_| call::<H>(H::constants().file_null, code));
+        self.notify(code, code);
         code
     }
 }
@@ -59,10 +66,14 @@ pub fn get<H: Host>(file: FileHandle, out: Out<H::Handle>) -> Result<()> {
     H::give(H::handler_handle(handler.as_ref())?, out)
 }
 
-/// No lock is held around the handler, which may use the file.
 pub fn call<H: Host>(file: FileHandle, code: c_int) -> Result<()> {
+    invoke::<H>(file, code, code)
+}
+
+/// No lock is held around the handler, which may use the file.
+fn invoke<H: Host>(file: FileHandle, code: c_int, cause: c_int) -> Result<()> {
     if let Some(handler) = with_handler::<H, _>(file, |slot| slot.clone())? {
-        H::call_handler(&handler, file, code);
+        H::call_handler(&handler, file, code, cause);
     }
     Ok(())
 }
