@@ -1,5 +1,10 @@
 //! The engine under the simulator: random programs against a model, and what steers its plans.
 
+mod costs;
+mod failures;
+mod hints;
 mod model;
 mod program;
 mod random;
+mod traffic;
+mod trial;

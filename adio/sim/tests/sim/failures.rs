@@ -1,0 +1,41 @@
+//! What the simulator reports when a program, or the engine, goes wrong.
+
+use mpio_engine::{Class, hints::Hints};
+use mpio_sim::{Failure, Machine, Simulation};
+
+#[test]
+fn a_deadlock_names_who_waits_for_whom() {
+    let failure = Simulation::new(Machine::new(3, 2)).run(async |rank| {
+        let file = rank.open(Hints::default()).await.unwrap();
+        if rank.index() != 2 {
+            file.sync().await.unwrap();
+        }
+    });
+    assert_eq!(
+        failure.unwrap_err().to_string(),
+        "deadlock: rank 0 waits for tag 0 from rank 2; rank 1 waits for tag 1 from rank 0"
+    );
+}
+
+#[test]
+fn a_message_that_nobody_takes_is_a_failure() {
+    let simulation = Simulation::new(Machine::new(2, 1));
+    let failure = simulation.run(async |rank| rank.comm().send(1 - rank.index(), 7, Vec::new()));
+    assert_eq!(failure, Err(Failure::Breach("rank 0 ignores tag 7 from rank 1".into())));
+}
+
+#[test]
+fn ranks_in_different_calls_get_one_error_and_can_go_on() {
+    for seed in 0..50 {
+        let simulation = Simulation::new(Machine::new(20, 6)).disordered(seed);
+        let errors = simulation.run(async |rank| {
+            let file = rank.open(Hints::default()).await.unwrap();
+            let is_odd_one = rank.index() as u64 == seed % 20;
+            let error = if is_odd_one { file.sync() } else { file.set_size(5) }.await.unwrap_err();
+            file.close().await.unwrap();
+            error
+        });
+        let errors = errors.unwrap();
+        assert!(errors.iter().all(|error| *error == errors[0] && error.class == Class::NotSame));
+    }
+}
