@@ -26,7 +26,7 @@ impl Pattern {
     }
 
     fn matches(self, envelope: &Envelope) -> bool {
-        self.source.is_none_or(|source| source == envelope.source.into())
+        self.source.is_none_or(|source| source == usize::from(envelope.source))
             && self.tag.is_none_or(|tag| tag == envelope.tag)
     }
 }

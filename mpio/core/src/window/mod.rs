@@ -137,13 +137,13 @@ impl Window {
         expected: &Span,
         before: &Span,
         target: &Target,
-    ) -> Result<()> {
+    ) -> Result<Request> {
         let layout = self.locate(target, [Some(value), Some(expected), Some(before)])?;
         let operand = Span::owning([value.to_vec(), expected.to_vec()].concat());
         let order = Order::Access(runs_of(&layout, 0, value.len()), Update::Swap);
         let answer = self.order(target.rank, &order, &operand, Some(before.clone()));
-        self.state.lock().note(target.rank, answer);
-        Ok(())
+        self.state.lock().note(target.rank, answer.clone());
+        Ok(answer)
     }
 
     fn access(

@@ -1,0 +1,120 @@
+//! Reduction operations.
+
+use std::ffi::c_int;
+
+use mpio_core::{Op as Predefined, Reduction};
+use mpio_engine::{Class, Error, Result, ensure};
+use mpio_file_abi::{Out, Table, export, length};
+
+use crate::{
+    buffer::{Address, Source},
+    errhandler::Anywhere,
+    handle::{Op, Type, prefix},
+};
+
+const FIRST_PREDEFINED: c_int = 0x5800_0001;
+
+static OPS: Table<Custom> = Table::new(prefix(Op::NULL.0), Class::Op, "operation");
+
+type Function<C> = unsafe extern "C" fn(*mut u8, *mut u8, *mut C, *mut Type);
+type UserFunction<C> = Option<Function<C>>;
+
+#[derive(Clone, Copy)]
+enum Form {
+    Plain(Function<c_int>),
+    Large(Function<i64>),
+}
+
+impl From<Function<c_int>> for Form {
+    fn from(function: Function<c_int>) -> Self {
+        Self::Plain(function)
+    }
+}
+
+impl From<Function<i64>> for Form {
+    fn from(function: Function<i64>) -> Self {
+        Self::Large(function)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Custom {
+    form: Form,
+    commutes: bool,
+}
+
+impl Form {
+    /// Calls the function on `count` items, as many at a time as it can count.
+    ///
+    /// # Safety
+    /// Both addresses hold that many items of `datatype`, `extent` apart.
+    unsafe fn call(
+        self,
+        [lower, upper]: [*mut u8; 2],
+        mut count: i64,
+        mut datatype: Type,
+        extent: i64,
+    ) {
+        match self {
+            // SAFETY: the program registered it for such arguments.
+            Self::Large(function) => unsafe { function(lower, upper, &mut count, &mut datatype) },
+            Self::Plain(function) => {
+                for first in (0..count).step_by(c_int::MAX as usize) {
+                    let mut len = c_int::try_from(count - first).unwrap_or(c_int::MAX);
+                    let [lower, upper] =
+                        [lower, upper].map(|base| base.wrapping_offset((first * extent) as isize));
+                    // SAFETY: as above.
+                    unsafe { function(lower, upper, &mut len, &mut datatype) };
+                }
+            }
+        }
+    }
+}
+
+impl Op {
+    #[inline]
+    pub fn predefined(self) -> Option<Predefined> {
+        Predefined::ALL.get(self.0.wrapping_sub(FIRST_PREDEFINED) as usize).copied()
+    }
+
+    /// For spans that are made with the same count and datatype.
+    #[inline]
+    pub fn reduction(self, count: impl Into<i64>, handle: Type) -> Result<Reduction> {
+        let (count, datatype) = (length(count)? as i64, handle.committed()?);
+        if let Some(op) = self.predefined() {
+            return Reduction::predefined(op, count, &datatype);
+        }
+        let (form, extent) = (OPS.get(self.0)?.form, datatype.extent());
+        // SAFETY: callers make their spans from these items, and so the function gets such items.
+        Ok(unsafe {
+            let function = move |lower, upper| form.call([lower, upper], count, handle, extent);
+            Reduction::custom(function, count, datatype.into_owned())
+        })
+    }
+}
+
+export! {
+    fn Op_create<Count>(function: UserFunction<Count>, commute: c_int, op: Out<Op>) [Anywhere] {
+        op.check()?;
+        let function = function.ok_or_else(|| Error::new(Class::Arg, "the function is null"))?;
+        op.set(Op(OPS.insert(Custom { form: function.into(), commutes: commute != 0 })?))
+    }
+
+    fn Op_free(op: Out<Op>) [Anywhere] {
+        ensure!(op.get()?.predefined().is_none(), Op, "a predefined operation cannot be freed");
+        OPS.remove(op.get()?.0)?;
+        op.set(Op::NULL)
+    }
+
+    fn Op_commutative(op: Op, commute: Out<c_int>) [Anywhere] {
+        let commutes = match op.predefined() {
+            Some(op) => !matches!(op, Predefined::Replace | Predefined::NoOp),
+            None => OPS.get(op.0)?.commutes,
+        };
+        commute.set(commutes.into())
+    }
+
+    fn Reduce_local<Count>(inbuf: Source, inoutbuf: Address, count: Count, datatype: Type, op: Op) [Anywhere] {
+        op.reduction(count, datatype)?.apply(&inbuf.span(count, datatype)?, &inoutbuf.span(count, datatype)?)
+    }
+}

@@ -1,0 +1,249 @@
+//! Request handles: plain, persistent and generalized.
+
+use std::{ffi::c_int, sync::Arc};
+
+use mpio_core::{Completer, Request as Operation};
+use mpio_engine::{Class, Error, Result};
+use mpio_file_abi::{Out, Raise, Table, export, length};
+use parking_lot::Mutex;
+
+use crate::{
+    attribute::Opaque,
+    environment::process,
+    errhandler::{Anywhere, Subject, raise},
+    error::{self, check_callback},
+    handle::{Request, prefix},
+    status::Status,
+};
+
+static REQUESTS: Table<Entry> = Table::new(prefix(Request::NULL.0), Class::Request, "request");
+
+type QueryFunction = Option<unsafe extern "C" fn(Opaque, *mut Status) -> c_int>;
+type FreeFunction = Option<unsafe extern "C" fn(Opaque) -> c_int>;
+type CancelFunction = Option<unsafe extern "C" fn(Opaque, c_int) -> c_int>;
+pub type Starter = Arc<dyn Fn() -> Result<Operation> + Send + Sync>;
+
+#[derive(Clone)]
+struct Entry {
+    /// `None` while a persistent request is inactive.
+    operation: Option<Operation>,
+    /// The status, unless a message arrives.
+    blank: Status,
+    /// Whose error handler hears if the operation fails.
+    subject: Option<Arc<dyn Subject>>,
+    kind: Kind,
+}
+
+#[derive(Clone)]
+enum Kind {
+    Plain,
+    Persistent(Starter),
+    Generalized(Arc<Generalized>),
+}
+
+struct Generalized {
+    query: QueryFunction,
+    free: FreeFunction,
+    cancel: CancelFunction,
+    state: Opaque,
+    /// Until the program completes it, with whether the program has freed it.
+    pending: Mutex<Option<(Completer, bool)>>,
+}
+
+impl Generalized {
+    fn query(&self, status: &mut Status) -> c_int {
+        // SAFETY: the program registered it for these arguments.
+        self.query.map_or(0, |query| unsafe { query(self.state, status) })
+    }
+
+    fn free(&self) -> c_int {
+        // SAFETY: as in `query`.
+        self.free.map_or(0, |free| unsafe { free(self.state) })
+    }
+
+    fn cancel(&self) -> c_int {
+        let is_complete = self.pending.lock().is_none();
+        // SAFETY: as in `query`.
+        self.cancel.map_or(0, |cancel| unsafe { cancel(self.state, is_complete.into()) })
+    }
+}
+
+/// How an operation ended. The error field of the status has the code.
+pub struct Ending {
+    pub status: Status,
+    pub subject: Option<Arc<dyn Subject>>,
+}
+
+impl Request {
+    /// Gives the program a request for the operation that `start` begins.
+    #[inline]
+    pub fn start(
+        result: Out<Self>,
+        subject: Arc<dyn Subject>,
+        start: impl FnOnce() -> Result<Operation>,
+    ) -> Result<()> {
+        Self::start_with(result, subject, Status::EMPTY, start)
+    }
+
+    /// As [`Request::start`], with the status to give if no message arrives.
+    #[inline]
+    pub fn start_with(
+        result: Out<Self>,
+        subject: Arc<dyn Subject>,
+        blank: Status,
+        start: impl FnOnce() -> Result<Operation>,
+    ) -> Result<()> {
+        result.set(Self::NULL)?;
+        let entry =
+            Entry { operation: Some(start()?), blank, subject: Some(subject), kind: Kind::Plain };
+        result.set(Self(REQUESTS.insert(entry)?))
+    }
+
+    pub fn persistent(
+        result: Out<Self>,
+        subject: Arc<dyn Subject>,
+        blank: Status,
+        start: Starter,
+    ) -> Result<()> {
+        result.check()?;
+        let entry =
+            Entry { operation: None, blank, subject: Some(subject), kind: Kind::Persistent(start) };
+        result.set(Self(REQUESTS.insert(entry)?))
+    }
+
+    /// `None` if the request is null or inactive.
+    #[inline]
+    pub fn operation(self) -> Result<Option<Operation>> {
+        if self == Self::NULL {
+            Ok(None)
+        } else {
+            REQUESTS.with(self.0, |entry| entry.operation.clone())
+        }
+    }
+
+    /// Says how the request ended, and leaves it as it is.
+    pub fn inspect(self, call: &str) -> Result<Ending> {
+        Ok(REQUESTS.get(self.0)?.ending(call))
+    }
+
+    /// Says how the request ended, and frees it or makes it inactive.
+    #[inline]
+    pub fn retire(handle: Out<Self>, call: &str) -> Result<Ending> {
+        let request = handle.get()?;
+        let persistent = REQUESTS.with(request.0, |entry| {
+            matches!(entry.kind, Kind::Persistent(_))
+                .then(|| Entry { operation: entry.operation.take(), ..entry.clone() })
+        })?;
+        if let Some(entry) = persistent {
+            return Ok(entry.ending(call));
+        }
+        let entry = REQUESTS.remove(request.0)?;
+        handle.set(Self::NULL)?;
+        let Kind::Generalized(generalized) = entry.kind.clone() else {
+            return Ok(entry.ending(call));
+        };
+        let mut ending = entry.ending(call);
+        let code = generalized.free();
+        if code != 0 {
+            ending.status.error = code;
+        }
+        Ok(ending)
+    }
+
+    fn restart(self) -> Result<()> {
+        let start = REQUESTS.with(self.0, |entry| match (&entry.kind, &entry.operation) {
+            (Kind::Persistent(start), None) => Ok(Arc::clone(start)),
+            _ => Err(Error::new(Class::Request, "the request is not persistent, or is active")),
+        })??;
+        let operation = start()?;
+        REQUESTS.with(self.0, |entry| entry.operation = Some(operation))
+    }
+
+    fn generalized(self) -> Result<Option<Arc<Generalized>>> {
+        REQUESTS.with(self.0, |entry| match &entry.kind {
+            Kind::Generalized(generalized) => Some(Arc::clone(generalized)),
+            _ => None,
+        })
+    }
+
+    fn free(self) -> Result<()> {
+        let generalized = self.generalized()?;
+        // The program still needs the handle to complete it.
+        if let Some(generalized) = &generalized
+            && let Some((_, is_freed)) = &mut *generalized.pending.lock()
+        {
+            *is_freed = true;
+            return Ok(());
+        }
+        REQUESTS.remove(self.0)?;
+        check_callback("free", generalized.map_or(0, |generalized| generalized.free()))
+    }
+}
+
+impl Entry {
+    #[inline]
+    fn ending(self, call: &str) -> Ending {
+        let mut status = self.blank;
+        if let Kind::Generalized(generalized) = &self.kind {
+            status.error = generalized.query(&mut status);
+        } else if let Some(outcome) = self.operation.as_ref().and_then(Operation::outcome) {
+            status = status.after(outcome.status);
+            status.error = outcome.error.as_ref().map_or(0, |error| error::code(call, error));
+        }
+        Ending { status, subject: self.subject }
+    }
+}
+
+/// Sends the errors of a call on one request to the object that it belongs to.
+struct Owner(Out<Request>);
+
+impl Raise for Owner {
+    type Error = Error;
+
+    fn raise(self, call: &'static str, error: Error) -> c_int {
+        let entry = self.0.get().and_then(|request| REQUESTS.get(request.0));
+        raise(entry.ok().and_then(|entry| entry.subject).as_deref(), call, &error)
+    }
+}
+
+export! {
+    fn Start(request: Out<Request>) [Owner(request)] { request.get()?.restart() }
+
+    fn Startall(count: c_int, requests: Out<Request>) [Anywhere] {
+        (0..length(count)?).try_for_each(|index| requests.at(index).get()?.restart())
+    }
+
+    fn Request_free(request: Out<Request>) [Owner(request)] {
+        request.get()?.free()?;
+        request.set(Request::NULL)
+    }
+
+    fn Cancel(request: Out<Request>) [Owner(request)] {
+        let request = request.get()?;
+        if let Some(generalized) = request.generalized()? {
+            return check_callback("cancel", generalized.cancel());
+        }
+        request.operation()?.inspect(Operation::cancel);
+        Ok(())
+    }
+
+    fn Grequest_start(
+        query: QueryFunction, free: FreeFunction, cancel: CancelFunction, state: Opaque,
+        request: Out<Request>,
+    ) [Anywhere] {
+        process().and(request.check())?;
+        let (operation, completer) = Operation::manual();
+        let pending = Mutex::new(Some((completer, false)));
+        let kind = Kind::Generalized(Arc::new(Generalized { query, free, cancel, state, pending }));
+        let entry = Entry { operation: Some(operation), blank: Status::EMPTY, subject: None, kind };
+        request.set(Request(REQUESTS.insert(entry)?))
+    }
+
+    fn Grequest_complete(request: Request) [Anywhere] {
+        let pending = request.generalized()?.and_then(|generalized| generalized.pending.lock().take());
+        let refusal = || Error::new(Class::Request, "the request is not generalized, or is complete");
+        let (completer, is_freed) = pending.ok_or_else(refusal)?;
+        completer.complete(Ok(0));
+        if is_freed { request.free() } else { Ok(()) }
+    }
+}
