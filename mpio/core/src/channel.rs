@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mpio_engine::{Bell, Comm, Progress, Tag};
+use mpio_engine::{Bell, Comm, Identity, Progress, Tag};
 
 use crate::{Communicator, Pattern, Process, process::current};
 
@@ -35,6 +35,10 @@ impl Comm for Channel {
 
     fn host(&self) -> String {
         self.process.host()
+    }
+
+    fn identity(&self) -> Identity {
+        Identity { job: self.process.launcher.into(), rank: self.process.world().rank() }
     }
 
     fn send(&self, to: usize, tag: Tag, bytes: Vec<u8>) {

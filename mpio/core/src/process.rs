@@ -27,6 +27,7 @@ pub struct Process {
     pub(crate) transport: Transport,
     /// Whether the ranks outnumber the cores. All ranks agree on it.
     pub(crate) crowded: bool,
+    pub(crate) launcher: u32,
     /// Nonblocking collectives. A program's reduction runs with this held, and may call MPI.
     pub(crate) tasks: ReentrantMutex<RefCell<Vec<Task>>>,
     pub(crate) task_count: AtomicUsize,
@@ -66,6 +67,7 @@ impl Process {
         let ranks = memory.stations().len();
         let background = Arc::new(Background::default());
         Ok(Self {
+            launcher: memory.launcher(),
             crowded: ranks > memory.cores(),
             transport: Transport::new(memory, rank),
             tasks: ReentrantMutex::default(),

@@ -29,6 +29,7 @@ struct Header {
     ring_len: AtomicU32,
     /// How many cores the launcher may use.
     cores: AtomicU32,
+    launcher: AtomicU32,
 }
 
 /// What the launcher and the other ranks see of a rank.
@@ -90,6 +91,7 @@ impl Memory {
         header.ranks.store(ranks as u32, Ordering::Relaxed);
         header.ring_len.store(ring_len as u32, Ordering::Relaxed);
         header.cores.store(cores as u32, Ordering::Relaxed);
+        header.launcher.store(std::process::id(), Ordering::Relaxed);
         header.magic.store(MAGIC, Ordering::Release);
         memory
     }
@@ -112,6 +114,11 @@ impl Memory {
     fn header(&self) -> &Header {
         // SAFETY: the mapping starts with a header, which is all atomics.
         unsafe { &*self.map.as_ptr().cast() }
+    }
+
+    /// The process that made the job.
+    pub fn launcher(&self) -> u32 {
+        self.header().launcher.load(Ordering::Relaxed)
     }
 
     pub fn cores(&self) -> usize {
