@@ -14,7 +14,7 @@ use crate::{
 };
 
 const FATAL: Errhandler = Errhandler(0x5400_0000);
-const RETURN: Errhandler = Errhandler(0x5400_0001);
+pub const RETURN: Errhandler = Errhandler(0x5400_0001);
 const ABORT: Errhandler = Errhandler(0x5400_0003);
 
 static HANDLERS: Table<Entry> =
@@ -27,7 +27,6 @@ pub type HandlerFunction = Option<unsafe extern "C" fn(*mut c_void, *mut c_int, 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Comm,
-    #[allow(dead_code)]
     File,
     Type,
     Win,
@@ -63,11 +62,15 @@ impl Drop for Custom {
 impl Errhandler {
     pub fn create(kind: Kind, function: HandlerFunction, result: Out<Self>) -> Result<()> {
         result.check()?;
+        result.set(Self::new(kind, function)?)
+    }
+
+    pub fn new(kind: Kind, function: HandlerFunction) -> Result<Self> {
         let function = function.ok_or_else(|| Error::new(Class::Arg, "the function is null"))?;
         let handle = Self(HANDLERS.insert(Entry::default())?);
         let custom = Arc::new(Custom { handle, kind, function });
         HANDLERS.with(handle.0, |entry| entry.custom = Arc::downgrade(&custom))?;
-        result.set(Handler { handle, custom: Some(custom) }.hand_out()?)
+        Handler { handle, custom: Some(custom) }.hand_out()
     }
 
     /// The handler, if it suits this kind of object.

@@ -15,7 +15,7 @@ use crate::{
 
 const ENV: Info = Info(0x5c00_0001);
 const MAX_KEY: usize = 255;
-const MAX_VALUE: usize = 1024;
+pub const MAX_VALUE: usize = 1024;
 
 /// Keys and values, in the order in which the keys were first set.
 type Pairs = Vec<(Vec<u8>, Vec<u8>)>;

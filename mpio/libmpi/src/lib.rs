@@ -16,6 +16,7 @@ mod datatype;
 mod environment;
 mod errhandler;
 mod error;
+mod file;
 mod group;
 mod handle;
 mod info;

@@ -94,9 +94,14 @@ impl Request {
         start: impl FnOnce() -> Result<Operation>,
     ) -> Result<()> {
         result.set(Self::NULL)?;
+        result.set(Self::new(start()?, subject, blank)?)
+    }
+
+    #[inline]
+    pub fn new(operation: Operation, subject: Arc<dyn Subject>, blank: Status) -> Result<Self> {
         let entry =
-            Entry { operation: Some(start()?), blank, subject: Some(subject), kind: Kind::Plain };
-        result.set(Self(REQUESTS.insert(entry)?))
+            Entry { operation: Some(operation), blank, subject: Some(subject), kind: Kind::Plain };
+        REQUESTS.insert(entry).map(Self)
     }
 
     pub fn persistent(

@@ -69,7 +69,7 @@ impl Status {
 /// A status or an array of them to fill in, unless it is `MPI_STATUS_IGNORE`.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct StatusOut(Out<Status>);
+pub struct StatusOut(pub Out<Status>);
 
 impl StatusOut {
     fn wanted(self) -> Option<Out<Status>> {
