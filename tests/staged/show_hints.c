@@ -1,13 +1,11 @@
 // Usage: show_hints "KEY=VALUE ..." KEY... Opens a file with the hints, uses it, and
-// prints the value of each further key. A failure to open is fatal.
+// prints the value of each further key.
 #include "files.h"
 
 int main(int argc, char **argv)
 {
     int rank = start_any();
-    MPI_File fh;
-    CHECK_OK(MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL));
-    try_open(MPI_COMM_WORLD, "data", CREATE_RDWR, argv[1], &fh);
+    MPI_File fh = open_file("data", CREATE_RDWR, argv[1]);
     strided_view(fh, rank, 1, world_size());
     CHECK_OK(MPI_File_write_all(fh, &rank, 1, MPI_INT, MPI_STATUS_IGNORE));
     for (int i = 2; rank == 0 && i < argc; i++)

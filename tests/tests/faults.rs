@@ -28,14 +28,15 @@ fn a_container_without_privileges_changes_nothing() {
 }
 
 #[test]
-fn forbidden_rings_give_way_to_posix_unless_asked_for() {
+fn forbidden_rings_give_way_to_posix_unless_a_prefix_demands_them() {
     let program = Mpi::Core.compile("staged/show_hints.c");
-    let direct = program.job(2).args(["direct_read=true direct_write=true", "mpio_driver"]);
-    let outcome = confined(direct).run().expect_mpio();
-    assert!(outcome.stdout.contains("mpio_driver=posix"), "{outcome}");
-    for driver in ["uring", "tokio-uring"] {
-        let job = program.job(2).arg(format!("mpio_driver={driver}"));
-        confined(job).run().expect_failure(&["io_uring", "\"data\""]);
+    for hints in ["direct_read=true direct_write=true", "mpio_driver=uring"] {
+        let outcome = confined(program.job(2).args([hints, "mpio_driver"])).run().expect_mpio();
+        assert!(outcome.stdout.contains("mpio_driver=posix"), "{outcome}");
+    }
+    for name in ["uring:data", "tokio-uring:data"] {
+        let job = Mpi::Core.compile("staged/open_or_die.c").job(2).arg(name);
+        confined(job).run().expect_failure(&["io_uring", name]);
     }
 }
 

@@ -41,7 +41,6 @@ fn every_function_is_called_by_a_test_of_its_effect() {
 
 #[test]
 fn a_fatal_handler_ends_the_job_with_the_message() {
-    let job = Mpi::Core.compile("staged/show_hints.c").job(2).arg("");
-    let job = job.under(["sh", "-c", r#"mkdir data && exec "$@""#, "sh"]);
-    job.run().expect_failure(&["\"data\"", "rank 0", "directory"]);
+    let job = Mpi::Core.compile("staged/open_or_die.c").job(2).arg("absent/data");
+    job.run().expect_failure(&["absent/data", "rank 0", "o such file"]);
 }
