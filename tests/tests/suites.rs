@@ -12,7 +12,7 @@ use mpio_tests::{Mpi, Setup, files_in, source};
 /// Programs that do I/O. They end with `finish()`, and run on every setup.
 const IO_FOLDERS: &[&str] = &["cases", "file", "faults"];
 /// Programs that run on the core alone, and pass by exiting with 0.
-const CORE_FOLDERS: &[&str] = &["core"];
+const CORE_FOLDERS: &[&str] = &["core", "cxx", "mpi_t"];
 
 fn main() -> ExitCode {
     let mut trials = model_trials();

@@ -91,6 +91,7 @@ extern int *const MPI_UNWEIGHTED, *const MPI_WEIGHTS_EMPTY;
 #include "mpio_files.h"
 #include "mpio_messages.h"
 #include "mpio_objects.h"
+#include "mpio_tool.h"
 #include "mpio_unsupported.h"
 
 #ifdef __cplusplus
@@ -98,5 +99,9 @@ extern int *const MPI_UNWEIGHTED, *const MPI_WEIGHTS_EMPTY;
 #endif
 
 #include "mpio.h"
+
+#if defined(__cpp_exceptions) && !defined(MPICH_SKIP_MPICXX) && !defined(OMPI_SKIP_MPICXX)
+#include "mpicxx.h"
+#endif
 
 #endif

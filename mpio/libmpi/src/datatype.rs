@@ -92,7 +92,7 @@ impl Type {
         }
     }
 
-    fn named(name: &str) -> Result<Self> {
+    pub fn named(name: &str) -> Result<Self> {
         let mut all = PREDEFINED.iter().flatten().flatten();
         let found = all.find(|(_, object)| predefined_name(&object.datatype) == Some(name));
         found

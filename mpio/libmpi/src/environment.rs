@@ -45,6 +45,10 @@ unsafe extern "C" {
     static stdout: *mut libc::FILE;
 }
 
+pub fn is_finalized() -> bool {
+    FINALIZED.load(Ordering::SeqCst)
+}
+
 #[inline]
 fn started() -> Result<&'static Started> {
     ensure!(!FINALIZED.load(Ordering::Relaxed), Other, "MPI is already finalized");
@@ -125,7 +129,7 @@ export! {
     }
 
     fn Initialized(flag: Out<c_int>) [Anywhere] { flag.set(STARTED.get().is_some().into()) }
-    fn Finalized(flag: Out<c_int>) [Anywhere] { flag.set(FINALIZED.load(Ordering::SeqCst).into()) }
+    fn Finalized(flag: Out<c_int>) [Anywhere] { flag.set(is_finalized().into()) }
     fn Query_thread(provided: Out<c_int>) [Anywhere] { provided.set(started()?.level) }
 
     fn Is_thread_main(flag: Out<c_int>) [Anywhere] {

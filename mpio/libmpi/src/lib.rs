@@ -25,6 +25,7 @@ mod op;
 mod pack;
 mod request;
 mod status;
+mod tool;
 mod topology;
 mod unsupported;
 mod window;
