@@ -67,10 +67,7 @@ fn build_files(workspace: &Path, out: &Path) -> Result<Vec<(String, PathBuf)>> {
         build_stand_in(soname, &libmpi, out)?;
         files.push((format!("lib/mpio/{soname}"), out.join(soname)));
     }
-    let include = workspace.join("mpio/libmpi/include");
-    if include.exists() {
-        list_headers(&include, "include", &mut files)?;
-    }
+    list_headers(&workspace.join("mpio/libmpi/include"), "include", &mut files)?;
     files.sort();
     Ok(files)
 }

@@ -1,0 +1,152 @@
+//! The ways of installing, and the build systems that use the result.
+
+use std::{
+    env, fs,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use mpio_tests::{Job, mpio, scratch, source};
+use tempfile::TempDir;
+
+/// A name that shells, linkers and pkg-config would each take apart.
+const AWKWARD: &str = "it's a \"pre,fix\" $(touch x) #1";
+
+struct Prefix {
+    path: PathBuf,
+    _folder: TempDir,
+}
+
+fn install(prefix: &Path) -> Job {
+    Job::plain(mpio()).args(["install", "--prefix"]).arg(prefix)
+}
+
+impl Prefix {
+    fn empty(name: &str) -> Self {
+        let folder = scratch();
+        Self { path: folder.path().join(name), _folder: folder }
+    }
+
+    fn installed(name: &str) -> Self {
+        let prefix = Self::empty(name);
+        install(&prefix.path).run().expect_success();
+        prefix
+    }
+
+    /// Runs a script with the prefix in `$0` and on `PATH`, and the sample project in `$1`.
+    fn script(&self, text: &str) -> String {
+        let usual = env::var_os("PATH").unwrap();
+        let path = [self.path.join("bin")].into_iter().chain(env::split_paths(&usual));
+        let job = Job::plain("sh").args(["-ec", text]).arg(&self.path).arg(source("tools/project"));
+        job.env("PATH", env::join_paths(path).unwrap()).run().expect_success().stdout
+    }
+}
+
+#[test]
+fn the_wrappers_work_in_a_prefix_of_any_name() {
+    let script = r#"mpicc "$1/hello.c" -o c; ./c
+        mpicxx -std=c++98 -c "$1/hello.cpp"; mpicxx hello.o -o cxx; mpiexec -np 2 ./cxx
+        eval "$(mpicc -show "$1/hello.c" -o shown)"; mpirun -n 3 ./shown; cat letters; ! ls x"#;
+    assert_eq!(Prefix::installed(AWKWARD).script(script), "1 on mpio\n2 on mpio\n3 on mpio\nabc");
+}
+
+#[test]
+fn a_moved_prefix_uses_its_own_files() {
+    let old = Prefix::installed("old");
+    let new = Prefix::empty("new");
+    fs::rename(&old.path, &new.path).unwrap();
+    assert!(new.script("mpicc -c -show").contains("/new/include"));
+}
+
+#[test]
+fn a_wrapper_without_input_does_not_link() {
+    Prefix::installed("plain").script("mpicc -v; mpicxx --version; mpiexec --version");
+}
+
+#[test]
+fn installing_again_works_and_everyone_may_read_the_result() {
+    let prefix = Prefix::installed("plain");
+    prefix.script(r#"umask 077; mpio install --prefix "$0""#);
+    for name in ["bin/mpiexec", "include/mpi.h", "lib/libmpi.so", "lib/libmpio_overlay.so"] {
+        assert_eq!(prefix.path.join(name).metadata().unwrap().permissions().mode() & 0o6, 0o4);
+    }
+}
+
+#[test]
+fn another_mpi_is_not_overwritten() {
+    let prefix = Prefix::empty("taken");
+    fs::create_dir_all(prefix.path.join("bin")).unwrap();
+    fs::write(prefix.path.join("bin/mpicc"), "theirs").unwrap();
+    install(&prefix.path).run().expect_failure(&["bin/mpicc", "another MPI"]);
+    assert_eq!(fs::read_dir(&prefix.path).unwrap().count(), 1);
+    install(&prefix.path.join("a:b")).run().expect_failure(&["colon"]);
+}
+
+#[cfg(feature = "peers")]
+mod with_other_tools {
+    use mpio_tests::{Host, Mpi, command};
+
+    use super::*;
+
+    #[test]
+    fn make_builds_and_runs() {
+        let script = r#"cp "$1"/* .; make -s"#;
+        assert_eq!(Prefix::installed(AWKWARD).script(script), "2 on mpio\n");
+    }
+
+    #[test]
+    fn pkg_config_gives_working_flags() {
+        let script = r#"export PKG_CONFIG_PATH="$0/lib/pkgconfig"
+            eval cc '"$1/hello.c"' "$(pkg-config --cflags --libs mpio)"; ./a.out"#;
+        for name in ["plain", "it's a \"pre,fix\" #1"] {
+            assert_eq!(Prefix::installed(name).script(script), "1 on mpio\n");
+        }
+    }
+
+    #[test]
+    fn cmake_finds_it() {
+        let script = r#"cmake "$1" >&2; make hello >&2; ./hello; make run"#;
+        let stdout = Prefix::installed("with a blank").script(script);
+        assert!(stdout.starts_with("1 on mpio\n") && stdout.contains("2 on mpio\n"), "{stdout}");
+    }
+
+    /// Uses every command that needs the libraries.
+    fn check_commands(prefix: &Prefix) {
+        let script = r#"mpio cc "$1/hello.c"; mpio run -n 2 ./a.out; mpio-bench >&2"#;
+        assert_eq!(prefix.script(script), "2 on mpio\n");
+        let program = Mpi::Alone(Host::Mpich).compile("tools/project/hello.c");
+        let job = program.job(2).ranks_under([prefix.path.join("bin/mpio"), "over".into()]);
+        job.env("MPIO_EXPLAIN", "1").run().expect_mpio();
+    }
+
+    #[test]
+    fn the_tarball_works_where_it_is_unpacked() {
+        command("mpio-bench");
+        let job =
+            Job::plain(source("../tools/package")).arg("--from").arg(mpio().parent().unwrap());
+        let packed = job.run().expect_success();
+        let prefix = Prefix::empty("unpacked");
+        fs::create_dir(&prefix.path).unwrap();
+        let job = Job::plain("tar").arg("-xf").arg(packed.path(packed.stdout.trim()));
+        job.args(["--strip-components=1", "-C"]).arg(&prefix.path).run().expect_success();
+        check_commands(&prefix);
+    }
+
+    #[test]
+    fn cargo_install_works_once_the_checkout_is_gone() {
+        // Without optimisation the build takes a fraction of the time, and delivers the same files.
+        // Cargo's own clone goes to a home that shares only the user's registry and settings.
+        let script = r#"git clone -q "$1" checkout; git -C checkout checkout -q -B installed
+            mkdir home; ln -s "${CARGO_HOME:-$HOME/.cargo}"/* home; rm -f home/git
+            export CARGO_HOME="$PWD/home"
+            "$2" install -q --locked --debug --git "file://$PWD/checkout" --root "$0" mpio-tools"#;
+        let prefix = Prefix::empty("cargo");
+        let job = Job::plain("sh").args(["-ec", script]).arg(&prefix.path).arg(source(".."));
+        job.arg(env!("CARGO"))
+            .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0")
+            .seconds(900)
+            .run()
+            .expect_success();
+        check_commands(&prefix);
+    }
+}

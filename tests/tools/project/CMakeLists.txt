@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.10)
+project(hello C CXX)
+find_package(MPI 4.1 REQUIRED)
+add_executable(hello hello.c)
+target_link_libraries(hello MPI::MPI_C)
+add_executable(hello_cxx hello.cpp)
+target_link_libraries(hello_cxx MPI::MPI_CXX)
+add_custom_target(run ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ./hello_cxx DEPENDS hello_cxx VERBATIM)
