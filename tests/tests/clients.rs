@@ -1,0 +1,85 @@
+//! Packages that were built for MPICH run unchanged under `mpio run`.
+#![cfg(feature = "peers")]
+
+use std::{fs, ops::RangeInclusive};
+
+use mpio_tests::{Host, Job, Mpi, Outcome, peer, source};
+
+const SIZES: RangeInclusive<usize> = 1..=3;
+
+fn parallel(ranks: usize, tool: &str) -> Job {
+    let tool = peer("clients-mpich").join("bin").join(tool);
+    Job::new(Mpi::Core, ranks, tool).env("MPIO_EXPLAIN", "1")
+}
+
+/// Runs a tool without mpio, among the files that a job has left.
+fn serial(after: Outcome, tool: &str) -> Job {
+    Job::plain(peer("clients-mpich").join("bin").join(tool)).in_folder(after.folder)
+}
+
+fn write_and_check(ranks: usize, script: &str, arguments: &[&str]) -> Outcome {
+    let script = source("clients").join(script);
+    let written = parallel(ranks, "python").arg(&script).args(arguments).run().expect_mpio();
+    serial(written, "python").arg(script).args(arguments).arg("check").run().expect_success()
+}
+
+#[test]
+fn h5py_writes_contiguous_chunked_and_compressed_datasets() {
+    SIZES.for_each(|ranks| drop(write_and_check(ranks, "with_h5py.py", &[])));
+}
+
+#[test]
+fn mpi4py_communicates_and_writes() {
+    SIZES.for_each(|ranks| drop(write_and_check(ranks, "with_mpi4py.py", &[])));
+}
+
+#[test]
+fn netcdf4_writes_through_hdf5() {
+    SIZES.for_each(|ranks| drop(write_and_check(ranks, "with_netcdf4.py", &["NETCDF4"])));
+}
+
+#[test]
+fn netcdf4_writes_through_pnetcdf_and_ncmpidiff_sees_one_changed_value() {
+    for ranks in SIZES {
+        let written = write_and_check(ranks, "with_netcdf4.py", &["NETCDF3_64BIT_DATA"]);
+        let mut bytes = fs::read(written.path("data.nc")).unwrap();
+        let diff = || parallel(ranks, "ncmpidiff").args(["data.nc", "copy.nc"]);
+        let same = diff().in_folder(written.folder).file("copy.nc", &bytes).run().expect_mpio();
+
+        *bytes.last_mut().unwrap() ^= 1;
+        let different = diff().in_folder(same.folder).file("copy.nc", &bytes).run();
+        assert!(different.stdout.contains("DIFF: variable \"records\""), "{different}");
+    }
+}
+
+#[test]
+fn h5perf_verifies_its_data() {
+    for ranks in SIZES {
+        for mode in [&[][..], &["--collective", "--interleaved"], &["--collective", "--chunk"]] {
+            let job = parallel(ranks, "h5perf").args(["--api=mpiio,phdf5", "--debug=v"]).args(mode);
+            let job = job.args(["-p", &ranks.to_string()]).env("HDF5_NOCLEANUP", "1");
+            let outcome = job.run().expect_mpio();
+            assert_eq!(outcome.stdout.matches("Read Open-Close").count(), 4, "{outcome}");
+            assert!(!outcome.stdout.contains("verify failed"), "{outcome}");
+            serial(outcome, "h5ls").args(["--data", "#pio_tmp_1.h5"]).run().expect_success();
+        }
+    }
+}
+
+#[test]
+fn a_program_linked_to_debians_hdf5_runs() {
+    let flags = Job::plain("pkg-config").args(["--cflags", "--libs", "hdf5-mpich"]).run();
+    let flags = flags.expect_success().stdout;
+    let flags: Vec<_> = flags.split_whitespace().collect();
+    let program = Mpi::Alone(Host::Debian).compile_with("clients/hdf5_columns.c", &flags);
+    SIZES.for_each(|ranks| drop(Job::new(Mpi::Core, ranks, &program.path).run().expect_mpio()));
+}
+
+#[test]
+fn programs_from_mpichs_compilers_get_mpio() {
+    for host in [Host::Mpich, Host::Debian] {
+        let program = Mpi::Alone(host).compile("tools/project/hello.c");
+        let outcome = Job::new(Mpi::Core, 2, &program.path).run().expect_success();
+        assert_eq!(outcome.stdout, "2 on mpio\n");
+    }
+}
