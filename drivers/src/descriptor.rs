@@ -5,6 +5,7 @@ use std::{
     ops::Range,
     os::fd::{AsFd, AsRawFd, BorrowedFd, IntoRawFd, OwnedFd},
     path::Path,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use mpio_engine::{
@@ -20,14 +21,17 @@ use rustix::{
 
 use crate::{file_system::FileSystem, transfer::Direct};
 
+/// Writes shorter than this trust the last look at the file size limit, which would slow them.
+const SMALL_WRITE: u64 = 16 << 10;
+
 pub(crate) struct Descriptor {
     fd: OwnedFd,
     file_type: FileType,
     pub system: FileSystem,
     pub readable: bool,
     pub direct: Option<Direct>,
-    /// `RLIMIT_FSIZE` at the time of opening.
-    size_limit: u64,
+    /// `RLIMIT_FSIZE` when a write last looked, or 0.
+    size_limit: AtomicU64,
     /// Linux reports a lost write to one `fsync` only, and later ones succeed without the data.
     sync_failure: Mutex<Option<Errno>>,
 }
@@ -63,9 +67,8 @@ impl Descriptor {
             }
         };
         let regular = file_type == FileType::RegularFile;
-        let size_limit = if regular && how.write { size_limit() } else { u64::MAX };
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), system, hints)).flatten();
-        let sync_failure = Mutex::new(None);
+        let (size_limit, sync_failure) = (AtomicU64::new(0), Mutex::new(None));
         Ok(Self { fd, file_type, system, readable, direct, size_limit, sync_failure })
     }
 
@@ -88,11 +91,13 @@ impl Descriptor {
 
     /// Refuses to pass the process's file size limit, which Linux would answer with a fatal signal.
     #[inline]
-    pub fn check_limit(&self, end: u64) -> io::Result<()> {
-        if end > self.size_limit && end > size_limit() {
-            return Err(Errno::FBIG.into());
+    pub fn check_limit(&self, write: Range<u64>) -> io::Result<()> {
+        if write.end - write.start < SMALL_WRITE && write.end <= self.size_limit.load(Relaxed) {
+            return Ok(());
         }
-        Ok(())
+        let limit = if self.file_type == FileType::RegularFile { size_limit() } else { u64::MAX };
+        self.size_limit.store(limit, Relaxed);
+        if write.end > limit { Err(Errno::FBIG.into()) } else { Ok(()) }
     }
 
     pub fn size(&self) -> io::Result<u64> {

@@ -19,7 +19,7 @@ use crate::{
     descriptor::Descriptor,
     file_system::FileSystem,
     lustre,
-    transfer::{Buffer, Transfer, bytes_before, end_of, move_one, reborrow, share},
+    transfer::{Buffer, Transfer, bytes_before, move_one, reborrow, share},
 };
 
 pub(crate) struct PlainFile {
@@ -112,7 +112,6 @@ impl Driver for PlainFile {
     fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()> {
         match pieces {
             [piece] if self.transfer.is_simple(&self.file) => {
-                self.file.check_limit(end_of(piece))?;
                 move_one(&self.file, share(piece)).map(drop)
             }
             _ => self.transfer(pieces.iter().map(share)).map(drop),

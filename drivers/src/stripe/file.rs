@@ -257,9 +257,7 @@ impl Driver for StripedFile {
         if let [piece] = pieces
             && let Some((index, part)) = self.whole_in_cache(share(piece))
         {
-            self.on(index, |object| {
-                object.check_limit(end_of(&part)).and_then(|()| move_one(object, part))
-            })?;
+            self.on(index, |object| move_one(object, part))?;
             self.unsealed[index].store(true, Release);
             return Ok(());
         }

@@ -143,7 +143,6 @@ impl Draft {
     fn fill(&mut self, hints: &Hints) -> io::Result<Vec<Descriptor>> {
         let record = self.folder.record.encode()?;
         let file = self.make(self.hidden.join(RECORD_NAME), hints)?;
-        file.check_limit(record.len() as u64)?;
         move_one(&file, Piece { offset: 0, bytes: &record[..] })?;
         file.flush()?;
         let (id, owner) = (self.folder.record.id, fs::metadata(&self.hidden)?.ino());

@@ -32,7 +32,6 @@ pub(super) fn read_label(object: &Descriptor) -> io::Result<Label> {
 }
 
 fn write_label(object: &Descriptor, label: Label) -> io::Result<()> {
-    object.check_limit(LABEL_LEN as u64)?;
     move_one(object, Piece { offset: 0, bytes: &label.encode()[..] }).map(drop)
 }
 

@@ -27,6 +27,9 @@ use crate::{
 /// Moves one piece through the page cache, and returns the offset that it reached.
 #[inline]
 pub(crate) fn move_one<B: Buffer>(file: &Descriptor, piece: Piece<B>) -> io::Result<u64> {
+    if B::DIRECTION == Direction::Write {
+        file.check_limit(piece.offset..end_of(&piece))?;
+    }
     Run::alone(file.as_fd(), piece, posix::finish)
 }
 
@@ -113,7 +116,7 @@ impl Transfer {
             let Some(end) = pieces.last().map(end_of) else { continue };
             let failure = |error| Failure { file: index, error };
             if B::DIRECTION == Direction::Write {
-                file.check_limit(end).map_err(failure)?;
+                file.check_limit(pieces[0].offset..end).map_err(failure)?;
             }
             let cached = Port::cached(index, file.as_fd());
             let Some(route) = file.direct.as_ref().and_then(|it| it.route(index, B::DIRECTION))

@@ -128,6 +128,18 @@ fn a_file_size_limit_is_an_error_and_no_signal() {
 }
 
 #[test]
+fn a_limit_that_changes_while_the_file_is_open_counts() {
+    in_child(|| {
+        let file = Scratch::new("").open(CREATE);
+        write(&*file, 0, b"x").unwrap();
+        limit(Resource::Fsize, 1000);
+        assert_eq!(failure(write(&*file, 1000, &[1; 1 << 16])).kind(), ErrorKind::FileTooLarge);
+        limit(Resource::Fsize, 2000);
+        write(&*file, 1999, b"x").unwrap();
+    });
+}
+
+#[test]
 fn a_striped_file_that_runs_out_of_descriptors_leaves_nothing() {
     in_child(|| {
         let scratch = Scratch::new("mpio_driver=stripe;striping_factor=100");
