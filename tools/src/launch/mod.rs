@@ -15,6 +15,7 @@ use std::{
 use anyhow::{Context, Result};
 pub use failure::Failure;
 use mpio_core::launch::Job;
+pub use signals::ending_signals;
 
 use self::{group::Group, output::Output, signals::Signals, supervise::Supervisor};
 use crate::bundle::Bundle;

@@ -13,12 +13,11 @@ pub(super) struct Signals(Vec<(Signal, unix::Signal)>);
 
 impl Signals {
     pub fn listen() -> io::Result<Self> {
-        let wanted = |signal: &Signal| *signal != Signal::HUP || !under_nohup();
         let listen = |it: Signal| Ok((it, unix::signal(SignalKind::from_raw(it.as_raw()))?));
         ENDING
             .into_iter()
             .chain(OTHERS)
-            .filter(wanted)
+            .filter(is_wanted)
             .map(listen)
             .collect::<Result<_, _>>()
             .map(Self)
@@ -33,6 +32,15 @@ impl Signals {
         })
         .await
     }
+}
+
+/// The numbers of the signals that ask this process to end.
+pub fn ending_signals() -> impl Iterator<Item = i32> {
+    ENDING.into_iter().filter(is_wanted).map(Signal::as_raw)
+}
+
+fn is_wanted(signal: &Signal) -> bool {
+    *signal != Signal::HUP || !under_nohup()
 }
 
 fn under_nohup() -> bool {
