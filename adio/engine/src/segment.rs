@@ -51,7 +51,8 @@ impl Segment {
         Self { start, len, _owner: owner, file: None }
     }
 
-    pub(crate) fn create(len: usize) -> Result<(Self, Vec<u8>)> {
+    /// Zeroed memory, and the name by which a neighbour can [`open`](Self::open) it.
+    pub fn create(len: usize) -> Result<(Self, Vec<u8>)> {
         // Growing past this limit would raise SIGXFSZ.
         let limit = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
         ensure!(len as u64 <= limit, NoMem, "shared memory exceeds the file size limit");
@@ -68,7 +69,7 @@ impl Segment {
         Ok((Self::from_map(map, Some(file)), wire::encode(&name)))
     }
 
-    pub(crate) fn open(name: &[u8], len: usize) -> Result<Self> {
+    pub fn open(name: &[u8], len: usize) -> Result<Self> {
         let name: Name = wire::decode(name)?;
         let path = format!("/proc/{}/fd/{}", name.process, name.descriptor);
         let metadata = std::fs::metadata(&path)?;
@@ -88,7 +89,7 @@ impl Segment {
     }
 
     /// Zeroed memory for a node of one rank.
-    pub(crate) fn private(len: usize) -> Result<Self> {
+    pub fn private(len: usize) -> Result<Self> {
         Ok(Self::from_map(MmapOptions::new().len(len).map_anon()?.into(), None))
     }
 

@@ -30,6 +30,11 @@ pub use group::Group;
 pub use op::{Op, Reduction};
 pub use process::{Process, init, process};
 pub use request::{Completer, Outcome, Request, Status};
+#[doc(hidden)]
+pub use shm::{
+    doorbell::Doorbell,
+    queue::{Control, Queue, Reader, Slot},
+};
 pub use span::Span;
 pub use transport::{Message, Pattern};
 pub use window::{Lock, Target, Window};

@@ -58,6 +58,17 @@ impl<T: Copy> Out<T> {
         self.0.addr()
     }
 
+    /// For passing on to C.
+    pub fn pointer(self) -> *mut T {
+        self.0
+    }
+
+    /// # Safety
+    /// What the caller of the entry point passed is a `U`.
+    pub unsafe fn cast<U>(self) -> Out<U> {
+        Out(self.0.cast())
+    }
+
     /// Fails as [`Out::set`] would, for use before work that cannot be undone.
     pub fn check(self) -> Result<()> {
         check(self.0)

@@ -1,1 +1,20 @@
-//! The library that replaces MPI-IO in MPICH and Open MPI.
+//! The library that replaces MPI-IO in MPICH, Open MPI or an MPI with the standard interface.
+//!
+//! It exports the file routines over the host's handles. It also stands before the host's
+//! `MPI_Init` ([`init`]) and its wait and test calls ([`completion`]), which it passes on.
+
+mod abi;
+mod comm;
+mod completion;
+mod datatype;
+mod error;
+mod handler;
+mod host;
+mod init;
+mod intercept;
+mod library;
+mod mpi;
+mod request;
+
+// Handles that are `int`s travel in the low half of a word.
+const _: () = assert!(cfg!(all(target_endian = "little", target_pointer_width = "64")));

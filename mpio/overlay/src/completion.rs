@@ -1,0 +1,135 @@
+//! Sends the failure of a nonblocking access to its file's error handler.
+//!
+//! A host would give it to the handler of a communicator, which by default ends the job, and MPICH
+//! would lose its class. So the host hears of no failure, and the overlay adds it to what the
+//! host's wait and test calls return.
+
+use std::{cell::Cell, ffi::c_int};
+
+use mpio_engine::{Class, Error};
+use mpio_file_abi::{FileHandle, OnFile, Out};
+
+use crate::{
+    error,
+    host::Overlay,
+    intercept::{forward, intercept},
+    mpi::mpi,
+};
+
+/// The source in the status of a failed access, whose tag is then the code. Both are undefined in
+/// MPI, and no message has this source.
+const FAILED: c_int = c_int::MIN;
+
+#[derive(Clone, Copy)]
+enum Watch {
+    Off,
+    /// This thread is in one of the calls below.
+    On,
+    /// The first failure in that call.
+    Failed(FileHandle, c_int),
+}
+
+thread_local! {
+    static WATCH: Cell<Watch> = const { Cell::new(Watch::Off) };
+}
+
+/// Notes how an access ended, and gives the code for the host.
+///
+/// # Safety
+/// `status` points to a status.
+pub unsafe fn note(status: *mut c_int, file: FileHandle, error: Option<&Error>) -> c_int {
+    let (abi, watch) = (&mpi().abi, WATCH.get());
+    let code = error.map_or(0, |error| error::code("nonblocking access", error));
+    let fields = match watch {
+        Watch::On | Watch::Failed(..) if code != 0 => [FAILED, code, 0],
+        _ => [abi.any_source, abi.any_tag, code],
+    };
+    if let (Watch::On, FAILED) = (watch, fields[0]) {
+        WATCH.set(Watch::Failed(file, code));
+    }
+    // SAFETY: the source, the tag and the error lie here.
+    unsafe { status.add(abi.status.source).cast::<[c_int; 3]>().write(fields) };
+    fields[2]
+}
+
+/// Runs a call of the host. `retired` is asked only after a failure.
+#[inline]
+fn watch(call: impl FnOnce() -> c_int, retired: impl FnOnce() -> Retired) -> c_int {
+    let outer = WATCH.replace(Watch::On);
+    let code = call();
+    match WATCH.replace(outer) {
+        Watch::Failed(file, cause) => retired().report(code, file, cause),
+        _ => code,
+    }
+}
+
+/// What a call has completed.
+enum Retired {
+    One,
+    /// So many statuses, if the count can be read.
+    Many(Option<c_int>, Out<c_int>),
+    /// A host may look at the requests of a test that then completes none.
+    Nothing,
+}
+
+impl Retired {
+    #[cold]
+    fn report(self, of_host: c_int, file: FileHandle, cause: c_int) -> c_int {
+        let code = match self {
+            Self::Nothing => return of_host,
+            Self::One => cause,
+            Self::Many(count, statuses) => {
+                // A null pointer has failed the host's call already.
+                let _ = set_errors(count.unwrap_or(0), statuses, of_host == 0);
+                mpi().abi.class_number(Class::InStatus)
+            }
+        };
+        OnFile::<Overlay>::new(file).notify(code, cause);
+        if of_host == 0 { code } else { of_host }
+    }
+
+    fn if_set(self, flag: Out<c_int>) -> Self {
+        if flag.get() == Ok(0) { Self::Nothing } else { self }
+    }
+}
+
+/// A host that has seen no failure need not have set the error fields.
+fn set_errors(count: c_int, statuses: Out<c_int>, others_too: bool) -> mpio_engine::Result<()> {
+    let layout = &mpi().abi.status;
+    for index in (0..count.max(0) as usize).filter(|_| statuses.address() != layout.ignore) {
+        let source = statuses.at(index * layout.len + layout.source);
+        if source.get()? == FAILED {
+            source.at(2).set(source.at(1).get()?)?;
+        } else if others_too {
+            source.at(2).set(0)?;
+        }
+    }
+    Ok(())
+}
+
+macro_rules! completions {
+    ($($name:ident($($argument:ident: $type:ty),*) => $retired:expr;)*) => {$(
+        intercept! {
+            fn $name($($argument: $type),*) {
+                watch(|| forward!($name($($argument: $type),*)), || $retired)
+            }
+        }
+    )*};
+}
+
+/// Any of the pointers that these calls take.
+type To = Out<c_int>;
+
+completions! {
+    Wait(request: To, status: To) => Retired::One;
+    Test(request: To, flag: To, status: To) => Retired::One.if_set(flag);
+    Waitany(count: c_int, requests: To, index: To, status: To) => Retired::One;
+    Testany(count: c_int, requests: To, index: To, flag: To, status: To) => Retired::One.if_set(flag);
+    Waitall(count: c_int, requests: To, statuses: To) => Retired::Many(Some(count), statuses);
+    Testall(count: c_int, requests: To, flag: To, statuses: To)
+        => Retired::Many(Some(count), statuses).if_set(flag);
+    Waitsome(count: c_int, requests: To, done: To, indices: To, statuses: To)
+        => Retired::Many(done.get().ok(), statuses);
+    Testsome(count: c_int, requests: To, done: To, indices: To, statuses: To)
+        => Retired::Many(done.get().ok(), statuses);
+}

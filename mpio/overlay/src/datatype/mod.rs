@@ -1,0 +1,82 @@
+//! The host's datatypes as layouts.
+//!
+//! A derived datatype is decoded once, and keeps its layout as an attribute. The host deletes that
+//! with the datatype, so a handle that it uses again starts afresh.
+
+mod decode;
+mod encode;
+
+use std::{ffi::c_int, ptr, sync::LazyLock};
+
+pub use encode::encode;
+use mpio_engine::{Result, ensure};
+use mpio_layout::{Datatype, MAX_DEPTH};
+use parking_lot::Mutex;
+
+use crate::{
+    abi::Handle,
+    mpi::{drop_box, mpi, no_copy, result},
+};
+
+/// In the order of their handles.
+static PREDEFINED: LazyLock<Vec<(Handle, Datatype)>> = LazyLock::new(|| {
+    let define = |(name, handle): &(String, Handle)| Some((*handle, Datatype::predefined(name)?));
+    let mut all: Vec<_> = mpi().abi.datatypes.iter().filter_map(define).collect();
+    all.sort_by_key(|entry| entry.0);
+    all
+});
+
+static KEY: LazyLock<Result<c_int>> =
+    LazyLock::new(|| result(|key| mpi().type_keyval(no_copy, drop_box::<Datatype>, key, 0)));
+
+#[inline]
+fn predefined(handle: Handle) -> Option<&'static Datatype> {
+    let index = PREDEFINED.binary_search_by_key(&handle, |entry| entry.0).ok()?;
+    Some(&PREDEFINED[index].1)
+}
+
+#[inline]
+pub fn get(handle: Handle) -> Result<Datatype> {
+    nested(handle, 0)
+}
+
+#[inline]
+fn nested(handle: Handle, depth: u32) -> Result<Datatype> {
+    if let Some(datatype) = predefined(handle) {
+        return Ok(datatype.clone());
+    }
+    let is_null = [mpi().abi.datatype_null, Handle(0)].contains(&handle);
+    ensure!(!is_null, Type, "the datatype is null");
+    cached(handle)?.map_or_else(|| decode_and_keep(handle, depth), Ok)
+}
+
+fn cached(handle: Handle) -> Result<Option<Datatype>> {
+    let mut value = ptr::null_mut();
+    let is_set = result(|is_set| mpi().type_get_attr(handle, KEY.clone()?, &mut value, is_set))?;
+    // SAFETY: the attribute is a box that is never replaced, and lives as long as the datatype.
+    Ok((is_set != 0).then(|| unsafe { &*value.cast::<Datatype>() }.clone()))
+}
+
+#[cold]
+fn decode_and_keep(handle: Handle, depth: u32) -> Result<Datatype> {
+    static SETTING: Mutex<()> = Mutex::new(());
+    if depth > MAX_DEPTH {
+        return Err(mpio_layout::Error::TooDeep.into());
+    }
+    let datatype = decode::decode(handle, &|child| nested(child, depth + 1))?;
+    let _setting = SETTING.lock();
+    if cached(handle)?.is_none() {
+        let value = Box::into_raw(Box::new(datatype.clone())).cast();
+        // SAFETY: the key takes boxes of datatypes.
+        unsafe { mpi().type_set_attr(handle, KEY.clone()?, value)? };
+    }
+    Ok(datatype)
+}
+
+/// Gives back a handle that [`encode`] returned.
+pub fn free(mut handle: Handle) {
+    if predefined(handle).is_none() {
+        // The host's error handler has heard of a failure, and nothing depends on it.
+        let _ = mpi().type_free(&mut handle);
+    }
+}

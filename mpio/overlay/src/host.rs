@@ -1,0 +1,171 @@
+//! The file routines, over the handles of the host.
+
+use std::{
+    ffi::{CStr, CString, c_int},
+    sync::Arc,
+};
+
+use mpio_engine::{Comm, Error, Result, ensure, hints::Hints};
+use mpio_file_abi::{
+    Constants, Done, FileHandle, Files, HandlerFunction, Host, Out, export_file_api,
+};
+use mpio_layout::Datatype;
+
+use crate::{
+    abi::Handle,
+    comm, datatype, error,
+    handler::{self, Action, Handler},
+    init,
+    mpi::{mpi, result},
+    request,
+};
+
+pub struct Overlay;
+
+export_file_api!(Overlay);
+
+pub struct Group(Handle);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // The host's error handler has heard of a failure, and nothing depends on it.
+        let _ = init::check().and_then(|()| mpi().group_free(&mut self.0));
+    }
+}
+
+/// # Safety
+/// `status` points to a status.
+#[inline]
+pub unsafe fn fill_status(status: *mut c_int, bytes: u64) -> Result<()> {
+    let mpi = mpi();
+    // SAFETY: as the caller promises.
+    unsafe {
+        mpi.status_set_elements(status, mpi.byte, bytes as i64)?;
+        mpi.status_set_cancelled(status, 0)
+    }
+}
+
+fn info_pair(info: Handle, index: c_int) -> Result<(String, String)> {
+    let (mut key, mut value) = ([0; 512], vec![0; mpi().abi.max_info_value + 1]);
+    mpi().info_key(info, index, &mut key)?;
+    // SAFETY: the key is terminated, and the value has room for a terminator beyond its length.
+    unsafe {
+        mpi().info_get(info, key.as_ptr(), value.len() as c_int - 1, value.as_mut_ptr(), &mut 0)?
+    };
+    let text =
+        |bytes| CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().into();
+    Ok((text(&key), text(&value)))
+}
+
+impl Host for Overlay {
+    type Handle = Handle;
+    /// The first of its `int`s.
+    type Status = c_int;
+    type Group = Group;
+    type Handler = Handler;
+
+    fn files() -> &'static Files<Self> {
+        static FILES: Files<Overlay> = Files::new();
+        &FILES
+    }
+
+    fn constants() -> &'static Constants {
+        &mpi().abi.files
+    }
+
+    fn give(handle: Handle, to: Out<Handle>) -> Result<()> {
+        if !mpi().abi.is_narrow {
+            return to.set(handle);
+        }
+        // SAFETY: the handles of this host are `int`s.
+        unsafe { to.cast::<c_int>() }.set(handle.0 as c_int)
+    }
+
+    fn join(comm: Handle) -> Result<(Arc<dyn Comm>, Group)> {
+        let (mpi, comm) = (mpi(), mpi().abi.clean(comm));
+        init::check()?;
+        ensure!(![mpi.abi.comm_null, Handle(0)].contains(&comm), Comm, "the communicator is null");
+        let is_inter = result(|flag| mpi.comm_is_inter(comm, flag))? != 0;
+        ensure!(!is_inter, Comm, "a file cannot be opened on an intercommunicator");
+        init::watch_for_the_end();
+        Ok((comm::open(comm)?, Group(result(|group| mpi.comm_group(comm, group))?)))
+    }
+
+    fn new_group(group: &Group) -> Result<Handle> {
+        result(|new| mpi().group_union(group.0, group.0, new))
+    }
+
+    #[inline]
+    fn datatype(handle: Handle) -> Result<Datatype> {
+        datatype::get(mpi().abi.clean(handle))
+    }
+
+    fn new_datatype(datatype: &Datatype) -> Result<Handle> {
+        datatype::encode(datatype)
+    }
+
+    fn free_datatype(handle: Handle) {
+        datatype::free(handle);
+    }
+
+    fn hints(info: Handle) -> Result<Hints> {
+        let info = mpi().abi.clean(info);
+        if info == mpi().abi.info_null {
+            return Ok(Hints::default());
+        }
+        let count = result(|count| mpi().info_count(info, count))?;
+        let pairs = (0..count).map(|index| info_pair(info, index));
+        Ok(Hints::from_pairs(pairs.collect::<Result<Vec<_>>>()?))
+    }
+
+    fn new_info(pairs: Vec<(&str, String)>) -> Result<Handle> {
+        let (info, abi) = (result(|info| mpi().info_create(info))?, &mpi().abi);
+        for (key, value) in pairs {
+            let fits =
+                key.len() < abi.max_info_key && (1..abi.max_info_value).contains(&value.len());
+            if let (true, Ok(key), Ok(value)) = (fits, CString::new(key), CString::new(value)) {
+                // SAFETY: both are terminated.
+                unsafe { mpi().info_set(info, key.as_ptr(), value.as_ptr())? };
+            }
+        }
+        Ok(info)
+    }
+
+    #[inline]
+    fn check_status(status: Out<c_int>) -> Result<()> {
+        if status.address() == mpi().abi.status.ignore { Ok(()) } else { status.check() }
+    }
+
+    #[inline]
+    fn set_status(status: Out<c_int>, bytes: u64) -> Result<()> {
+        if status.address() == mpi().abi.status.ignore {
+            return Ok(());
+        }
+        // SAFETY: the program passed a status.
+        status.check().and_then(|()| unsafe { fill_status(status.pointer(), bytes) })
+    }
+
+    fn new_request(file: FileHandle, start: impl FnOnce(Done) -> Result<()>) -> Result<Handle> {
+        request::start(file, start)
+    }
+
+    fn new_handler(function: HandlerFunction) -> Result<Handle> {
+        handler::create(Action::C(function))
+    }
+
+    fn handler(handle: Handle) -> Result<Handler> {
+        Handler::of(mpi().abi.clean(handle))
+    }
+
+    fn handler_handle(handler: Option<&Handler>) -> Result<Handle> {
+        handler::hand_out(handler)
+    }
+
+    fn call_handler(handler: &Handler, file: FileHandle, code: c_int, cause: c_int) {
+        handler.call(file, code, cause);
+    }
+
+    fn error_code(call: &'static str, error: Error) -> c_int {
+        error::code(call, &error)
+    }
+}

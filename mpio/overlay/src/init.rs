@@ -1,0 +1,124 @@
+//! The start and the end of MPI.
+//!
+//! The progress thread may call the host only under `MPI_THREAD_MULTIPLE`, so the overlay asks for
+//! that level, and tells the program the one that it asked for itself.
+
+use std::{
+    env,
+    ffi::{c_int, c_void},
+    ptr,
+    sync::{
+        LazyLock, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use mpio_engine::{Result, ensure};
+use mpio_file_abi::{Out, guard};
+
+use crate::{
+    abi::Handle,
+    comm,
+    intercept::{forward, intercept},
+    mpi::{mpi, no_copy, result},
+    request,
+};
+
+const THREAD_SINGLE: c_int = 0;
+
+/// The level that the program would have got, if the overlay has asked for another.
+static REPORTED: OnceLock<c_int> = OnceLock::new();
+static IS_OVER: AtomicBool = AtomicBool::new(false);
+
+/// Whether a feature that is on by default has been left on.
+pub fn is_enabled(variable: &str) -> bool {
+    let is_off = |text: String| ["0", "false", "no", "off"].contains(&&*text.trim().to_lowercase());
+    !env::var(variable).is_ok_and(is_off)
+}
+
+pub fn check() -> Result<()> {
+    ensure!(result(|flag| mpi().finalized(flag))? == 0, Other, "MPI is already finalized");
+    Ok(())
+}
+
+/// False in a program that uses only sessions.
+pub fn has_world() -> bool {
+    result(|flag| mpi().initialized(flag)) == Ok(1)
+}
+
+/// Whether any thread may call the host at any time.
+pub fn is_concurrent() -> bool {
+    static IS: LazyLock<bool> = LazyLock::new(|| {
+        has_world() && result(|level| mpi().query_thread(level)) == Ok(mpi().abi.thread_multiple)
+    });
+    *IS
+}
+
+/// `MPI_Finalize` deletes the attributes of `MPI_COMM_SELF` first, in the reverse of their order.
+/// So this one goes after those from which libraries close their files.
+pub fn watch_for_the_end() {
+    static WATCHING: OnceLock<Result<()>> = OnceLock::new();
+    extern "C" fn end(_: Handle, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
+        if !IS_OVER.swap(true, Ordering::Relaxed) {
+            mpi().insist(guard(|| comm::finish().and_then(|()| request::complete_finished())));
+        }
+        0
+    }
+    if has_world() {
+        mpi().insist(Clone::clone(WATCHING.get_or_init(|| {
+            let key = result(|key| mpi().comm_keyval(no_copy, end, key, 0))?;
+            // SAFETY: the value is never used.
+            unsafe { mpi().comm_set_attr(mpi().abi.comm_self, key, ptr::null_mut()) }
+        })));
+    }
+}
+
+fn started(code: c_int) -> c_int {
+    if code == 0 {
+        watch_for_the_end();
+        comm::prepare();
+    }
+    code
+}
+
+fn raises_level() -> bool {
+    is_enabled("MPIO_RAISE_THREAD_LEVEL")
+}
+
+fn start_raised(argc: *mut c_int, argv: *mut c_void, required: c_int) -> c_int {
+    let (most, mut level) = (mpi().abi.thread_multiple, 0);
+    let provided = &raw mut level;
+    let code = forward!(Init_thread(argc: *mut c_int, argv: *mut c_void, most: c_int, provided: *mut c_int));
+    if code == 0 {
+        REPORTED.get_or_init(|| level.min(required));
+    }
+    started(code)
+}
+
+fn report(code: c_int, provided: Out<c_int>) -> c_int {
+    if let (0, Some(&level)) = (code, REPORTED.get()) {
+        // Some hosts take a null pointer here.
+        let _ = provided.set(level);
+    }
+    code
+}
+
+intercept! {
+    fn Init(argc: *mut c_int, argv: *mut c_void) {
+        if raises_level() {
+            return start_raised(argc, argv, THREAD_SINGLE);
+        }
+        started(forward!(Init(argc: *mut c_int, argv: *mut c_void)))
+    }
+
+    fn Init_thread(argc: *mut c_int, argv: *mut c_void, required: c_int, provided: Out<c_int>) {
+        if raises_level() && (THREAD_SINGLE..=mpi().abi.thread_multiple).contains(&required) {
+            return report(start_raised(argc, argv, required), provided);
+        }
+        started(forward!(Init_thread(argc: *mut c_int, argv: *mut c_void, required: c_int, provided: Out<c_int>)))
+    }
+
+    fn Query_thread(provided: Out<c_int>) {
+        report(forward!(Query_thread(provided: Out<c_int>)), provided)
+    }
+}

@@ -1,0 +1,253 @@
+//! The host's functions. The overlay calls only their `PMPI_` names, which profilers leave alone.
+
+use std::{
+    ffi::{c_char, c_int, c_void},
+    io::{self, Write},
+    process,
+    sync::{LazyLock, OnceLock},
+};
+
+use mpio_engine::{Class, Error, Result};
+
+use crate::{
+    abi::{Abi, Handle, Status},
+    library::{Library, Symbol},
+};
+
+pub struct Mpi {
+    pub library: Library,
+    pub abi: Abi,
+    pub byte: Handle,
+    addresses: Addresses,
+}
+
+/// The host. A process that gets here without one that is known cannot go on.
+#[inline]
+pub fn mpi() -> &'static Mpi {
+    static MPI: LazyLock<Mpi> = LazyLock::new(|| {
+        let library = Library::find().unwrap_or_else(|| {
+            die("the program calls MPI, but no shared MPI library is loaded");
+        });
+        let Some(abi) = Abi::of(&library) else {
+            die(&format!(
+                "{} has none of the binary interfaces that `mpio over` knows: those of MPICH, \
+                 Open MPI and the MPI 5 standard",
+                library.path
+            ));
+        };
+        let byte = abi.datatypes.iter().find(|entry| entry.0 == "MPI_BYTE").map(|entry| entry.1);
+        Mpi { library, abi, byte: byte.unwrap_or_default(), addresses: Addresses::default() }
+    });
+    &MPI
+}
+
+pub fn complain(message: &str) {
+    // There is nowhere else to say it.
+    let _ = io::stderr().write_all(format!("mpio: {message}\n").as_bytes());
+}
+
+fn die(message: &str) -> ! {
+    complain(message);
+    process::exit(1)
+}
+
+impl Mpi {
+    pub fn has(&self, name: &str) -> bool {
+        self.library.function(name).is_some()
+    }
+
+    /// # Safety
+    /// `F` is the type of a pointer to that function.
+    #[inline]
+    pub unsafe fn function<F>(&self, cache: &OnceLock<usize>, name: &str) -> F {
+        let missing = || die(&format!("{} has no {name}", self.library.path));
+        let find =
+            || self.library.function(name).map_or_else(missing, |at: Symbol| at.addr().get());
+        // SAFETY: as the caller promises.
+        unsafe { std::mem::transmute_copy(cache.get_or_init(find)) }
+    }
+
+    #[inline]
+    pub fn check(&self, name: &str, code: c_int) -> Result<()> {
+        if code == 0 { Ok(()) } else { Err(self.failure(name, code)) }
+    }
+
+    #[cold]
+    fn failure(&self, name: &str, code: c_int) -> Error {
+        let mut number = 0;
+        if name != "PMPI_Error_class" && self.error_class(code, &mut number).is_err() {
+            number = 0;
+        }
+        let is_it =
+            |class: &Class| self.abi.classes.name(number) == class.name().get("MPI_ERR_".len()..);
+        let class = Class::ALL.iter().copied().find(is_it).unwrap_or(Class::Other);
+        Error::new(class, format!("the host's {} failed: {}", &name[1..], class.text()))
+    }
+
+    /// Ends the job.
+    pub fn fail(&self, message: &str) -> ! {
+        complain(message);
+        // This returns only if it cannot end the others.
+        let _ = self.abort(self.abi.comm_world, 1);
+        process::exit(1)
+    }
+
+    /// For failures of the transport, from which there is no way back.
+    pub fn insist<T>(&self, outcome: Result<T>) -> T {
+        outcome.unwrap_or_else(|error| self.fail(&error.message))
+    }
+}
+
+/// Runs a call that has one result.
+#[inline]
+pub fn result<T: Default>(call: impl FnOnce(&mut T) -> Result<()>) -> Result<T> {
+    let mut value = T::default();
+    call(&mut value).map(|()| value)
+}
+
+pub type CopyAttribute =
+    extern "C" fn(Handle, c_int, *mut c_void, *mut c_void, *mut c_void, &mut c_int) -> c_int;
+pub type DeleteAttribute = unsafe extern "C" fn(Handle, c_int, *mut c_void, *mut c_void) -> c_int;
+
+/// The copy function of an attribute that duplicates do not inherit.
+pub extern "C" fn no_copy(
+    _: Handle,
+    _: c_int,
+    _: *mut c_void,
+    _: *mut c_void,
+    _: *mut c_void,
+    is_copied: &mut c_int,
+) -> c_int {
+    *is_copied = 0;
+    0
+}
+
+/// The delete function of an attribute that is a box.
+pub unsafe extern "C" fn drop_box<T>(
+    _: Handle,
+    _: c_int,
+    value: *mut c_void,
+    _: *mut c_void,
+) -> c_int {
+    // SAFETY: the key that has this function takes only such boxes.
+    drop(unsafe { Box::from_raw(value.cast::<T>()) });
+    0
+}
+
+/// The functions of a generalized request, which all take its state first.
+pub type Query = unsafe extern "C" fn(*const c_void, *mut c_int) -> c_int;
+pub type Free = unsafe extern "C" fn(*const c_void) -> c_int;
+pub type Cancel = extern "C" fn(*const c_void, c_int) -> c_int;
+pub type WaitAll = unsafe extern "C" fn(c_int, *const *const c_void, f64, *mut c_int) -> c_int;
+
+/// A result that is a `Handle` must start as zero, for a host may set only its low half.
+macro_rules! functions {
+    ($($({$unsafe:tt})? fn $method:ident = $name:ident($($argument:ident: $type:ty),*);)*) => {
+        #[derive(Default)]
+        struct Addresses {
+            $($method: OnceLock<usize>,)*
+        }
+
+        #[allow(clippy::too_many_arguments)]
+        impl Mpi {$(
+            #[inline]
+            pub $($unsafe)? fn $method(&self, $($argument: $type),*) -> Result<()> {
+                type Function = unsafe extern "C" fn($($type),*) -> c_int;
+                let name = stringify!($name);
+                // SAFETY: this is the function's signature, and handles are the host's to check.
+                // One that takes raw pointers is unsafe, and its caller follows the standard.
+                let code = unsafe { self.function::<Function>(&self.addresses.$method, name)($($argument),*) };
+                self.check(name, code)
+            }
+        )*}
+    };
+}
+
+functions! {
+    fn initialized = PMPI_Initialized(flag: &mut c_int);
+    fn finalized = PMPI_Finalized(flag: &mut c_int);
+    fn query_thread = PMPI_Query_thread(level: &mut c_int);
+    fn abort = PMPI_Abort(comm: Handle, code: c_int);
+    fn processor_name = PMPI_Get_processor_name(name: &mut [u8; 512], len: &mut c_int);
+
+    fn comm_rank = PMPI_Comm_rank(comm: Handle, rank: &mut c_int);
+    fn comm_size = PMPI_Comm_size(comm: Handle, size: &mut c_int);
+    fn comm_is_inter = PMPI_Comm_test_inter(comm: Handle, flag: &mut c_int);
+    fn comm_dup = PMPI_Comm_dup(comm: Handle, new: &mut Handle);
+    fn comm_split_type = PMPI_Comm_split_type(
+        comm: Handle, kind: c_int, key: c_int, info: Handle, new: &mut Handle);
+    fn comm_free = PMPI_Comm_free(comm: &mut Handle);
+    fn comm_group = PMPI_Comm_group(comm: Handle, group: &mut Handle);
+    fn group_union = PMPI_Group_union(first: Handle, second: Handle, new: &mut Handle);
+    fn group_free = PMPI_Group_free(group: &mut Handle);
+    fn comm_keyval = PMPI_Comm_create_keyval(
+        copy: CopyAttribute, delete: DeleteAttribute, key: &mut c_int, state: usize);
+    fn comm_get_attr = PMPI_Comm_get_attr(
+        comm: Handle, key: c_int, value: &mut *mut c_void, is_set: &mut c_int);
+    {unsafe} fn comm_set_attr = PMPI_Comm_set_attr(comm: Handle, key: c_int, value: *mut c_void);
+
+    {unsafe} fn allgather = PMPI_Allgather(
+        mine: *const u8, len: c_int, of: Handle, all: *mut u8, each: c_int, as_: Handle, comm: Handle);
+    {unsafe} fn isend = PMPI_Isend(
+        bytes: *const u8, len: c_int, of: Handle, to: c_int, tag: c_int, comm: Handle,
+        request: &mut Handle);
+    {unsafe} fn irecv = PMPI_Irecv(
+        bytes: *mut u8, len: c_int, of: Handle, from: c_int, tag: c_int, comm: Handle,
+        request: &mut Handle);
+    fn improbe = PMPI_Improbe(
+        from: c_int, tag: c_int, comm: Handle, flag: &mut c_int, message: &mut Handle,
+        status: &mut Status);
+    {unsafe} fn imrecv = PMPI_Imrecv(
+        bytes: *mut u8, len: c_int, of: Handle, message: &mut Handle, request: &mut Handle);
+    fn test = PMPI_Test(request: &mut Handle, flag: &mut c_int, status: &mut Status);
+    fn cancel = PMPI_Cancel(request: &mut Handle);
+    fn request_free = PMPI_Request_free(request: &mut Handle);
+    fn get_count = PMPI_Get_count(status: &Status, of: Handle, count: &mut c_int);
+    {unsafe} fn status_set_elements = PMPI_Status_set_elements_x(
+        status: *mut c_int, of: Handle, count: i64);
+    {unsafe} fn status_set_cancelled = PMPI_Status_set_cancelled(status: *mut c_int, flag: c_int);
+    {unsafe} fn grequest_start = PMPI_Grequest_start(
+        query: Query, free: Free, cancel: Cancel, state: *const c_void, request: &mut Handle);
+    {unsafe} fn polled_grequest_start = PMPIX_Grequest_start(
+        query: Query, free: Free, cancel: Cancel, poll: Query, wait: WaitAll, state: *const c_void,
+        request: &mut Handle);
+    fn grequest_complete = PMPI_Grequest_complete(request: Handle);
+    fn register_progress = opal_progress_register(callback: extern "C" fn() -> c_int);
+
+    fn info_create = PMPI_Info_create(info: &mut Handle);
+    fn info_count = PMPI_Info_get_nkeys(info: Handle, count: &mut c_int);
+    fn info_key = PMPI_Info_get_nthkey(info: Handle, index: c_int, key: &mut [u8; 512]);
+    {unsafe} fn info_get = PMPI_Info_get(
+        info: Handle, key: *const u8, room: c_int, value: *mut u8, is_set: &mut c_int);
+    {unsafe} fn info_set = PMPI_Info_set(info: Handle, key: *const c_char, value: *const c_char);
+
+    fn error_class = PMPI_Error_class(code: c_int, class: &mut c_int);
+    fn error_string = PMPI_Error_string(code: c_int, text: &mut [u8; 1024], len: &mut c_int);
+    fn add_error_code = PMPI_Add_error_code(class: c_int, code: &mut c_int);
+    {unsafe} fn add_error_string = PMPI_Add_error_string(code: c_int, text: *const c_char);
+    fn create_errhandler = PMPI_Comm_create_errhandler(function: extern "C" fn(), new: &mut Handle);
+    fn set_errhandler = PMPI_Comm_set_errhandler(comm: Handle, handler: Handle);
+    fn get_errhandler = PMPI_Comm_get_errhandler(comm: Handle, handler: &mut Handle);
+
+    fn type_commit = PMPI_Type_commit(datatype: &mut Handle);
+    fn type_free = PMPI_Type_free(datatype: &mut Handle);
+    fn type_size = PMPI_Type_size_x(datatype: Handle, size: &mut i64);
+    fn type_extent = PMPI_Type_get_extent(datatype: Handle, lower: &mut i64, extent: &mut i64);
+    fn type_envelope = PMPI_Type_get_envelope(
+        datatype: Handle, ints: &mut c_int, addresses: &mut c_int, types: &mut c_int,
+        combiner: &mut c_int);
+    fn type_envelope_c = PMPI_Type_get_envelope_c(
+        datatype: Handle, ints: &mut i64, addresses: &mut i64, counts: &mut i64, types: &mut i64,
+        combiner: &mut c_int);
+    {unsafe} fn type_contents = PMPI_Type_get_contents(
+        datatype: Handle, ints: c_int, addresses: c_int, types: c_int, to_ints: *mut c_int,
+        to_addresses: *mut i64, to_types: *mut usize);
+    {unsafe} fn type_contents_c = PMPI_Type_get_contents_c(
+        datatype: Handle, ints: i64, addresses: i64, counts: i64, types: i64, to_ints: *mut c_int,
+        to_addresses: *mut i64, to_counts: *mut i64, to_types: *mut usize);
+    fn type_keyval = PMPI_Type_create_keyval(
+        copy: CopyAttribute, delete: DeleteAttribute, key: &mut c_int, state: usize);
+    fn type_get_attr = PMPI_Type_get_attr(
+        datatype: Handle, key: c_int, value: &mut *mut c_void, is_set: &mut c_int);
+    {unsafe} fn type_set_attr = PMPI_Type_set_attr(datatype: Handle, key: c_int, value: *mut c_void);
+}

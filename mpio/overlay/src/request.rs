@@ -1,0 +1,160 @@
+//! Nonblocking accesses as generalized requests of the host.
+//!
+//! Where the progress thread may not call the host, it lists the requests that have finished, and a
+//! hook completes them from inside the host's own waiting.
+
+use std::{
+    ffi::{c_int, c_void},
+    mem, slice,
+    sync::{Arc, LazyLock, OnceLock},
+    thread,
+};
+
+use mpio_engine::{Bell, Result};
+use mpio_file_abi::{Done, FileHandle};
+use parking_lot::Mutex;
+
+use crate::{
+    abi::Handle,
+    comm::{self, Caller},
+    completion, host, init,
+    mpi::{mpi, result},
+};
+
+static FINISHED: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
+
+#[derive(PartialEq)]
+enum Hook {
+    /// MPICH polls each request. This also keeps its waiting from starving the progress thread.
+    Polled,
+    /// Open MPI calls a function whenever it makes progress.
+    Progress,
+    None,
+}
+
+static HOOK: LazyLock<Hook> = LazyLock::new(|| {
+    extern "C" fn progress() -> c_int {
+        mpi().insist(complete_finished());
+        0
+    }
+    let needs_progress = || !init::is_concurrent() && mpi().has("opal_progress_register");
+    if mpi().has("PMPIX_Grequest_start") {
+        Hook::Polled
+    } else if needs_progress() && mpi().register_progress(progress).is_ok() {
+        Hook::Progress
+    } else {
+        Hook::None
+    }
+});
+
+struct State {
+    file: FileHandle,
+    outcome: OnceLock<Result<u64>>,
+    /// The request, if it was made before the access ended and is still to be completed.
+    waiting: Mutex<Option<Handle>>,
+}
+
+impl State {
+    fn finish(&self, outcome: Result<u64>) {
+        let mut waiting = self.waiting.lock();
+        self.outcome.get_or_init(|| outcome);
+        match waiting.take() {
+            Some(request) if init::is_concurrent() => {
+                mpi().insist(mpi().grequest_complete(request))
+            }
+            request => FINISHED.lock().extend(request),
+        }
+    }
+
+    fn wait(&self) {
+        Caller.wait_until(&mut || self.outcome.get().is_some());
+    }
+
+    /// # Safety
+    /// The pointer is the state of a request that the host has not freed.
+    unsafe fn at<'a>(state: *const c_void) -> &'a Self {
+        // SAFETY: the request holds a reference.
+        unsafe { &*state.cast() }
+    }
+}
+
+pub fn start(file: FileHandle, start: impl FnOnce(Done) -> Result<()>) -> Result<Handle> {
+    complete_finished()?;
+    let state = Arc::new(State { file, outcome: OnceLock::new(), waiting: Mutex::new(None) });
+    let shared = Arc::clone(&state);
+    start(Box::new(move |outcome| shared.finish(outcome)))?;
+    if !init::is_concurrent() && *HOOK == Hook::None {
+        state.wait();
+    }
+
+    let pointer = Arc::into_raw(Arc::clone(&state)).cast();
+    // SAFETY: these functions take this state, whose reference `free` gives back.
+    let request = result(|request| unsafe {
+        match *HOOK {
+            Hook::Polled => {
+                mpi().polled_grequest_start(query, free, cancel, poll, wait, pointer, request)
+            }
+            _ => mpi().grequest_start(query, free, cancel, pointer, request),
+        }
+    })?;
+    let mut waiting = state.waiting.lock();
+    match state.outcome.get() {
+        Some(_) => mpi().grequest_complete(request)?,
+        None => *waiting = Some(request),
+    }
+    Ok(request)
+}
+
+/// Taking the list guards against the host calling back into this.
+pub fn complete_finished() -> Result<()> {
+    let finished = mem::take(&mut *FINISHED.lock());
+    finished.into_iter().try_for_each(|request| mpi().grequest_complete(request))
+}
+
+unsafe extern "C" fn query(state: *const c_void, status: *mut c_int) -> c_int {
+    // SAFETY: the host passes the request's state and a status.
+    let State { file, outcome, .. } = unsafe { State::at(state) };
+    let outcome = outcome.wait();
+    // SAFETY: as above.
+    unsafe {
+        mpi().insist(host::fill_status(status, *outcome.as_ref().unwrap_or(&0)));
+        completion::note(status, *file, outcome.as_ref().err())
+    }
+}
+
+unsafe extern "C" fn free(state: *const c_void) -> c_int {
+    // SAFETY: the host calls this once, and `start` made the reference.
+    drop(unsafe { Arc::from_raw(state.cast::<State>()) });
+    0
+}
+
+/// An access cannot be cancelled, and its status says so.
+pub extern "C" fn cancel(_: *const c_void, _: c_int) -> c_int {
+    0
+}
+
+/// MPICH makes no progress of its own while it polls.
+unsafe extern "C" fn poll(state: *const c_void, _: *mut c_int) -> c_int {
+    // SAFETY: the host passes the request's state.
+    if unsafe { State::at(state) }.outcome.get().is_none() {
+        comm::nudge_host();
+        thread::yield_now();
+    }
+    mpi().insist(complete_finished());
+    0
+}
+
+unsafe extern "C" fn wait(
+    count: c_int,
+    states: *const *const c_void,
+    _: f64,
+    _: *mut c_int,
+) -> c_int {
+    // SAFETY: the host passes the states of so many requests.
+    for &state in unsafe { slice::from_raw_parts(states, count as usize) } {
+        // SAFETY: as above.
+        unsafe { State::at(state) }.wait();
+    }
+    mpi().insist(complete_finished());
+    0
+}

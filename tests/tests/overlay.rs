@@ -1,0 +1,141 @@
+//! `mpio over`: what is particular to running on another MPI. The suites run the rest.
+
+use mpio_tests::{Job, mpio};
+
+fn over(words: &[&str]) -> Job {
+    Job::plain(mpio()).arg("over").args(words)
+}
+
+#[test]
+fn a_process_without_mpi_runs_as_usual() {
+    let outcome = over(&["sh", "-c", "echo alive | cat"]).run().expect_success();
+    assert_eq!((&*outcome.stdout, &*outcome.stderr), ("alive\n", ""));
+}
+
+#[test]
+fn an_unknown_host_is_refused_by_name() {
+    let build = "cc -shared -fPIC host.c -o libstrange.so && cc main.c ./libstrange.so && ./a.out";
+    over(&["sh", "-c", build])
+        .file("host.c", "int MPI_Init(void *a, void *b) { return 0; } void PMPI_Comm_rank(void) {}")
+        .file("main.c", "int MPI_Init(void *, void *); int main(void) { return MPI_Init(0, 0); }")
+        .run()
+        .expect_failure(&["libstrange.so", "MPICH", "Open MPI"]);
+}
+
+#[cfg(feature = "peers")]
+mod hosts {
+    use std::process::Command;
+
+    use mpio_tests::{Host, Job, Mpi, mpio, peer, scratch, source};
+
+    const RAISE: &str = "MPIO_RAISE_THREAD_LEVEL";
+    const SHARE: &str = "MPIO_SHARED_MEMORY";
+
+    /// Makes a module of tests for each host.
+    macro_rules! on_hosts {
+        ($($module:ident $host:ident: $($test:ident)*;)*) => {$(
+            mod $module {$(
+                #[test]
+                fn $test() {
+                    super::$test(super::Host::$host);
+                }
+            )*}
+        )*};
+    }
+
+    on_hosts! {
+        mpich Mpich: overlaps_at_each_level shares_the_host reuses_handles fails_requests
+            runs_fortran serves_a_later_profiler moves_data_between_nodes;
+        openmpi OpenMpi: overlaps_at_each_level shares_the_host reuses_handles fails_requests
+            runs_fortran serves_a_later_profiler moves_data_between_nodes;
+        debian Debian: passes_a_sample overlaps_at_each_level fails_requests runs_fortran;
+        standard_abi MpichAbi: passes_a_sample overlaps_at_each_level fails_requests reuses_handles;
+    }
+
+    fn job(host: Host, path: &str, ranks: usize) -> Job {
+        Mpi::Over(host).compile(path).job(ranks)
+    }
+
+    fn passes_a_sample(host: Host) {
+        for (name, ranks) in [
+            ("cases/access_mode_errors.c", 2),
+            ("cases/external32_strided_collective.c", 2),
+            ("file/error_handlers.c", 1),
+            ("file/external32_every_type.c", 1),
+            ("file/sequential_mode.c", 2),
+            ("file/view_of_every_constructor.c", 1),
+        ] {
+            job(host, name, ranks).run().expect_mpio();
+        }
+    }
+
+    fn overlaps_at_each_level(host: Host) {
+        for (level, raise) in [(0, 1), (1, 1), (2, 1), (3, 1), (0, 0), (2, 0)] {
+            let job = job(host, "overlay/thread_level.c", 2).arg(level.to_string());
+            job.env(RAISE, raise.to_string()).run().expect_mpio();
+        }
+    }
+
+    fn shares_the_host(host: Host) {
+        for share in ["1", "0"] {
+            job(host, "overlay/host_messages.c", 2).env(SHARE, share).run().expect_mpio();
+        }
+    }
+
+    fn reuses_handles(host: Host) {
+        for share in ["1", "0"] {
+            job(host, "overlay/handles.c", 2).env(SHARE, share).run().expect_mpio();
+        }
+    }
+
+    fn fails_requests(host: Host) {
+        for raise in ["1", "0"] {
+            job(host, "file/failed_requests.c", 1).env(RAISE, raise).run().expect_mpio();
+        }
+    }
+
+    /// With no shared memory, every message goes through the host.
+    fn moves_data_between_nodes(host: Host) {
+        job(host, "model", 3).args(["1", "15"]).env(SHARE, "0").run().expect_mpio();
+        let lower = job(host, "cases/nonblocking_collective_fragments.c", 2).env(RAISE, "0");
+        lower.env(SHARE, "0").run().expect_mpio();
+    }
+
+    fn runs_fortran(host: Host) {
+        for binding in ["-UF08", "-DF08"] {
+            let folder = scratch();
+            let mut compiler = Command::new(host.tool("mpifort"));
+            compiler.envs([("MPICH_FC", "gfortran"), ("OMPI_FC", "gfortran")]).current_dir(&folder);
+            compiler.arg(format!("-Wl,-rpath,{}", host.prefix().join("lib").display()));
+            assert!(
+                compiler
+                    .arg(binding)
+                    .arg(source("overlay/bindings.F90"))
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+            Job::new(Mpi::Over(host), 2, folder.path().join("a.out")).run().expect_mpio();
+        }
+    }
+
+    fn serves_a_later_profiler(host: Host) {
+        let mpi = Mpi::Over(host);
+        let profiler = mpi.compile_with("overlay/profiler.c", &["-shared", "-fPIC"]).path;
+        let program = mpi.compile_with("file/failed_requests.c", &[profiler.to_str().unwrap()]);
+        let said = program.job(1).run().expect_mpio().stdout;
+        assert!(said.contains("profiled MPI_Init") && said.contains("profiled MPI_Wait"), "{said}");
+    }
+
+    #[test]
+    fn h5py_writes_through_mpio() {
+        let bin = peer("clients-mpich").join("bin");
+        let job = Job::plain(bin.join("mpiexec")).args(["-n", "2"]).arg(mpio()).arg("over");
+        let job = job.arg(bin.join("python")).arg(source("overlay/columns.py"));
+        job.env("UCX_TLS", "self,sm")
+            .env("FI_PROVIDER", "shm")
+            .env("MPIO_EXPLAIN", "1")
+            .run()
+            .expect_mpio();
+    }
+}
