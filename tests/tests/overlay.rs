@@ -101,11 +101,17 @@ mod hosts {
         lower.env(SHARE, "0").run().expect_mpio();
     }
 
+    /// Only the version of gfortran that made a host's modules can read them.
     fn runs_fortran(host: Host) {
+        let fortran = if host == Host::Mpich {
+            peer("gfortran").join("bin/gfortran")
+        } else {
+            "gfortran".into()
+        };
         for binding in ["-UF08", "-DF08"] {
             let folder = scratch();
             let mut compiler = Command::new(host.tool("mpifort"));
-            compiler.envs([("MPICH_FC", "gfortran"), ("OMPI_FC", "gfortran")]).current_dir(&folder);
+            compiler.envs([("MPICH_FC", &fortran), ("OMPI_FC", &fortran)]).current_dir(&folder);
             compiler.arg(format!("-Wl,-rpath,{}", host.prefix().join("lib").display()));
             assert!(
                 compiler

@@ -79,6 +79,14 @@ impl Datatype {
         &self.0.built.signature
     }
 
+    /// This datatype with the bounds that another MPI's padding gives it. Unlike those of
+    /// [`Constructor::Resized`], they do not hold [in a file](Self::in_file).
+    pub fn padded(&self, lower_bound: i64, extent: i64) -> Result<Self> {
+        let Node { constructor, depth, built } = &*self.0;
+        let built = built.clone().resized(lower_bound, extent)?;
+        Ok(Self(Arc::new(Node { constructor: constructor.clone(), depth: *depth, built })))
+    }
+
     /// Whether both are clones of one datatype.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)

@@ -168,8 +168,11 @@ pub fn decode(handle: Handle, child: &dyn Fn(Handle) -> Result<Datatype>) -> Res
     }
     let (numbers, handles) = envelope.contents(handle)?;
     let types = handles.iter().map(|&handle| child(handle)).collect::<Result<_>>();
+    let mut has_markers = false;
     for mut handle in handles.into_iter().filter(|&handle| predefined(handle).is_none()) {
-        if !Envelope::of(handle)?.is_permanent() {
+        let envelope = Envelope::of(handle)?;
+        has_markers |= envelope.combiner == "NAMED";
+        if !envelope.is_permanent() {
             mpi().type_free(&mut handle)?;
         }
     }
@@ -178,10 +181,11 @@ pub fn decode(handle: Handle, child: &dyn Fn(Handle) -> Result<Datatype>) -> Res
     // Hosts pad structs and bound empty datatypes in ways of their own, which the program has seen.
     let (mut lower_bound, mut extent) = (0, 0);
     mpi().type_extent(handle, &mut lower_bound, &mut extent)?;
-    if (lower_bound, extent) == (datatype.lower_bound(), datatype.extent()) {
-        return Ok(datatype);
+    if has_markers {
+        return Ok(Datatype::new(Constructor::Resized { lower_bound, extent, of: datatype })?);
     }
-    Ok(Datatype::new(Constructor::Resized { lower_bound, extent, of: datatype })?)
+    let agrees = (lower_bound, extent) == (datatype.lower_bound(), datatype.extent());
+    Ok(if agrees { datatype } else { datatype.padded(lower_bound, extent)? })
 }
 
 /// A Fortran number by its precision, or one of the markers `MPI_LB` and `MPI_UB`.
