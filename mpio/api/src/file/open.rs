@@ -1,0 +1,146 @@
+//! Opening and deleting files.
+
+use std::{path::Path, sync::Arc};
+
+use mpio_drivers::Drivers;
+use mpio_engine::{Class, Comm, Mode, Open, block_on};
+
+use crate::{
+    Communicator, Error, File, Hints, Pending, Result,
+    background::{Queue, process},
+    error::require,
+};
+
+/// How to open a file. All ranks must give the same options, and names of the same file.
+///
+/// ```
+/// use mpio::{Driver, Hints, OpenOptions};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("striped");
+/// let mut world = mpio::init()?;
+/// let hints = Hints::new().driver(Driver::Stripe).striping_factor(4);
+/// let file = OpenOptions::new().write(true).create_new(true).hints(hints).open(&mut world, path)?;
+/// assert_eq!(file.hints().get("striping_factor"), Some("4"));
+/// file.close()?;
+/// world.finalize()?;
+/// # Ok::<(), mpio::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct OpenOptions {
+    read: bool,
+    write: bool,
+    create: bool,
+    create_new: bool,
+    truncate: bool,
+    append: bool,
+    delete_on_close: bool,
+    hints: Hints,
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {$(
+        $(#[$doc])*
+        pub fn $field(&mut self, $field: $type) -> &mut Self {
+            self.$field = $field;
+            self
+        }
+    )*};
+}
+
+impl OpenOptions {
+    /// Options that are all off.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// Allows reading.
+        read: bool,
+        /// Allows writing.
+        write: bool,
+        /// Creates the file if it does not exist.
+        create: bool,
+        /// Creates the file, and fails if it exists.
+        create_new: bool,
+        /// Empties the file.
+        truncate: bool,
+        /// Starts both file pointers at the end of the file. It does not imply `write`.
+        append: bool,
+        /// Deletes the file when it is closed.
+        delete_on_close: bool,
+        /// The hints of this open.
+        hints: Hints,
+    }
+
+    /// Collective. A prefix of the name, such as `uring:` or `stripe:`, picks a driver.
+    pub fn open(&self, group: &mut Communicator, path: impl AsRef<Path>) -> Result<File> {
+        let comm = group.core()?.channel();
+        let queue = Queue::new(Arc::clone(comm.progress()));
+        block_on(process(), open(comm, queue, self.arguments(path.as_ref()), self.truncate))
+    }
+
+    /// [`OpenOptions::open`] in the background.
+    pub fn start_open(
+        &self,
+        group: &mut Communicator,
+        path: impl AsRef<Path>,
+    ) -> Pending<'static, Result<File>> {
+        let comm = match group.core() {
+            Ok(core) => core.channel(),
+            Err(error) => return Pending::ready(Err(error)),
+        };
+        let queue = Queue::new(Arc::clone(comm.progress()));
+        queue.start(open(comm, Arc::clone(&queue), self.arguments(path.as_ref()), self.truncate))
+    }
+
+    fn arguments(&self, path: &Path) -> Result<Open> {
+        require(!self.truncate || (self.write && !self.append), Class::Amode, || {
+            "truncate needs write, and cannot go with append".into()
+        })?;
+        let mode = Mode {
+            read_only: self.read && !self.write,
+            write_only: self.write && !self.read,
+            read_write: self.read && self.write,
+            create: self.create || self.create_new,
+            exclusive: self.create_new,
+            delete_on_close: self.delete_on_close,
+            append: self.append,
+            ..Mode::default()
+        };
+        Ok(Open { name: path.into(), mode, hints: self.hints.parse()? })
+    }
+}
+
+async fn open(
+    comm: Arc<dyn Comm>,
+    queue: Arc<Queue>,
+    arguments: Result<Open>,
+    truncate: bool,
+) -> Result<File> {
+    let arguments = arguments.map_err(|error| error.0);
+    let engine =
+        mpio_engine::File::open(comm, Arc::new(Drivers), arguments).await.map_err(Error)?;
+    let truncated = if truncate { engine.set_size(0).await } else { Ok(()) };
+    // It is made even after an error, so that dropping it closes the file.
+    let file = File::new(engine, queue);
+    truncated.map(|()| file).map_err(Error)
+}
+
+impl File {
+    /// Collective. Opens a file for reading.
+    pub fn open(group: &mut Communicator, path: impl AsRef<Path>) -> Result<Self> {
+        OpenOptions::new().read(true).open(group, path)
+    }
+
+    /// Collective. Opens a file for reading and writing, which it creates or empties.
+    pub fn create(group: &mut Communicator, path: impl AsRef<Path>) -> Result<Self> {
+        OpenOptions::new().read(true).write(true).create(true).truncate(true).open(group, path)
+    }
+
+    /// Deletes a file, with its objects if it is striped. One rank calls it.
+    pub fn delete(path: impl AsRef<Path>) -> Result<()> {
+        let name = path.as_ref().as_os_str();
+        mpio_engine::File::delete(&Drivers, name, Default::default()).map_err(Error)
+    }
+}
