@@ -1,5 +1,6 @@
-// Past the file-size limit every write routine gives MPI_ERR_NO_SPACE, with no
-// signal, and the file closes. So do the routines that set the size.
+// Past the file-size limit that a file was opened under, every write routine gives
+// MPI_ERR_NO_SPACE, with no signal, and the file closes.
+// So do the routines that set the size.
 // ranks: 2
 #include "attempt.h"
 #include "process.h"
@@ -23,15 +24,15 @@ static void lift(void)
 int main(void)
 {
     start_any();
-    check_no_room((struct fault){limit, lift}, "too large");
+    check_no_room((struct fault){limit, lift, .strikes_open = 1}, "too large");
     // Another rank may write for the limited one, or not.
     EACH_ROUTINE(routine)
         if (routine->direction == WRITES && routine->coordination == TOGETHER)
             attempt_write((struct attempt){routine, "", 1 << 18, 16},
                           (struct fault){limit_one_rank, lift, .strikes_open = 1});
 
-    MPI_File fh = open_file("data", CREATE_RDWR, "");
     limit();
+    MPI_File fh = open_file("data", CREATE_RDWR, "");
     CHECK_CLASS(MPI_File_set_size(fh, 1 << 22), MPI_ERR_NO_SPACE);
     CHECK_CLASS(MPI_File_preallocate(fh, 1 << 22), MPI_ERR_NO_SPACE);
     lift();

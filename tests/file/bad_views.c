@@ -42,6 +42,7 @@ int main(void)
     CHECK_OK(MPI_File_seek(fh, 7, MPI_SEEK_SET));
 
     check_refused(-1, MPI_INT, MPI_INT, "native", MPI_ERR_ARG);
+    check_refused(LLONG_MAX - 2, MPI_INT, MPI_INT, "native", MPI_ERR_ARG);
     check_refused(0, MPI_INT, MPI_INT, NULL, MPI_ERR_ARG);
     check_refused(0, MPI_INT, MPI_INT, "external64", MPI_ERR_UNSUPPORTED_DATAREP);
     check_refused(0, MPI_DATATYPE_NULL, MPI_INT, "native", MPI_ERR_TYPE);
@@ -72,8 +73,6 @@ int main(void)
     CHECK_FAILS(MPI_File_write(fh, &rank, 1, MPI_INT, MPI_STATUS_IGNORE));
     MPI_Type_free(&type);
 
-    CHECK_OK(MPI_File_set_view(fh, LLONG_MAX - 2, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
-    CHECK_CLASS(MPI_File_write(fh, &rank, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_ARG);
     CHECK_EQ(SIZE_OF(fh), 0);
     CHECK_OK(MPI_File_close(&fh));
     return finish();
