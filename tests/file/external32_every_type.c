@@ -155,7 +155,10 @@ static void fortran(void)
     PAIR(MPI_COMPLEX, float, float, 1.5, -2, "3fc00000 c0000000");
     PAIR(MPI_COMPLEX8, float, float, 1.5, -2, "3fc00000 c0000000");
     PAIR(MPI_COMPLEX16, double, double, 1.5, -2, "3ff80000 00000000 c0000000 00000000");
+    // Open MPI's own calls refuse this type.
+#ifndef OPEN_MPI
     PAIR(MPI_COMPLEX32, _Float128, _Float128, 1.5, -2, QUAD_1_5 QUAD_MINUS_2);
+#endif
     PAIR(MPI_DOUBLE_COMPLEX, double, double, 1.5, -2, "3ff80000 00000000 c0000000 00000000");
 }
 

@@ -45,9 +45,11 @@ mod hosts {
 
     on_hosts! {
         mpich Mpich: overlaps_at_each_level shares_the_host reuses_handles fails_requests
-            runs_fortran serves_a_later_profiler moves_data_between_nodes;
+            runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
+            can_be_linked;
         openmpi OpenMpi: overlaps_at_each_level shares_the_host reuses_handles fails_requests
-            runs_fortran serves_a_later_profiler moves_data_between_nodes;
+            runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
+            can_be_linked;
         debian Debian: passes_a_sample overlaps_at_each_level fails_requests runs_fortran;
         standard_abi MpichAbi: passes_a_sample overlaps_at_each_level fails_requests reuses_handles;
     }
@@ -131,6 +133,22 @@ mod hosts {
         let program = mpi.compile_with("file/failed_requests.c", &[profiler.to_str().unwrap()]);
         let said = program.job(1).run().expect_mpio().stdout;
         assert!(said.contains("profiled MPI_Init") && said.contains("profiled MPI_Wait"), "{said}");
+    }
+
+    fn runs_in_a_session(host: Host) {
+        for share in ["1", "0"] {
+            job(host, "overlay/session.c", 2).env(SHARE, share).run().expect_mpio();
+        }
+    }
+
+    fn can_be_linked(host: Host) {
+        let installed =
+            Job::plain(mpio()).args(["install", "--prefix", "."]).run().expect_success();
+        let library = installed.path("lib/libmpio_overlay.so");
+        let search = format!("-Wl,-rpath,{}", installed.path("lib").display());
+        let arguments = [library.to_str().unwrap(), &search];
+        let program = Mpi::Alone(host).compile_with("file/failed_requests.c", &arguments);
+        program.job(1).run().expect_mpio();
     }
 
     #[test]

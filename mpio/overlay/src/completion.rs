@@ -33,6 +33,11 @@ thread_local! {
     static WATCH: Cell<Watch> = const { Cell::new(Watch::Off) };
 }
 
+/// Whether this thread waits for requests or tests them.
+pub fn is_in_call() -> bool {
+    !matches!(WATCH.get(), Watch::Off)
+}
+
 /// Notes how an access ended, and gives the code for the host.
 ///
 /// # Safety

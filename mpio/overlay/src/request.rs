@@ -6,7 +6,13 @@
 use std::{
     ffi::{c_int, c_void},
     mem, slice,
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{
+        Arc, LazyLock, OnceLock,
+        atomic::{
+            AtomicBool, AtomicUsize,
+            Ordering::{Relaxed, SeqCst},
+        },
+    },
     thread,
 };
 
@@ -22,10 +28,15 @@ use crate::{
 };
 
 static FINISHED: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
+/// Spares the host's progress the lock of that list.
+static HAS_FINISHED: AtomicBool = AtomicBool::new(false);
+/// How many requests wait for their access to end.
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
 
+/// Hosts spin while they wait, so a hook also yields the core to the progress thread.
 #[derive(PartialEq)]
 enum Hook {
-    /// MPICH polls each request. This also keeps its waiting from starving the progress thread.
+    /// MPICH polls each request.
     Polled,
     /// Open MPI calls a function whenever it makes progress.
     Progress,
@@ -34,13 +45,15 @@ enum Hook {
 
 static HOOK: LazyLock<Hook> = LazyLock::new(|| {
     extern "C" fn progress() -> c_int {
+        if RUNNING.load(Relaxed) > 0 && completion::is_in_call() {
+            thread::yield_now();
+        }
         mpi().insist(complete_finished());
         0
     }
-    let needs_progress = || !init::is_concurrent() && mpi().has("opal_progress_register");
     if mpi().has("PMPIX_Grequest_start") {
         Hook::Polled
-    } else if needs_progress() && mpi().register_progress(progress).is_ok() {
+    } else if mpi().has("opal_progress_register") && mpi().register_progress(progress).is_ok() {
         Hook::Progress
     } else {
         Hook::None
@@ -58,11 +71,13 @@ impl State {
     fn finish(&self, outcome: Result<u64>) {
         let mut waiting = self.waiting.lock();
         self.outcome.get_or_init(|| outcome);
-        match waiting.take() {
-            Some(request) if init::is_concurrent() => {
-                mpi().insist(mpi().grequest_complete(request))
-            }
-            request => FINISHED.lock().extend(request),
+        let Some(request) = waiting.take() else { return };
+        RUNNING.fetch_sub(1, Relaxed);
+        if init::is_concurrent() {
+            mpi().insist(mpi().grequest_complete(request));
+        } else {
+            FINISHED.lock().push(request);
+            HAS_FINISHED.store(true, SeqCst);
         }
     }
 
@@ -83,7 +98,7 @@ pub fn start(file: FileHandle, start: impl FnOnce(Done) -> Result<()>) -> Result
     let state = Arc::new(State { file, outcome: OnceLock::new(), waiting: Mutex::new(None) });
     let shared = Arc::clone(&state);
     start(Box::new(move |outcome| shared.finish(outcome)))?;
-    if !init::is_concurrent() && *HOOK == Hook::None {
+    if *HOOK == Hook::None && !init::is_concurrent() {
         state.wait();
     }
 
@@ -100,13 +115,19 @@ pub fn start(file: FileHandle, start: impl FnOnce(Done) -> Result<()>) -> Result
     let mut waiting = state.waiting.lock();
     match state.outcome.get() {
         Some(_) => mpi().grequest_complete(request)?,
-        None => *waiting = Some(request),
+        None => {
+            RUNNING.fetch_add(1, Relaxed);
+            *waiting = Some(request);
+        }
     }
     Ok(request)
 }
 
 /// Taking the list guards against the host calling back into this.
 pub fn complete_finished() -> Result<()> {
+    if !(HAS_FINISHED.load(Relaxed) && HAS_FINISHED.swap(false, SeqCst)) {
+        return Ok(());
+    }
     let finished = mem::take(&mut *FINISHED.lock());
     finished.into_iter().try_for_each(|request| mpi().grequest_complete(request))
 }

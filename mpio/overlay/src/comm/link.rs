@@ -83,7 +83,7 @@ impl Link {
         Ok(link)
     }
 
-    /// Any thread may do this. The next poll tells the host.
+    /// Any thread may do this. A later poll tells the host.
     pub fn close(&self) {
         self.is_closed.store(true, SeqCst);
     }

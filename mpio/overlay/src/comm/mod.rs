@@ -112,7 +112,10 @@ impl Comm for Channel {
 impl Drop for Channel {
     fn drop(&mut self) {
         match &self.link {
-            Some(link) => link.close(),
+            Some(link) => {
+                link.close();
+                wait::poll_links();
+            }
             None => POST.forget(self.address),
         }
     }

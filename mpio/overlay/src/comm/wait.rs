@@ -94,6 +94,15 @@ pub fn after_sending() {
     }
 }
 
+fn may_call_host() -> bool {
+    !IS_BACKGROUND.get() || init::is_concurrent()
+}
+
+/// Says whether a message between nodes moved.
+pub fn poll_links() -> bool {
+    link::any_open() && may_call_host() && mpi().insist(link::poll())
+}
+
 /// What the progress thread could help on its way.
 fn has_unsent() -> bool {
     POST.has_backlog() || (link::has_unsent() && init::is_concurrent())
@@ -139,7 +148,6 @@ pub fn stop() -> Result<()> {
 
 struct Waiter {
     is_background: bool,
-    may_call_host: bool,
     may_spin: bool,
     /// Since when nothing has happened.
     idle_since: Option<Instant>,
@@ -149,9 +157,8 @@ struct Waiter {
 impl Waiter {
     fn new() -> Self {
         let is_background = IS_BACKGROUND.get();
-        let may_call_host = !is_background || init::is_concurrent();
         let may_spin = !is_background && !is_crowded();
-        Self { is_background, may_call_host, may_spin, idle_since: None, false_alarms: 0 }
+        Self { is_background, may_spin, idle_since: None, false_alarms: 0 }
     }
 
     fn wait(mut self, done: &mut dyn FnMut() -> bool) {
@@ -165,18 +172,12 @@ impl Waiter {
         let has_new_task = self.is_background && HAS_NEW_TASK.swap(false, SeqCst);
         // Frames that arrive may be for another thread, so they keep only callers awake.
         let mut moved = POST.poll() && (!self.is_background || POST.has_backlog());
-        if self.serves_links() {
-            moved |= mpi().insist(link::poll()) && !self.is_background;
-        }
+        moved |= poll_links() && !self.is_background;
         let is_done = done();
         if WAS_ACTIVE.replace(false) || moved || has_new_task {
             (self.idle_since, self.false_alarms) = (None, 0);
         }
         is_done
-    }
-
-    fn serves_links(&self) -> bool {
-        self.may_call_host && link::any_open()
     }
 
     /// Lets some time pass. Says whether a last look before sleeping found the wait over.
@@ -201,7 +202,7 @@ impl Waiter {
         }
         if self.idle_since.is_some() {
             let longest = if self.is_background { LONGEST_BACKGROUND_NAP } else { LONGEST_NAP };
-            let must_wake = !self.is_background || is_deaf || self.serves_links();
+            let must_wake = !self.is_background || is_deaf || (link::any_open() && may_call_host());
             bell.sleep(ticket, must_wake.then(|| (idle / NAP_DIVISOR).min(longest)));
             self.false_alarms = if bell.has_rung(ticket) { self.false_alarms + 1 } else { 0 };
         }

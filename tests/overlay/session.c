@@ -1,0 +1,39 @@
+// A program that starts MPI through a session, with no MPI_Init, has files too.
+#include <assert.h>
+#include <mpi.h>
+#include <stdio.h>
+
+int main(void)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_File fh;
+    MPI_Info info;
+    MPI_Request request;
+    char driver[64];
+    int rank, class, found, both[2] = {-1, -1};
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "files", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm);
+    MPI_Comm_rank(comm, &rank);
+
+    MPI_Error_class(MPI_File_open(comm, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &fh), &class);
+    assert(class == MPI_ERR_NO_SUCH_FILE);
+    assert(!MPI_File_open(comm, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &fh));
+    assert(!MPI_File_iwrite_at_all(fh, rank * sizeof rank, &rank, 1, MPI_INT, &request));
+    assert(!MPI_Wait(&request, MPI_STATUS_IGNORE));
+    assert(!MPI_File_sync(fh));
+    assert(!MPI_File_read_at_all(fh, 0, both, 2, MPI_INT, MPI_STATUS_IGNORE));
+    assert(both[0] == 0 && both[1] == 1);
+    MPI_File_get_info(fh, &info);
+    MPI_Info_get(info, "mpio_driver", sizeof driver - 1, driver, &found);
+    if (found && rank == 0)
+        printf("driver: %s\n", driver);
+    MPI_Info_free(&info);
+    assert(!MPI_File_close(&fh));
+
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    return MPI_Session_finalize(&session);
+}
