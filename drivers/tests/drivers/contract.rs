@@ -177,7 +177,7 @@ fn far_offsets_leave_holes(scratch: &Scratch) {
     assert_eq!(file.size().unwrap(), far + 3);
     assert_eq!(read(&*file, far - 2, 100).unwrap(), b"\0\0end");
     assert!(read(&*file, 1 << 32, 300_000).unwrap() == [0; 300_000]);
-    assert_eq!(read(&*file, 1 << 60, 10).unwrap(), []);
+    assert_eq!(read(&*file, 1 << 60, 10).unwrap(), b"");
     file.set_size(far + 1).and_then(|()| file.set_size(far + 3)).unwrap();
     assert_eq!(read(&*file, far, 3).unwrap(), b"e\0\0");
 }
