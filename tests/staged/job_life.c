@@ -1,0 +1,39 @@
+// Starts and ends in the way that its argument names.
+#include "check.h"
+
+static int is(const char *mode, const char *name) { return strcmp(mode, name) == 0; }
+
+int main(int argc, char **argv)
+{
+    int rank, size, sum;
+    const char *mode = argv[1];
+    if (is(mode, "early"))
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+
+    if (is(mode, "parent")) {
+        char command[4096];
+        snprintf(command, sizeof command, "'%s' count", argv[0]);
+        CHECK_EQ(system(command), 0);
+    }
+    if (is(mode, "stay")) {
+        printf("process %d\n", getpid());
+        pause();
+    }
+    if (is(mode, "roots"))
+        MPI_Bcast(&sum, 1, MPI_INT, (rank + 1) % size, MPI_COMM_WORLD);
+    if (is(mode, "skip") && rank == 1)
+        return MPI_Finalize();
+    if (is(mode, "slow") && rank == 1)
+        usleep(1300000);
+    if (is(mode, "fatal") && rank == 1)
+        MPI_Send(&sum, 1, MPI_INT, size, 0, MPI_COMM_WORLD);
+
+    MPI_Allreduce(&(int){1}, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    if (rank == 0)
+        printf("%d ranks\n", sum);
+    MPI_Finalize();
+    return is(mode, "late") ? MPI_Barrier(MPI_COMM_WORLD) : 0;
+}
