@@ -102,7 +102,8 @@ mod beside_mpich {
         let ours: BTreeSet<_> = words(&exports).collect();
         for prefix in [Host::Mpich.prefix(), peer("clients-mpich")] {
             let theirs = symbols(&prefix.join("lib/libmpi.so.12"));
-            let missing = words(&theirs).filter(|name| name.starts_with("MPI_") && !ours.contains(name));
+            let missing =
+                words(&theirs).filter(|name| name.starts_with("MPI_") && !ours.contains(name));
             assert_eq!(missing.collect::<Vec<_>>(), Vec::<&str>::new());
         }
     }
@@ -110,12 +111,22 @@ mod beside_mpich {
     #[test]
     fn constants_and_layouts_are_those_of_mpich() {
         let header = read(format!("{INCLUDE}/mpio_constants.h"));
-        let defined = header.lines().filter_map(|line| line.strip_prefix("#define ")?.split(' ').next());
-        let layouts = ["sizeof(MPI_Status)", "offsetof(MPI_Status, MPI_SOURCE)", "offsetof(MPI_Status, MPI_TAG)", "offsetof(MPI_Status, MPI_ERROR)"];
+        let defined =
+            header.lines().filter_map(|line| line.strip_prefix("#define ")?.split(' ').next());
+        let layouts = [
+            "sizeof(MPI_Status)",
+            "offsetof(MPI_Status, MPI_SOURCE)",
+            "offsetof(MPI_Status, MPI_TAG)",
+            "offsetof(MPI_Status, MPI_ERROR)",
+        ];
         // These name a function of the library.
         let values = defined.filter(|name| !name.ends_with("DUP_FN")).chain(layouts);
-        let prints: String = values.map(|value| format!("printf(\"{value} %lld\\n\", (long long) {value});\n")).collect();
-        let code = format!("#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\nint main(void) {{\n{prints}}}\n");
+        let prints: String = values
+            .map(|value| format!("printf(\"{value} %lld\\n\", (long long) {value});\n"))
+            .collect();
+        let code = format!(
+            "#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\nint main(void) {{\n{prints}}}\n"
+        );
         let [ours, theirs] = [source(INCLUDE), Host::Mpich.prefix().join("include")]
             .map(|include| run_with(&include, &code).lines().map(String::from).collect());
         assert_same(&ours, &theirs);

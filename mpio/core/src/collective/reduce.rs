@@ -47,7 +47,7 @@ impl Collective {
             let peer = rank ^ distance;
             let is_free = how.can_work_in(&output) && !output.is(&total);
             let next = if is_free { output.clone() } else { how.scratch()? };
-            if peer > rank {
+            if peer > rank || how.is_symmetric() {
                 self.send_and_receive((peer, &total), (peer, &next)).await;
                 self.combine(&how, &total, &next);
             } else {

@@ -143,6 +143,13 @@ impl Reduction {
         }
     }
 
+    /// Whether swapping the operands changes no result. The larger of a NaN and a number, or of
+    /// two zeros, depends on their order.
+    pub(crate) fn is_symmetric(&self) -> bool {
+        use Op::*;
+        matches!(self.0, Kind::Predefined { op, .. } if !matches!(op, Max | Min | MaxLoc | MinLoc))
+    }
+
     pub(crate) fn can_work_in(&self, span: &Span) -> bool {
         matches!(self.0, Kind::Custom { .. }) || span.contiguous().is_some()
     }

@@ -47,7 +47,8 @@ unsafe impl Sync for Inbox {}
 
 impl Inbox {
     fn new(slots: usize) -> Arc<Self> {
-        let slot = |_| Slot { stamp: 0.into(), len: 0.into(), body: UnsafeCell::new(([0; 4], [0; _])) };
+        let slot =
+            |_| Slot { stamp: 0.into(), len: 0.into(), body: UnsafeCell::new(([0; 4], [0; _])) };
         let (control, reader, writers) = Default::default();
         let slots = (0..slots).map(slot).collect();
         Arc::new(Self { control, slots, ring: [0; RING_LEN].into(), reader, writers })
@@ -82,7 +83,9 @@ impl Inbox {
                 wait(&self.reader, || self.queue().pop(&mut reader, &mut check));
             }
             let blocked = self.queue().release(&mut reader);
-            (0..2).filter(|writer| blocked >> writer & 1 != 0).for_each(|writer| self.writers[writer].ring());
+            (0..2)
+                .filter(|writer| blocked >> writer & 1 != 0)
+                .for_each(|writer| self.writers[writer].ring());
         }
     }
 }
