@@ -39,6 +39,14 @@ fn counter(segment: &Segment) -> &AtomicU64 {
     &segment.words(0, 1)[0]
 }
 
+/// Returns where the counter stood. It stops at the largest offset, where every access is refused,
+/// instead of wrapping around to the start of the file.
+fn advance(counter: &AtomicU64, etypes: i64) -> i64 {
+    let moved = |position: u64| Some((position as i64).saturating_add(etypes) as u64);
+    let (Ok(before) | Err(before)) = counter.fetch_update(SeqCst, SeqCst, moved);
+    before as i64
+}
+
 impl SharedPointer {
     /// Every node shares some memory here, which shows whether it can.
     pub async fn new(team: &Team, node: &Node) -> Result<Self> {
@@ -63,7 +71,7 @@ impl SharedPointer {
 
     /// Returns where the pointer stood.
     pub fn advance(&self, etypes: i64) -> i64 {
-        self.counter().fetch_add(etypes as u64, SeqCst) as i64
+        advance(self.counter(), etypes)
     }
 }
 
@@ -148,7 +156,7 @@ impl File {
         let service = until(move || {
             while let Some((from, request)) = comm.receive(None, Topic::PointerRequest as Tag) {
                 let etypes: i64 = wire::decode(&request).unwrap_or(0);
-                let position = counter(&segment).fetch_add(etypes as u64, SeqCst) as i64;
+                let position = advance(counter(&segment), etypes);
                 comm.send(from, Topic::PointerReply as Tag, wire::encode(&position));
             }
             closed.load(Acquire).then_some(())

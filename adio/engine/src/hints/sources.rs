@@ -61,6 +61,7 @@ impl Hints {
     /// Reads `key=value;key=value`. A later value replaces an earlier one.
     pub fn from_list(list: &str) -> Self {
         let mut hints = Self::default();
+        let list = list.trim_start_matches('\u{feff}');
         for entry in list.split([';', '\n']).filter(|entry| !entry.trim().is_empty()) {
             match entry.split_once('=') {
                 Some((name, text)) => hints.offer(name, text),

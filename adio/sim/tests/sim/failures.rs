@@ -1,7 +1,9 @@
 //! What the simulator reports when a program, or the engine, goes wrong.
 
-use mpio_engine::{Class, hints::Hints};
+use mpio_engine::{Class, Coordination, Direction, Position, Whence, hints::Hints};
 use mpio_sim::{Failure, Machine, Simulation};
+
+use crate::trial::access;
 
 #[test]
 fn a_deadlock_names_who_waits_for_whom() {
@@ -38,4 +40,18 @@ fn ranks_in_different_calls_get_one_error_and_can_go_on() {
         let errors = errors.unwrap();
         assert!(errors.iter().all(|error| *error == errors[0] && error.class == Class::NotSame));
     }
+}
+
+#[test]
+fn the_shared_pointer_does_not_wrap_around() {
+    let outcomes = Simulation::new(Machine::new(2, 2)).run(async |rank| {
+        let file = rank.open(Hints::default()).await.unwrap();
+        file.seek_shared(i64::MAX - 1, Whence::Start).await.unwrap();
+        for coordination in [Coordination::Independent, Coordination::Collective] {
+            let written = access(&file, Direction::Write, Position::Shared, coordination, 8).await;
+            assert_eq!(written.unwrap_err().class, Class::Arg);
+        }
+        file.shared_position()
+    });
+    assert_eq!(outcomes.unwrap(), [Ok(i64::MAX), Ok(i64::MAX)]);
 }

@@ -6,5 +6,6 @@ mod hints;
 mod model;
 mod program;
 mod random;
+mod seeds;
 mod traffic;
 mod trial;

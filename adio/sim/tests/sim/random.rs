@@ -2,7 +2,7 @@
 //!
 //! `MPIO_SIM_SEEDS=FIRST..END` chooses other seeds than the first thousand.
 
-use std::{env, ops::Range, panic};
+use std::panic;
 
 use mpio_engine::{Access, Class, Coordination, Direction, File, Position, Result, hints::Hints};
 use mpio_layout::Buffer;
@@ -11,6 +11,7 @@ use mpio_sim::{Rank, Simulation};
 use crate::{
     model::{self, Model},
     program::{Program, Share, Step, Views},
+    seeds,
 };
 
 /// What one call did on one rank.
@@ -154,16 +155,10 @@ fn check(seed: u64) {
     judge.model.check_file(&simulation.contents());
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = env::var("MPIO_SIM_SEEDS") else { return 0..1000 };
-    let range = |(first, end): (&str, &str)| Some(first.parse().ok()?..end.parse().ok()?);
-    text.split_once("..").and_then(range).expect("MPIO_SIM_SEEDS is FIRST..END")
-}
-
 #[test]
 fn random_programs_agree_with_the_model() {
     let fails = |&seed: &u64| panic::catch_unwind(|| check(seed)).is_err();
-    let failed: Vec<u64> = seeds().filter(fails).take(10).collect();
+    let failed: Vec<u64> = seeds::chosen("MPIO_SIM_SEEDS", 1000).filter(fails).take(10).collect();
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
 }
 

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use mpio_engine::{
-    Access, Coordination, Direction, Position, Result, View, driver::Striping, hints::Hints,
+    Access, Coordination, Direction, File, Position, Result, View, driver::Striping, hints::Hints,
 };
 use mpio_layout::{Buffer, Constructor, Datatype, Layout, Primitive, Unit};
 use mpio_sim::{Machine, Part, Record, Simulation};
@@ -22,6 +22,20 @@ pub fn machine(ranks: usize, ranks_per_node: usize, striping: Option<(u64, u64)>
     machine.file_system.geometry.striping =
         striping.map(|(unit, targets)| Striping { unit, targets });
     machine
+}
+
+/// Reads or writes `len` bytes, whose values do not matter.
+pub async fn access(
+    file: &File,
+    direction: Direction,
+    position: Position,
+    coordination: Coordination,
+    len: u64,
+) -> Result<u64> {
+    let mut memory = vec![2; len as usize];
+    // SAFETY: the block is the vector, which outlives the access.
+    let buffer = Ok(unsafe { Buffer::bytes(memory.as_mut_ptr(), Layout::block(0, len))? });
+    file.access(Access { direction, position, coordination, buffer, converter: None }).await
 }
 
 pub struct Trial {
@@ -59,17 +73,8 @@ impl Trial {
         let files = files.unwrap();
         let accessed = simulation.run(async |rank| {
             let (file, len) = &files[rank.index()];
-            let mut memory = vec![2; *len as usize];
-            // SAFETY: the block is the vector, which outlives the access.
-            let buffer = unsafe { Buffer::bytes(memory.as_mut_ptr(), Layout::block(0, *len)) };
-            let access = Access {
-                direction: self.direction,
-                position: Position::At(0),
-                coordination: self.coordination,
-                buffer: Ok(buffer.unwrap()),
-                converter: None,
-            };
-            assert_eq!(file.access(access).await, Ok(*len));
+            let moved = access(file, self.direction, Position::At(0), self.coordination, *len);
+            assert_eq!(moved.await, Ok(*len));
         });
         accessed.unwrap();
         simulation.record()
