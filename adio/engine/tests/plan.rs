@@ -98,7 +98,7 @@ proptest! {
     ) {
         let striping = Some(Striping { unit: 1 << 20, targets: targets as u64 });
         let chosen = choose(&nodes_of(&places), &format!("romio_lustre_co_ratio={ratio}"), striping);
-        let divides = |count: &usize| count % targets == 0 || targets % count == 0;
+        let divides = |count: &usize| count.is_multiple_of(targets) || targets.is_multiple_of(*count);
         let best = (1..=places.len().min(targets * ratio)).rev().find(divides);
         prop_assert_eq!(Some(chosen.len()), best);
     }
