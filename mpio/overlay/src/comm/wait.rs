@@ -29,6 +29,12 @@ use crate::{
 /// How long a thread spins if it has a core to itself, and how long it then yields.
 const SPIN: Duration = Duration::from_micros(20);
 const YIELD: Duration = Duration::from_micros(400);
+/// How long it yields if it has not. Ranks in separate sessions may yield to each other in vain.
+const CROWDED_YIELD: Duration = Duration::from_micros(20);
+/// A yield that lasts so long has fed a busy process, from which only a sleeper is woken in time.
+const SLOW_YIELD: Duration = Duration::from_millis(1);
+/// How long a thread then does without yielding.
+const DISTRUST: Duration = Duration::from_millis(100);
 /// A nap is this part of the time that has passed in vain, so it adds little to any wait.
 const NAP_DIVISOR: u32 = 8;
 const LONGEST_NAP: Duration = Duration::from_millis(1);
@@ -48,6 +54,7 @@ static NUDGE: Mutex<Option<Handle>> = Mutex::new(None);
 thread_local! {
     static IS_BACKGROUND: Cell<bool> = const { Cell::new(false) };
     static IS_WAITING: Cell<bool> = const { Cell::new(false) };
+    static LAST_SLOW_YIELD: Cell<Option<Instant>> = const { Cell::new(None) };
     /// Whether the engine has got something done on this thread.
     static WAS_ACTIVE: Cell<bool> = const { Cell::new(false) };
 }
@@ -148,7 +155,7 @@ pub fn stop() -> Result<()> {
 
 struct Waiter {
     is_background: bool,
-    may_spin: bool,
+    is_crowded: bool,
     /// Since when nothing has happened.
     idle_since: Option<Instant>,
     false_alarms: u32,
@@ -156,9 +163,8 @@ struct Waiter {
 
 impl Waiter {
     fn new() -> Self {
-        let is_background = IS_BACKGROUND.get();
-        let may_spin = !is_background && !is_crowded();
-        Self { is_background, may_spin, idle_since: None, false_alarms: 0 }
+        let (is_background, is_crowded) = (IS_BACKGROUND.get(), is_crowded());
+        Self { is_background, is_crowded, idle_since: None, false_alarms: 0 }
     }
 
     fn wait(mut self, done: &mut dyn FnMut() -> bool) {
@@ -182,16 +188,26 @@ impl Waiter {
 
     /// Lets some time pass. Says whether a last look before sleeping found the wait over.
     fn pause(&mut self, done: &mut dyn FnMut() -> bool) -> bool {
-        let idle = self.idle_since.get_or_insert_with(Instant::now).elapsed();
-        if idle < SPIN && self.may_spin {
+        let now = Instant::now();
+        let idle = now - *self.idle_since.get_or_insert(now);
+        if idle < SPIN && !self.is_background && !self.is_crowded {
             hint::spin_loop();
             return false;
         }
-        if idle < YIELD {
+        let is_worthwhile = LAST_SLOW_YIELD.get().is_none_or(|then| now - then > DISTRUST);
+        if is_worthwhile && idle < if self.is_crowded { CROWDED_YIELD } else { YIELD } {
             thread::yield_now();
+            if now.elapsed() > SLOW_YIELD {
+                LAST_SLOW_YIELD.set(Some(now));
+            }
             return false;
         }
-        if !self.is_background {
+        self.sleep(idle, done)
+    }
+
+    fn sleep(&mut self, idle: Duration, done: &mut dyn FnMut() -> bool) -> bool {
+        // Not at once, for some hosts yield in there.
+        if !self.is_background && idle >= YIELD {
             nudge_host();
         }
         let is_deaf = self.is_background && self.false_alarms >= FALSE_ALARMS;
