@@ -1,8 +1,8 @@
 //! Starting a job, and joining one.
 //!
-//! The launcher holds the job's memory, an anonymous file, and the writing end of a pipe, the
-//! lifeline. A rank inherits both; if a wrapper has closed them, it finds them in the launcher's
-//! `/proc` entry. The kernel kills a rank as soon as the lifeline closes.
+//! The launcher holds the job's memory, an anonymous file, and for each rank the writing end of a
+//! pipe, its lifeline. A rank inherits the file and the reading end; if a wrapper has closed them,
+//! it finds them in the launcher's `/proc` entry. The kernel kills it when its lifeline closes.
 
 use std::{
     env,
@@ -71,7 +71,14 @@ impl RankState {
 pub struct Job {
     memory: Memory,
     file: File,
-    lifeline: (PipeReader, PipeWriter),
+    lifelines: Vec<Lifeline>,
+}
+
+/// Each rank has its own, since before Linux 5.6 a pipe signals whenever any reader goes.
+struct Lifeline {
+    reader: PipeReader,
+    _writer: PipeWriter,
+    /// The value of [`JOB_VARIABLE`].
     address: String,
 }
 
@@ -84,22 +91,21 @@ impl Job {
         let file = File::from(memfd_create("mpio-job", MemfdFlags::CLOEXEC)?);
         fchmod(&file, Mode::RUSR | Mode::WUSR)?;
         let memory = Memory::create(&file, ranks)?;
-        let lifeline = io::pipe()?;
-        let address = format!(
-            "{}:{}:{}:{}:{}",
-            process::id(),
-            file.as_raw_fd(),
-            fstat(&file)?.st_ino,
-            lifeline.0.as_raw_fd(),
-            fstat(&lifeline.0)?.st_ino
-        );
-        Ok(Self { memory, file, lifeline, address })
+        let job = format!("{}:{}:{}", process::id(), file.as_raw_fd(), fstat(&file)?.st_ino);
+        let lifeline = |_| -> io::Result<_> {
+            let (reader, _writer) = io::pipe()?;
+            let address = format!("{job}:{}:{}", reader.as_raw_fd(), fstat(&reader)?.st_ino);
+            Ok(Lifeline { reader, _writer, address })
+        };
+        let lifelines = (0..ranks).map(lifeline).collect::<io::Result<_>>()?;
+        Ok(Self { memory, file, lifelines })
     }
 
     /// Makes `command` start as this rank. The job must still exist when it is spawned.
     pub fn prepare(&self, rank: usize, command: &mut Command) {
-        command.env(JOB_VARIABLE, &self.address).env(RANK_VARIABLE, rank.to_string());
-        let inherited = [self.file.as_raw_fd(), self.lifeline.0.as_raw_fd()];
+        let Lifeline { reader, address, .. } = &self.lifelines[rank];
+        command.env(JOB_VARIABLE, address).env(RANK_VARIABLE, rank.to_string());
+        let inherited = [self.file.as_raw_fd(), reader.as_raw_fd()];
         // SAFETY: `fcntl` may be called between `fork` and `exec`, and touches no memory.
         unsafe {
             command
@@ -139,12 +145,12 @@ pub(crate) fn join() -> io::Result<(Memory, usize)> {
     let memory = Memory::open(&reopen(launcher, memory_fd, memory_inode, true)?)?;
     let rank = env::var(RANK_VARIABLE).ok().and_then(|rank| rank.parse().ok());
     let rank: usize = rank.filter(|&rank| rank < memory.stations().len()).ok_or_else(garbled)?;
-    hold_lifeline(reopen(launcher, pipe_fd, pipe_inode, false)?)?;
 
     let station = &memory.stations()[rank];
     let me = process::id() as i32;
     let Err(owner) = station.process.compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst)
     else {
+        hold_lifeline(reopen(launcher, pipe_fd, pipe_inode, false)?)?;
         station.state.store(RankState::Running.encode(), Ordering::SeqCst);
         return Ok((memory, rank));
     };
