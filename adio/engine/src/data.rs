@@ -98,6 +98,18 @@ impl Data {
         }
     }
 
+    /// The whole stream.
+    pub fn to_vec(&mut self, observer: &Observer) -> Result<Vec<u8>> {
+        if let Some(start) =
+            self.unconverted().and_then(Buffer::contiguous).filter(|_| self.size() > 0)
+        {
+            // SAFETY: the buffer is these bytes.
+            return Ok(unsafe { std::slice::from_raw_parts(start, self.size() as usize) }.to_vec());
+        }
+        let mut bytes = vec![0; self.size() as usize];
+        self.pack(0, &mut bytes, observer).map(|()| bytes)
+    }
+
     /// Stores `packed` from a position of the stream on.
     pub fn unpack(&mut self, position: u64, packed: &[u8], observer: &Observer) -> Result<()> {
         let (len, base) = (packed.len() as u64, packed.as_ptr().cast_mut());

@@ -20,6 +20,7 @@ mod progress;
 mod segment;
 mod store;
 mod team;
+mod trays;
 mod view;
 mod wire;
 

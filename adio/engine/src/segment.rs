@@ -15,10 +15,14 @@ use bincode::{Decode, Encode};
 use memmap2::{MmapOptions, MmapRaw};
 use rustix::{
     fs::{MemfdFlags, memfd_create},
+    mm::{self, MapFlags, ProtFlags},
     process::{Resource, getrlimit},
 };
 
 use crate::{Result, ensure, wire};
+
+/// The size of a huge page, and of the largest pieces that the page cache is made of.
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
 pub struct Segment {
     start: NonNull<u8>,
@@ -65,8 +69,8 @@ impl Segment {
             descriptor: file.as_raw_fd(),
             identity: (metadata.dev(), metadata.ino()),
         };
-        let map = MmapOptions::new().len(len).map_raw(&file)?;
-        Ok((Self::from_map(map, Some(file)), wire::encode(&name)))
+        let segment = Self::map(&file, len)?;
+        Ok((Self { file: Some(file), ..segment }, wire::encode(&name)))
     }
 
     pub fn open(name: &[u8], len: usize) -> Result<Self> {
@@ -79,18 +83,44 @@ impl Segment {
             "{path} is not the node's shared memory"
         );
         let file = File::options().read(true).write(true).open(path)?;
-        Ok(Self::from_map(MmapOptions::new().len(len).map_raw(&file)?, None))
+        Self::map(&file, len)
     }
 
-    fn from_map(map: MmapRaw, file: Option<File>) -> Self {
-        let start = NonNull::new(map.as_mut_ptr()).expect("a mapping is never at address 0");
-        // SAFETY: the mapping is page-aligned and lives in the owner.
-        Self { file, ..unsafe { Self::new(start, map.len(), Arc::new(map)) } }
+    fn map(file: &File, len: usize) -> Result<Self> {
+        let segment = Self::private(len)?;
+        let (access, flags) =
+            (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::FIXED);
+        // SAFETY: this replaces memory that the new segment owns and nothing has used.
+        unsafe { mm::mmap(segment.start.as_ptr().cast(), len, access, flags, file, 0) }
+            .map_err(std::io::Error::from)?;
+        Ok(segment)
     }
 
-    /// Zeroed memory for a node of one rank.
+    /// Zeroed memory for a node of one rank. If it could hold a huge page, it starts on one.
     pub fn private(len: usize) -> Result<Self> {
-        Ok(Self::from_map(MmapOptions::new().len(len).map_anon()?.into(), None))
+        let alignment = if len >= HUGE_PAGE { HUGE_PAGE } else { 1 };
+        let map = MmapRaw::from(
+            MmapOptions::new().len(len + alignment - 1).no_reserve_swap().map_anon()?,
+        );
+        let start = map.as_mut_ptr().map_addr(|address| address.next_multiple_of(alignment));
+        let start = NonNull::new(start).expect("a mapping is never at address 0");
+        // SAFETY: the range is page-aligned and within the mapping, which lives in the owner.
+        Ok(unsafe { Self::new(start, len, Arc::new(map)) })
+    }
+
+    /// Asks for huge pages at the start, which saves each rank a fault for every small one. Unlike
+    /// other advice, collapsing works whatever the system's default for shared memory is.
+    pub(crate) fn use_huge_pages(&self, len: usize) {
+        /// `MADV_COLLAPSE`, since Linux 6.1. It needs one page to be there already.
+        const COLLAPSE: libc::c_int = 25;
+        for page in 0..len.min(self.len) / HUGE_PAGE {
+            let start = self.start.as_ptr().wrapping_add(page * HUGE_PAGE).cast();
+            // SAFETY: the range is in the segment, and neither advice changes its contents.
+            unsafe {
+                libc::madvise(start, 1, libc::MADV_POPULATE_WRITE);
+                libc::madvise(start, HUGE_PAGE, COLLAPSE);
+            }
+        }
     }
 
     /// Gives up the name, and the descriptor behind it, once every neighbour has attached.
@@ -99,6 +129,7 @@ impl Segment {
     }
 
     /// Words that the ranks of the node only ever access atomically.
+    #[inline]
     pub(crate) fn words(&self, offset: usize, count: usize) -> &[AtomicU64] {
         assert!(offset.is_multiple_of(8) && offset + 8 * count <= self.len);
         // SAFETY: the range is aligned and inside the segment, and any bits are a valid word.

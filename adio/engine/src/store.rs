@@ -17,6 +17,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::{
     Direction, Error, Result,
     driver::{Driver, Geometry, Lock, Piece},
+    hints::Switch,
     observe::{Observer, stats::Counter},
 };
 
@@ -29,10 +30,26 @@ const UNLOCKED: Range<u64> = SIEVING.end..i64::MAX as u64;
 /// Below this size, allocating blocks ahead of a write saves less than the call costs.
 const WORTH_RESERVING: u64 = 1 << 20;
 
+/// An access of this size is taken for part of a checkpoint.
+const WORTH_WRITING_BACK: u64 = 8 << 20;
+
+/// Whether this program syncs its files. Writing back early slows down one that never does.
+static HAS_SYNCED: AtomicBool = AtomicBool::new(false);
+
+/// Whether a write of so many bytes should start on its way to the disk as it goes.
+pub(crate) fn starts_writeback(hint: Switch, len: u64) -> bool {
+    match hint {
+        Switch::Automatic => len >= WORTH_WRITING_BACK && HAS_SYNCED.load(Relaxed),
+        switch => switch == Switch::Enable,
+    }
+}
+
 pub(crate) struct Store {
     pub driver: Box<dyn Driver>,
     pub geometry: Geometry,
     pub observer: Observer,
+    /// This rank's index among those of its node, and how many they are.
+    pub place: (u64, u64),
     locks_writes: bool,
     /// Range locks belong to the driver, not to a thread, so threads take turns with them.
     turn: Mutex<()>,
@@ -65,6 +82,7 @@ impl Store {
             driver,
             geometry,
             observer,
+            place: (0, 1),
             locks_writes,
             turn: Mutex::new(()),
             dirty: AtomicBool::new(false),
@@ -118,6 +136,7 @@ impl Store {
     }
 
     pub fn sync(&self) -> Result<()> {
+        HAS_SYNCED.store(true, Relaxed);
         if self.dirty.swap(false, Relaxed) {
             let _timer = self.observer.time(Counter::Io);
             self.observer.count(Counter::SystemCalls, 1);

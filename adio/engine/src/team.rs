@@ -4,6 +4,7 @@
 //! failure on one rank reaches all, and ranks that are in different calls find out.
 
 use std::{
+    borrow::Cow,
     fmt,
     future::poll_fn,
     sync::{
@@ -15,7 +16,11 @@ use std::{
 
 use bincode::{Decode, Encode};
 
-use crate::{Class, Comm, Error, Result, Tag, ensure, wire};
+use crate::{
+    Class, Comm, Error, Result, Tag, ensure,
+    trays::{Trays, Way},
+    wire,
+};
 
 /// How many ranks a level of the tree joins. Wide levels mean few turns on a crowded machine.
 const RADIX: usize = 8;
@@ -26,8 +31,7 @@ const SHOWN_NAME: usize = 200;
 /// The kinds of message.
 #[derive(Clone, Copy)]
 pub(crate) enum Topic {
-    Up,
-    Down,
+    Sweep,
     /// Between a node's leader and its other ranks.
     Node,
     Announce,
@@ -157,6 +161,8 @@ pub(crate) struct Team {
     /// Each heads the ranks from itself up to the next.
     children: Vec<usize>,
     dissolved: AtomicBool,
+    /// Set at the end of an open whose ranks are all on one node.
+    pub trays: Option<Trays>,
 }
 
 impl Team {
@@ -178,6 +184,7 @@ impl Team {
             parent,
             children,
             dissolved: AtomicBool::new(false),
+            trays: None,
         }
     }
 
@@ -238,8 +245,9 @@ impl Team {
         if self.is_dissolved() {
             return merged;
         }
+        self.trays.iter().for_each(Trays::begin_sweep);
         for &child in &self.children {
-            let (_, message) = self.receive(Some(child), Topic::Up).await;
+            let message = self.collect(child, Way::Up).await;
             let theirs = self.decode_up(call, child, &message).inspect(&mut inspect);
             merged = match (merged, theirs) {
                 (Ok(mut merged), Ok(theirs)) => match merged.merge(theirs) {
@@ -255,7 +263,7 @@ impl Team {
             };
         }
         if let Some(parent) = self.parent {
-            self.send(parent, Topic::Up, wire::encode(&merged.as_ref().map(|value| (call, value))));
+            self.pass(parent, Way::Up, &merged.as_ref().map(|value| (call, value)));
         }
         merged
     }
@@ -290,7 +298,7 @@ impl Team {
             self.name
         );
         let mut decision = match self.parent {
-            Some(parent) => wire::decode(&self.receive(Some(parent), Topic::Down).await.1)?,
+            Some(parent) => wire::decode(&self.collect(parent, Way::Down).await)?,
             None => {
                 merged.and_then(|merged| decide(merged).map_err(|error| self.failure(call, error)))
             }
@@ -300,12 +308,30 @@ impl Team {
                 .as_mut()
                 .map(|decision| split(decision, index))
                 .map_err(|failure| &*failure);
-            self.send(child, Topic::Down, wire::encode(&part));
+            self.pass(child, Way::Down, &part);
         }
         decision.map_err(|Failure { error, closing }| {
             self.dissolved.store(closing, Relaxed);
             error
         })
+    }
+
+    /// Sends a message of a sweep to the parent or to a child, which is the higher rank of the two.
+    fn pass(&self, to: usize, way: Way, message: &impl Encode) {
+        if self.trays.as_ref().is_some_and(|trays| trays.put(to.max(self.rank), way, message)) {
+            self.comm.notify(to);
+        } else {
+            self.send(to, Topic::Sweep, wire::encode(message));
+        }
+    }
+
+    async fn collect(&self, from: usize, way: Way) -> Cow<'_, [u8]> {
+        if let Some(trays) = &self.trays
+            && let Some(message) = until(|| trays.look(from.max(self.rank), way)).await
+        {
+            return message.into();
+        }
+        self.receive(Some(from), Topic::Sweep).await.1.into()
     }
 
     fn failure(&self, call: Call, error: Error) -> Failure {

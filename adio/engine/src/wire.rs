@@ -14,6 +14,13 @@ pub(crate) fn encode(value: &impl Encode) -> Vec<u8> {
     bytes
 }
 
+/// Returns the length, unless there is not room enough.
+#[inline]
+pub(crate) fn encode_into(value: &impl Encode, room: &mut [u8]) -> Option<usize> {
+    bincode::encode_into_slice(value, room, config::standard()).ok()
+}
+
+#[inline]
 pub(crate) fn decode<T: Decode<()>>(bytes: &[u8]) -> Result<T> {
     match bincode::decode_from_slice(bytes, config::standard()) {
         Ok((value, _)) => Ok(value),

@@ -9,6 +9,7 @@ mod aggregator;
 mod contributor;
 mod coverage;
 mod ordered;
+mod records;
 mod ring;
 mod roll_call;
 mod steward;
@@ -19,16 +20,18 @@ use std::{ops::Range, sync::atomic::AtomicBool};
 use futures_lite::future::zip;
 pub(crate) use ordered::ordered;
 use parking_lot::Mutex;
+use records::Records;
 use ring::{Ring, Slot};
 
 use crate::{
     Direction, Result,
     data::Data,
+    hints::Switch,
     independent,
     node::Node,
-    observe::{Method, stats::Counter},
-    plan::{self, Aggregators, Census, Domains, Setting, Summary, Tuning},
-    store::Store,
+    observe::{Decision, Method, stats::Counter},
+    plan::{self, Aggregators, Census, Domains, Opening, Setting, Summary, Tuning},
+    store::{self, Store},
     team::{All, Call, Team},
     view::Selection,
 };
@@ -71,21 +74,25 @@ impl Collective {
         data: &mut Data,
         tuning: &Tuning,
     ) -> Result<u64> {
-        let alone = plan::goes_alone(direction, selection, tuning, self.setting)
-            .filter(|_| selection.len > 0);
-        let (mine, rest) = match alone {
-            Some(reason) => {
-                self.store.observer.explain(direction, reason, None);
-                (
-                    independent::transfer(&self.store, direction, selection, data, tuning),
-                    &Selection::EMPTY,
-                )
+        let store = &self.store;
+        let opening = plan::opening(direction, selection, tuning, self.setting, self.team.size);
+        let mine = match opening {
+            Opening::Alone(reason) => {
+                store.observer.explain(direction, reason, Decision::Independent);
+                independent::transfer(store, direction, selection, data, tuning)
+                    .map(|moved| (moved, Records::new()))
             }
-            None => (Ok(0), selection),
+            Opening::Record => {
+                store.observer.explain(direction, "the records are small", Decision::Combined);
+                records::pack(store, selection, data).map(|records| (selection.len, records))
+            }
+            Opening::Wait => Ok((0, Records::new())),
         };
-        let moved = *mine.as_ref().unwrap_or(&0);
-        let summary = mine.map(|_| (rest.len > 0).then(|| Summary::of(rest)));
-        match self.team.agree(call, summary, Ok).await? {
+        let rest = if opening == Opening::Wait { selection } else { &Selection::EMPTY };
+        let moved = mine.as_ref().map_or(0, |(moved, _)| *moved);
+        let mine = mine.map(|(_, records)| ((rest.len > 0).then(|| Summary::of(rest)), records));
+        let decide = |(summary, records)| records::write(store, &records).map(|()| summary);
+        match self.team.agree(call, mine, decide).await? {
             Some(summary) => Ok(moved
                 + Box::pin(self.together(call, direction, rest, data, tuning, summary)).await?),
             None => Ok(moved),
@@ -110,7 +117,7 @@ impl Collective {
         }
         let mut ring = None;
         if aggregates {
-            ring = self.take_ring(call, tuning.window).await?;
+            ring = self.take_ring(call, tuning.window, summary.bytes).await?;
             reason = if ring.is_some() { reason } else { "there is no memory for windows" };
         }
         let moved = match &mut ring {
@@ -121,7 +128,11 @@ impl Collective {
                     tuning.window,
                     tuning.strategy,
                 );
-                self.store.observer.explain(direction, reason, Some((&domains, tuning.strategy)));
+                self.store.observer.explain(
+                    direction,
+                    reason,
+                    Decision::TwoPhase(&domains, tuning.strategy),
+                );
                 let mut phases = TwoPhase::new(self, direction, ring, domains, &summary, tuning);
                 let moved = phases.run(call, selection, data).await;
                 let windows = phases.windows.steps();
@@ -129,7 +140,7 @@ impl Collective {
                 moved
             }
             None => {
-                self.store.observer.explain(direction, reason, None);
+                self.store.observer.explain(direction, reason, Decision::Independent);
                 independent::transfer(&self.store, direction, selection, data, tuning)
             }
         };
@@ -141,12 +152,12 @@ impl Collective {
     }
 
     /// The ring, unless some rank cannot get the memory for it.
-    async fn take_ring(&self, call: Call, window: u64) -> Result<Option<Ring>> {
+    async fn take_ring(&self, call: Call, window: u64, bytes: u64) -> Result<Option<Ring>> {
         let kept = self.ring.lock().take().filter(|ring| ring.window_size() == window);
         if kept.is_some() {
             return Ok(kept);
         }
-        let ring = Ring::new(&self.team, &self.node, self.stewards.len(), window).await.ok();
+        let ring = Ring::new(&self.team, &self.node, self.stewards.len(), window, bytes).await.ok();
         let All(everywhere) = self.team.agree(call, Ok(All(ring.is_some())), Ok).await?;
         Ok(ring.filter(|_| everywhere))
     }
@@ -187,13 +198,16 @@ impl<'a> TwoPhase<'a> {
         summary: &Summary,
         tuning: &Tuning,
     ) -> Self {
+        let mut tuning = tuning.clone();
+        let writes_back = store::starts_writeback(tuning.writeback, summary.bytes);
+        tuning.writeback = if writes_back { Switch::Enable } else { Switch::Disable };
         Self {
             file,
             direction,
             ring,
             shift: summary.alignment_bits.min(domains.alignment_bits()),
             domains,
-            tuning: tuning.for_parts_of(summary.bytes),
+            tuning,
             windows: Census::default(),
             rounds: Census::default(),
             failed: AtomicBool::new(false),

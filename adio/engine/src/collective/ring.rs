@@ -28,18 +28,30 @@ pub(crate) struct Ring {
     passed: u64,
 }
 
-/// Bytes of a slot before its window, and in all.
+/// The bytes of a slot's window, and of its words. All the windows come first.
 fn slot_sizes(window: usize) -> (usize, usize) {
-    let head = (8 * (HEADER_WORDS + window.div_ceil(64))).next_multiple_of(PAGE);
-    (head, head + window.next_multiple_of(PAGE))
+    (
+        window.next_multiple_of(PAGE),
+        (8 * (HEADER_WORDS + window.div_ceil(64))).next_multiple_of(PAGE),
+    )
 }
 
 impl Ring {
-    /// Every rank of the node calls this.
-    pub async fn new(team: &Team, node: &Node, stewards: usize, window: u64) -> Result<Self> {
+    /// Every rank of the node calls this, in a call that moves so many `bytes` in all.
+    pub async fn new(
+        team: &Team,
+        node: &Node,
+        stewards: usize,
+        window: u64,
+        bytes: u64,
+    ) -> Result<Self> {
         // Each steward has a window to work on while two more are being filled.
         let (slots, window) = (stewards.max(2) + 2, window as usize);
-        let segment = node.share(team, slots * slot_sizes(window).1).await?;
+        let (body, head) = slot_sizes(window);
+        let segment = node.share(team, slots * (body + head)).await?;
+        if team.rank == node.leader() && bytes >= (slots * body) as u64 {
+            segment.use_huge_pages(slots * body);
+        }
         Ok(Self { segment, slots: slots as u64, window, passed: 0 })
     }
 
@@ -55,12 +67,12 @@ impl Ring {
 
     /// The slot of this call's window number `index`, which has so many contributors.
     pub fn slot(&self, index: u64, contributors: u32) -> Slot<'_> {
-        let (turn, (head, size)) = (self.passed + index, slot_sizes(self.window));
-        let start = (turn % self.slots) as usize * size;
+        let (turn, (body, head)) = (self.passed + index, slot_sizes(self.window));
+        let slot = (turn % self.slots) as usize;
         Slot {
-            words: self.segment.words(start, head / 8),
+            words: self.segment.words(self.slots as usize * body + slot * head, head / 8),
             segment: &self.segment,
-            window: start + head,
+            window: slot * body,
             open: 2 * (turn / self.slots),
             contributors: contributors.into(),
         }

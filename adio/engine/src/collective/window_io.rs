@@ -5,7 +5,9 @@ use std::{ops::Range, sync::atomic::Ordering::Relaxed};
 use mpio_layout::{Buffer, Layout};
 
 use super::{TwoPhase, coverage::Mask};
-use crate::{Direction, Result, data::Data, driver::Piece, independent, plan, view::Selection};
+use crate::{
+    Direction, Result, data::Data, driver::Piece, hints::Switch, independent, plan, view::Selection,
+};
 
 impl TwoPhase<'_> {
     /// Returns the offset below which the window is valid after a read. The first error is kept in
@@ -58,7 +60,7 @@ impl TwoPhase<'_> {
                 bytes: &bytes[block.start as usize..block.end as usize],
             };
             store.begin(Direction::Write, None)?.write(&[piece])?;
-            if self.tuning.starts_writeback(block.end - block.start) {
+            if self.tuning.writeback == Switch::Enable {
                 store.start_writeback(start + block.start..start + block.end);
             }
             return Ok(());

@@ -11,9 +11,12 @@ use std::{
 use bincode::{Decode, Encode};
 use parking_lot::Mutex;
 
-use super::{Cursor, File, Mode, Operation, Settings, Shared, pointers::SharedPointer};
+use super::{
+    Cursor, File, Mode, Operation, Settings, Shared,
+    pointers::{self, SharedPointer},
+};
 use crate::{
-    Comm, Error, Result, View,
+    Comm, Error, Result, Segment, View,
     collective::Collective,
     driver::{Driver, OpenMode, Storage, Striping},
     hints::{Hints, Key, Scope, Switch},
@@ -22,6 +25,7 @@ use crate::{
     plan::{Aggregators, Candidates, Setting, Tuning},
     store::{self, Store},
     team::{Call, Merge, Same, Team},
+    trays::Trays,
     view::Tiling,
 };
 
@@ -83,7 +87,7 @@ impl File {
         storage: Arc<dyn Storage>,
         arguments: Result<Open>,
     ) -> Result<File> {
-        let team = Team::new(
+        let mut team = Team::new(
             comm,
             &arguments.as_ref().map(|open| open.name.to_string_lossy()).unwrap_or_default(),
         );
@@ -129,10 +133,16 @@ impl File {
                 Error::new(crate::Class::NoMem, "no memory for the file pointer"),
             )
         };
-        let (charter, shared_pointer) = convened.ok_or_else(no_memory)?;
+        let (charter, mut memory) = convened.ok_or_else(no_memory)?;
+        memory.withdraw();
+        let memory = Arc::new(memory);
+        let shared_pointer = SharedPointer::new(&memory, &node);
+        team.trays = has_trays(&team, &node).then(|| Trays::new(memory, SharedPointer::SIZE));
 
         let mut store = Store::new(driver?, charter.locks_writes, Observer::new(interest));
         store.geometry.striping = charter.striping;
+        store.place =
+            (node.ranks.partition_point(|&rank| rank < team.rank) as u64, node.ranks.len() as u64);
         let settings = Settings {
             tiling: Tiling::new(View::default(), true)?,
             uniform: true,
@@ -204,6 +214,10 @@ impl File {
     }
 }
 
+fn has_trays(team: &Team, node: &Node) -> bool {
+    team.size > 1 && node.ranks.len() == team.size
+}
+
 /// Sets up the nodes and the aggregators, unless some rank cannot reach its node's memory.
 async fn convene(
     team: &Team,
@@ -211,8 +225,9 @@ async fn convene(
     driver: Result<&dyn Driver>,
     mode: Mode,
     hints: &Hints,
-) -> Result<Option<(Charter, SharedPointer)>> {
-    let pointer = SharedPointer::new(team, node).await.ok();
+) -> Result<Option<(Charter, Segment)>> {
+    let trays = if has_trays(team, node) { Trays::size_for(team.size) } else { 0 };
+    let memory = node.share(team, SharedPointer::SIZE + trays).await.ok();
     let survey = driver.clone().map(|driver| Survey {
         nodes: Vec::from_iter((team.rank == node.leader()).then(|| {
             Candidates::new(
@@ -223,14 +238,14 @@ async fn convene(
                 driver.geometry().striping,
             )
         })),
-        shares_memory: pointer.is_some(),
+        shares_memory: memory.is_some(),
         concurrent: team.comm.is_concurrent(),
         cached: driver.geometry().cached,
         mappable: driver.mappable().is_some(),
         locks_writes: store::wants_locks(driver, hints.switch(Key::DsWrite) != Switch::Disable),
     });
     let decide = |survey: Survey| {
-        let (Some(pointer), true) = (&pointer, survey.shares_memory) else {
+        let (Some(memory), true) = (&memory, survey.shares_memory) else {
             return Ok(None);
         };
         let (driver, nodes) = (driver?, survey.nodes.len());
@@ -241,7 +256,7 @@ async fn convene(
             team.comm.progress().start()?;
         }
         let position = if mode.append { driver.size()? as i64 } else { 0 };
-        pointer.set(position);
+        pointers::counter(memory).store(position as u64, Release);
         let striping = driver.geometry().striping;
         Ok(Some(Charter {
             aggregators: Aggregators::choose(&survey.nodes, hints, striping),
@@ -257,5 +272,5 @@ async fn convene(
         }))
     };
     let charter = team.agree(Call::Open, survey, decide).await?;
-    Ok(charter.zip(pointer.map(|pointer| pointer.settled(node))))
+    Ok(charter.zip(memory))
 }

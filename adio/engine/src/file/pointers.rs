@@ -17,7 +17,7 @@ use super::{File, Operation, operation::Kind};
 use crate::{
     Class, Error, Lane, Result, Segment, Tag, block_on, ensure,
     node::Node,
-    team::{Call, Same, Team, Topic, until},
+    team::{Call, Same, Topic, until},
     wire,
 };
 
@@ -35,7 +35,7 @@ pub(super) struct SharedPointer {
     asking: Mutex<()>,
 }
 
-fn counter(segment: &Segment) -> &AtomicU64 {
+pub(super) fn counter(segment: &Segment) -> &AtomicU64 {
     &segment.words(0, 1)[0]
 }
 
@@ -48,17 +48,11 @@ fn advance(counter: &AtomicU64, etypes: i64) -> i64 {
 }
 
 impl SharedPointer {
-    /// Every node shares some memory here, which shows whether it can.
-    pub async fn new(team: &Team, node: &Node) -> Result<Self> {
-        let segment = node.share(team, size_of::<AtomicU64>()).await?;
-        Ok(Self { counter: Some(Arc::new(segment)), asking: Mutex::new(()) })
-    }
+    /// The bytes that it takes at the start of a segment: a word on cache lines of its own.
+    pub const SIZE: usize = 128;
 
-    /// To be called when all ranks have returned from `new`.
-    pub fn settled(mut self, node: &Node) -> Self {
-        self.counter = self.counter.filter(|_| node.leader() == 0);
-        self.counter.iter_mut().filter_map(Arc::get_mut).for_each(Segment::withdraw);
-        self
+    pub fn new(memory: &Arc<Segment>, node: &Node) -> Self {
+        Self { counter: (node.leader() == 0).then(|| Arc::clone(memory)), asking: Mutex::new(()) }
     }
 
     fn counter(&self) -> &AtomicU64 {

@@ -72,7 +72,7 @@ macro_rules! hints {
 }
 
 hints! {
-    CbBufferSize "cb_buffer_size" File, BUFFER, Some("1048576"),
+    CbBufferSize "cb_buffer_size" File, BUFFER, Some("2097152"),
         "Size of one window of collective I/O: the most that an aggregator moves at a time.";
     CbNodes "cb_nodes" Open, POSITIVE, None,
         "The most aggregators to use. By default, a few on each node.";
@@ -101,7 +101,7 @@ hints! {
     Mapping "mpio_mapping" Rank, Kind::Switch, Some("automatic"),
         "Whether sieving on a local file system may map the file instead of buffering it.";
     Writeback "mpio_writeback" Rank, Kind::Switch, Some("automatic"),
-        "Whether writes start on their way to the disk at once, which shortens a later sync.";
+        "Whether writes start on their way to the disk at once, which shortens a later sync. By default large ones do, once the program has synced a file.";
     RanksPerNode "mpio_ranks_per_node" Open, POSITIVE, None,
         "Treats each run of this many ranks on a machine as a separate node.";
     Driver "mpio_driver" Open, Kind::Choice(DRIVERS), Some("automatic"),

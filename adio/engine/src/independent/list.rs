@@ -35,12 +35,7 @@ impl Job<'_> {
             buffer.contiguous().is_some() || buffer.layout().mean_block() >= SHORT_BLOCK
         });
         let step = match direct {
-            Some(_)
-                if self.direction == Direction::Write
-                    && self.tuning.starts_writeback(self.selection.len) =>
-            {
-                WRITEBACK_STEP
-            }
+            Some(_) if self.writes_back() => WRITEBACK_STEP,
             Some(buffer) => buffer.layout().mean_block().saturating_mul(BATCH),
             None => self.tuning.buffer_size(self.direction),
         };

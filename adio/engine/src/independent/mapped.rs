@@ -10,6 +10,7 @@ use crate::{
     Direction, Result,
     hints::Switch,
     observe::{Method, stats::Counter},
+    segment::HUGE_PAGE,
 };
 
 /// How much of the file is mapped at a time. Mapped pages count as the process's memory.
@@ -18,8 +19,7 @@ pub(super) const WINDOW: u64 = 16 << 20;
 /// Below this span, a buffered read costs less than setting up a mapping.
 const WORTH_MAPPING_TO_READ: u64 = 1 << 20;
 
-/// The size of a huge page, and of the largest pieces that the page cache is made of.
-const HUGE: u64 = 2 << 20;
+const HUGE: u64 = HUGE_PAGE as u64;
 
 impl Job<'_> {
     pub(super) fn may_map(&self) -> bool {
@@ -33,25 +33,37 @@ impl Job<'_> {
         is_worthwhile && self.transfer.store.driver.mappable().is_some()
     }
 
+    fn touches_every_page(&self) -> bool {
+        self.selection.layout().widest_gap() < rustix::param::page_size() as u64
+    }
+
+    /// Returns the position to start from. Ranks that write the same range at the same time start
+    /// at different places, so that they bring in different pages and keep off each other's lines.
+    pub(super) fn begin_mapped_write(&self) -> u64 {
+        let (store, span) = (self.transfer.store, self.selection.span());
+        if !self.touches_every_page() {
+            return 0;
+        }
+        store.reserve(span.clone());
+        let (index, ranks) = store.place;
+        self.selection
+            .position_at((span.start + (span.end - span.start) / ranks * index) / HUGE * HUGE)
+    }
+
     /// Moves positions that lie in one window, and says whether that worked. If not, plain
     /// transfers will find the end of the file or the error that was in the way.
     pub(super) fn mapped(&mut self, stream: &Range<u64>) -> Result<bool> {
         let (store, span) = (self.transfer.store, self.selection.span_of(stream));
         let is_write = self.direction == Direction::Write;
-        let touches_every_page =
-            self.selection.layout().widest_gap() < rustix::param::page_size() as u64;
         if store.driver.size()? < span.end {
             if !is_write {
                 return Ok(false);
             }
-            if touches_every_page {
-                store.reserve(span.clone());
-            }
             // Writing the last byte grows the file, and unlike truncating never shrinks it.
-            self.list(stream.end - 1..stream.end)?;
+            self.list(self.selection.len - 1..self.selection.len)?;
         }
         let timer = store.observer.time_transfer(self.direction, span.clone());
-        let Some(map) = self.map(&span, touches_every_page) else {
+        let Some(map) = self.map(&span) else {
             return Ok(false);
         };
         drop(timer);
@@ -77,7 +89,7 @@ impl Job<'_> {
         Ok(true)
     }
 
-    fn map(&self, span: &Range<u64>, touches_every_page: bool) -> Option<MmapRaw> {
+    fn map(&self, span: &Range<u64>) -> Option<MmapRaw> {
         let store = self.transfer.store;
         store.observer.count(Counter::SystemCalls, 1);
         let (mut options, file) = (MmapOptions::new(), store.driver.mappable()?);
@@ -87,7 +99,7 @@ impl Job<'_> {
             Direction::Write => (options.map_raw(&file).ok()?, Advice::PopulateWrite),
         };
         // Advice only makes things faster, so its failures do not matter.
-        if touches_every_page {
+        if self.touches_every_page() {
             let (first, last) = (span.start.next_multiple_of(HUGE), span.end / HUGE * HUGE);
             if first < last {
                 let _ = map.advise_range(

@@ -16,7 +16,7 @@ use crate::{
     data::Data,
     observe::Method,
     plan::{self, Tuning},
-    store::{Store, Transfer},
+    store::{self, Store, Transfer},
     view::Selection,
 };
 
@@ -42,29 +42,30 @@ pub(crate) fn transfer(
     }
     let transfer = &store.begin(direction, tuning.atomic.then(|| selection.span()))?;
     let mut job = Job { transfer, direction, selection, data, tuning, buffer: Vec::new() };
-    let has_holes = !selection.layout().is_contiguous();
-    if has_holes && selection.is_ascending() {
-        job.by_windows()
-    } else {
-        job.list(0..selection.len)
+    if selection.layout().is_contiguous() || !selection.is_ascending() {
+        return job.list(0..selection.len);
     }
+    let may_map = job.may_map();
+    let first = if may_map && direction == Direction::Write { job.begin_mapped_write() } else { 0 };
+    let moved = job.by_windows(first..selection.len, may_map)?;
+    job.by_windows(0..first, may_map).map(|_| moved)
 }
 
 impl Job<'_> {
-    fn by_windows(&mut self) -> Result<u64> {
+    /// Returns the position that it got to, which is the end unless the file ended first.
+    fn by_windows(&mut self, whole: Range<u64>, may_map: bool) -> Result<u64> {
         let (selection, transfer) = (self.selection, self.transfer);
-        let may_map = self.may_map();
         let mut permit = None;
         // The bytes from `listed` to `position` are sparse, and wait to go in one long list.
-        let (mut listed, mut position) = (0, 0);
-        while position < selection.len {
+        let (mut listed, mut position) = (whole.start, whole.start);
+        while position < whole.end {
             let start = selection.offset_at(position);
             let end = if may_map {
                 (start + 1).next_multiple_of(mapped::WINDOW)
             } else {
                 start + self.tuning.buffer_size(self.direction)
             };
-            let stream = position..selection.position_at(end);
+            let stream = position..selection.position_at(end).min(whole.end);
             position = stream.end;
             if !self.is_dense(&stream) {
                 continue;
@@ -89,7 +90,7 @@ impl Job<'_> {
                 return Ok(listed);
             }
         }
-        self.list(listed..selection.len)
+        self.list(listed..whole.end)
     }
 
     fn is_dense(&self, stream: &Range<u64>) -> bool {
@@ -104,9 +105,14 @@ impl Job<'_> {
         self.transfer.store.observer.note(self.direction, method, stream.end - stream.start);
     }
 
+    fn writes_back(&self) -> bool {
+        self.direction == Direction::Write
+            && store::starts_writeback(self.tuning.writeback, self.selection.len)
+    }
+
     /// Lets a range that was just written start on its way to the disk, if that is wanted.
     fn written(&self, span: Range<u64>) {
-        if self.tuning.starts_writeback(self.selection.len) {
+        if self.writes_back() {
             self.transfer.store.start_writeback(span);
         }
     }

@@ -19,15 +19,24 @@ const LISTED: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub(crate) enum Method {
     TwoPhase,
+    Records,
     List,
     Sieve,
     Mapping,
+}
+
+/// What a collective call did.
+pub(crate) enum Decision<'a> {
+    Independent,
+    Combined,
+    TwoPhase(&'a Domains, Strategy),
 }
 
 impl Method {
     fn name(self) -> &'static str {
         match self {
             Method::TwoPhase => "two-phase I/O",
+            Method::Records => "combining records",
             Method::List => "list I/O",
             Method::Sieve => "data sieving through a buffer",
             Method::Mapping => "data sieving through a mapping",
@@ -39,7 +48,7 @@ impl Method {
 pub(crate) struct Account {
     counters: [u64; Counter::ALL.len()],
     bytes: BTreeMap<(Direction, Method), u64>,
-    /// By direction and reason: the most calls of any rank, and the last plan if they aggregated.
+    /// By direction and verdict: the most calls of any rank, and the last plan if they aggregated.
     decisions: BTreeMap<(Direction, String), (u64, Option<String>)>,
     pub events: Vec<trace::Event>,
     /// Events that came after the limit.
@@ -55,22 +64,25 @@ impl Account {
         *self.bytes.entry((direction, method)).or_default() += bytes;
     }
 
-    pub(super) fn explain(
-        &mut self,
-        direction: Direction,
-        reason: &str,
-        plan: Option<(&Domains, Strategy)>,
-    ) {
-        let (calls, last) = self.decisions.entry((direction, reason.into())).or_default();
-        *calls += 1;
-        *last = plan.map(|(domains, strategy)| {
-            let (name, cell, window) =
-                (strategy.name(), domains.cell_size(), domains.window_size());
-            format!(
-                "{name} domains in parts of {cell} bytes, {} rounds, windows of {window} bytes",
-                domains.rounds()
-            )
-        });
+    pub(super) fn explain(&mut self, direction: Direction, reason: &str, decision: Decision<'_>) {
+        let (method, plan) = match decision {
+            Decision::Independent => ("independent", None),
+            Decision::Combined => ("combined at rank 0", None),
+            Decision::TwoPhase(domains, strategy) => {
+                let (name, cell, window) =
+                    (strategy.name(), domains.cell_size(), domains.window_size());
+                let rounds = domains.rounds();
+                (
+                    "two-phase",
+                    Some(format!(
+                        "{name} domains in parts of {cell} bytes, {rounds} rounds, windows of {window} bytes"
+                    )),
+                )
+            }
+        };
+        let (calls, last) =
+            self.decisions.entry((direction, format!("{method}, because {reason}"))).or_default();
+        (*calls, *last) = (*calls + 1, plan);
     }
 
     pub(super) fn trace(&mut self, event: trace::Event) {
@@ -103,9 +115,8 @@ impl Account {
             ),
             format!("  aggregators: {} (ranks {}{more})", aggregators.count(), listed.join(", ")),
         ];
-        for ((direction, reason), (calls, plan)) in &self.decisions {
-            let method = if plan.is_some() { "two-phase" } else { "independent" };
-            lines.push(format!("  collective {direction} x{calls}: {method}, because {reason}"));
+        for ((direction, verdict), (calls, plan)) in &self.decisions {
+            lines.push(format!("  collective {direction} x{calls}: {verdict}"));
             lines.extend(plan.iter().map(|plan| format!("    {plan}")));
         }
         lines.extend(self.bytes.iter().map(|((direction, method), bytes)| {

@@ -14,15 +14,12 @@ use std::{
 };
 
 use bincode::{Decode, Encode};
-pub(crate) use explain::{Account, Method};
+pub(crate) use explain::{Account, Decision, Method};
 use parking_lot::Mutex;
 use stats::{Counter, PROCESS, TIMING};
 pub(crate) use trace::write as write_trace;
 
-use crate::{
-    Direction, Identity,
-    plan::{Domains, Strategy},
-};
+use crate::{Direction, Identity};
 
 thread_local! {
     /// Nanoseconds that this thread's timers have counted.
@@ -83,13 +80,8 @@ impl Observer {
     }
 
     /// Notes why a collective call did or did not aggregate.
-    pub fn explain(
-        &self,
-        direction: Direction,
-        reason: &'static str,
-        plan: Option<(&Domains, Strategy)>,
-    ) {
-        self.record(|account| account.explain(direction, reason, plan));
+    pub fn explain(&self, direction: Direction, reason: &'static str, decision: Decision<'_>) {
+        self.record(|account| account.explain(direction, reason, decision));
     }
 
     fn is_timing(&self) -> bool {

@@ -20,6 +20,10 @@ const MAPPED_PERIOD: u64 = 8 << 10;
 const LARGE_TO_WRITE: u64 = 256 << 10;
 const LARGE_TO_READ: u64 = 16 << 10;
 
+/// The most bytes of one rank, and of all, that rank 0 writes for the others.
+const RECORD: u64 = 128 << 10;
+const ALL_RECORDS: u64 = 4 << 20;
+
 /// How many ranks can each pass over the same cached range before one pass and an exchange wins.
 const SHARED_PASSES: u64 = 8;
 
@@ -73,23 +77,39 @@ pub(crate) struct Setting {
     pub mappable: bool,
 }
 
-/// Why a rank does its part of a collective call alone, before it hears from the others. If all
-/// do, the call costs one agreement more than an independent one.
-pub(crate) fn goes_alone(
+/// What a rank does in a collective call before it has heard from the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Opening {
+    /// Its whole part, for a reason. If all do, the call costs one sweep more than an independent one.
+    Alone(&'static str),
+    /// It sends its one small block along with the sweep.
+    Record,
+    Wait,
+}
+
+pub(crate) fn opening(
     direction: Direction,
     selection: &Selection,
     tuning: &Tuning,
     setting: Setting,
-) -> Option<&'static str> {
-    let is_block = selection.layout().is_contiguous();
+    ranks: usize,
+) -> Opening {
+    let is_record = || {
+        let is_small = selection.len <= RECORD && selection.len * ranks as u64 <= ALL_RECORDS;
+        direction == Direction::Write && setting.local && ranks > 1 && is_small
+    };
     match tuning.aggregation(direction) {
-        _ if tuning.atomic => Some("atomic mode"),
-        _ if !selection.is_ascending() => Some("the view overlaps itself"),
-        Switch::Disable => Some("hints disable aggregation"),
-        Switch::Automatic if is_block && (setting.local || selection.len >= tuning.window) => {
-            Some("the access is contiguous")
+        _ if selection.len == 0 => Opening::Wait,
+        _ if tuning.atomic => Opening::Alone("the file is in atomic mode"),
+        _ if !selection.is_ascending() => Opening::Alone("the view overlaps itself"),
+        Switch::Disable => Opening::Alone("hints disable aggregation"),
+        Switch::Enable => Opening::Wait,
+        _ if !selection.layout().is_contiguous() => Opening::Wait,
+        _ if is_record() => Opening::Record,
+        _ if setting.local || selection.len >= tuning.window => {
+            Opening::Alone("the access is contiguous")
         }
-        _ => None,
+        _ => Opening::Wait,
     }
 }
 

@@ -10,5 +10,5 @@ mod tuning;
 pub use aggregators::{Aggregators, Candidates};
 pub(crate) use census::Census;
 pub use domains::{Domains, Strategy};
-pub(crate) use method::{Density, Setting, Summary, goes_alone, reads_through, sieves};
+pub(crate) use method::{Density, Opening, Setting, Summary, opening, reads_through, sieves};
 pub(crate) use tuning::Tuning;

@@ -7,9 +7,6 @@ use crate::{
     hints::{Hints, Key, Switch},
 };
 
-/// An access of this size is taken for a checkpoint, which will be wanted on the disk.
-const WORTH_WRITING_BACK: u64 = 16 << 20;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Tuning {
     pub atomic: bool,
@@ -43,14 +40,6 @@ impl Tuning {
         }
     }
 
-    /// For the transfers that together make up an access of `len` bytes.
-    pub fn for_parts_of(&self, len: u64) -> Self {
-        Self {
-            writeback: if self.starts_writeback(len) { Switch::Enable } else { Switch::Disable },
-            ..self.clone()
-        }
-    }
-
     pub fn aggregation(&self, direction: Direction) -> Switch {
         self.aggregation[direction as usize]
     }
@@ -61,13 +50,5 @@ impl Tuning {
 
     pub fn buffer_size(&self, direction: Direction) -> u64 {
         self.buffer_size[direction as usize]
-    }
-
-    /// Whether a write of so many bytes should start on its way to the disk as it goes.
-    pub fn starts_writeback(&self, len: u64) -> bool {
-        match self.writeback {
-            Switch::Automatic => len >= WORTH_WRITING_BACK,
-            switch => switch == Switch::Enable,
-        }
     }
 }

@@ -1,0 +1,86 @@
+//! Where the ranks of a single node leave the messages of a sweep for each other.
+//!
+//! Sweeps go up and down in turn, so each rank needs just one tray for each way, and a message is
+//! encoded and decoded right where it lies. That makes a small collective call cost little more
+//! than moving two cache lines.
+
+use std::{
+    slice,
+    sync::{
+        Arc,
+        atomic::{
+            AtomicU64,
+            Ordering::{Acquire, Relaxed, Release},
+        },
+    },
+};
+
+use bincode::Encode;
+
+use crate::{Segment, wire};
+
+/// Room for the largest record that travels in a sweep. Only the pages in use take memory.
+const TRAY: usize = 132 << 10;
+
+/// The number of the sweep, and the length of the message.
+const HEADER: usize = 16;
+
+/// The length of a message that did not fit.
+const ELSEWHERE: u64 = u64::MAX;
+
+/// The way between a rank and its parent.
+#[derive(Clone, Copy)]
+pub(crate) enum Way {
+    Up,
+    Down,
+}
+
+pub(crate) struct Trays {
+    segment: Arc<Segment>,
+    /// Where in the segment they start.
+    offset: usize,
+    /// How many sweeps this rank has begun.
+    sweep: AtomicU64,
+}
+
+impl Trays {
+    pub fn size_for(ranks: usize) -> usize {
+        2 * ranks * TRAY
+    }
+
+    pub fn new(segment: Arc<Segment>, offset: usize) -> Self {
+        Self { segment, offset, sweep: AtomicU64::new(0) }
+    }
+
+    pub fn begin_sweep(&self) {
+        self.sweep.store(self.sweep.load(Relaxed) + 1, Relaxed);
+    }
+
+    fn tray(&self, child: usize, way: Way) -> (&[AtomicU64], *mut u8) {
+        let words = self.segment.words(self.offset + (2 * child + way as usize) * TRAY, TRAY / 8);
+        (words, words[HEADER / 8..].as_ptr().cast_mut().cast())
+    }
+
+    /// Leaves a message, or else a note that it comes by other means. Says whether it fitted.
+    pub fn put(&self, child: usize, way: Way, message: &impl Encode) -> bool {
+        let (header, bytes) = self.tray(child, way);
+        // SAFETY: the other rank has read the last message, since it has answered it.
+        let len =
+            wire::encode_into(message, unsafe { slice::from_raw_parts_mut(bytes, TRAY - HEADER) });
+        header[1].store(len.map_or(ELSEWHERE, |len| len as u64), Relaxed);
+        header[0].store(self.sweep.load(Relaxed), Release);
+        len.is_some()
+    }
+
+    /// This sweep's message once it has been left, or `Some(None)` if it did not fit. The bytes
+    /// must be done with before this rank answers.
+    #[inline]
+    pub fn look(&self, child: usize, way: Way) -> Option<Option<&[u8]>> {
+        let (header, bytes) = self.tray(child, way);
+        (header[0].load(Acquire) == self.sweep.load(Relaxed)).then(|| {
+            let len = Some(header[1].load(Relaxed) as usize).filter(|&len| len <= TRAY - HEADER)?;
+            // SAFETY: the message is in the tray, and stays until this rank has answered it.
+            Some(unsafe { slice::from_raw_parts(bytes, len) })
+        })
+    }
+}
