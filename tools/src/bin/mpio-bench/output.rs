@@ -113,7 +113,8 @@ pub fn cells(rows: &[&Row], parameters: &[String]) -> (Vec<String>, Vec<Vec<Stri
 fn summary(results: &Results) -> String {
     let (mut about, rows) = (results.facts(), results.rows());
     let common = results.common_hints();
-    about.extend(common.iter().map(|(library, hints)| match common.len() {
+    let libraries = distinct(rows.iter().map(|row| row.point.library)).len();
+    about.extend(common.iter().map(|(library, hints)| match libraries {
         1 => ("Hints", hints::listed(hints)),
         _ => ("Hints", format!("{library}: {}", hints::listed(hints))),
     }));

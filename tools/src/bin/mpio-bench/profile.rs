@@ -11,7 +11,7 @@ use std::{
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-/// The phases of the engine, and the rest: waiting for other ranks, open, view and close.
+/// The phases of the engine, and the rest: waiting for other ranks, the open and the view.
 pub const PHASES: [&str; 5] = ["planning", "exchange", "conversion", "io", "other"];
 
 /// A file is told apart in at most this many parts.

@@ -222,7 +222,7 @@ impl Results {
             rows.for_each(|row| {
                 hints.retain(|name, value| row.effective_hints.get(name) == Some(value))
             });
-            Some((library, hints))
+            (!hints.is_empty()).then_some((library, hints))
         };
         libraries.into_iter().filter_map(common).collect()
     }

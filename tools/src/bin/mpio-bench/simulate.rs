@@ -19,7 +19,7 @@ use crate::{
     output::{self, Format},
     pattern::{Calls, Pattern, Selection, Shape, WORD, Workload},
     site,
-    words::{self, counted, distinct, exact_size, name_of, rough_size},
+    words::{self, counted, exact_size, name_of, rough_size},
 };
 
 const VERSION: u32 = 1;
@@ -43,7 +43,7 @@ pub struct Options {
     /// The ways to divide the file among the aggregators
     #[arg(long, value_name = "LIST", default_value = "even,aligned,cyclic")]
     domains: String,
-    /// The numbers of aggregators [default: one for each target, and one for each node]
+    /// The numbers of aggregators [default: the targets, and the nodes or twice the targets]
     #[arg(long, value_name = "LIST")]
     aggregators: Option<String>,
     /// Another hint, or a list of its values; may be repeated
@@ -186,7 +186,8 @@ impl Options {
     }
 
     fn axes(&self, machine: &Machine) -> Result<Vec<Axis>> {
-        let counts = distinct([(self.cluster.targets as usize).min(self.ranks), machine.nodes()]);
+        let targets = self.cluster.targets as usize;
+        let counts = [targets, machine.nodes().max(2 * targets)].map(|it| it.min(self.ranks));
         let counts = Vec::from_iter(counts.iter().map(usize::to_string)).join(",");
         let usual = [
             (Key::Domains, &self.domains),

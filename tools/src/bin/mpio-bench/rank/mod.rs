@@ -90,6 +90,15 @@ pub fn take_part(mpi: &Mpi, request: &Request) -> Run {
     })
 }
 
+/// The slowest rank's times for a write or a read, and the hints in effect.
+struct Timing {
+    /// From before the commit and the open until after the close.
+    seconds: f64,
+    /// The same without the close, in which a traced run writes its trace.
+    before_close: f64,
+    hints: Settings,
+}
+
 /// One rank's part of one run.
 struct Part<'a> {
     mpi: &'a Mpi,
@@ -113,31 +122,29 @@ impl<'a> Part<'a> {
 
     fn run(&self, trace: Option<&Path>) -> Result<Run> {
         let mut memory = verify::filled(&self.share)?;
-        let (write, mut hints) = self.time(Direction::Write, &mut memory).context("write")?;
-        let write_profile = self.profile(trace, write)?;
+        let write = self.time(Direction::Write, &mut memory).context("write")?;
+        let write_profile = self.profile(trace, write.before_close)?;
         self.check_file().context("verification of the file failed")?;
         memory.fill(verify::UNTOUCHED);
-        let (read, _) = self.time(Direction::Read, &mut memory).context("read")?;
-        let read_profile = self.profile(trace, read)?;
+        let read = self.time(Direction::Read, &mut memory).context("read")?;
+        let read_profile = self.profile(trace, read.before_close)?;
         self.check_memory(&mut memory).context("verification of the data read back failed")?;
 
+        let (mut hints, library) = (write.hints, self.point.library);
         // The scratch file's name says nothing, and differs from run to run.
         hints.remove("filename");
-        let library = self.point.library;
         let is_right = hints.contains_key("mpio_driver") == (library == Library::Mpio);
         ensure!(is_right, "another library than {library} did the I/O; look at LD_PRELOAD");
         self.mpi.barrier()?;
         Ok(Run {
             mpi: self.mpi.version()?,
             effective_hints: hints,
-            seconds: Both { write, read },
+            seconds: Both { write: write.seconds, read: read.seconds },
             profile: write_profile.zip(read_profile).map(|(write, read)| Both { write, read }),
         })
     }
 
-    /// The slowest rank's seconds from before the commit and the open until after the close, and
-    /// the hints in effect.
-    fn time(&self, direction: Direction, memory: &mut [f64]) -> Result<(f64, Settings)> {
+    fn time(&self, direction: Direction, memory: &mut [f64]) -> Result<Timing> {
         let (Self { mpi, share, .. }, workload) = (self, &self.point.workload);
         let is_padded = matches!(share.memory, Selection::Subarray { .. });
         let has_view = workload.has_view() && !memory.is_empty();
@@ -152,7 +159,7 @@ impl<'a> Part<'a> {
         filetype.iter_mut().chain(&mut memtype).try_for_each(|datatype| datatype.commit())?;
         let file = mpi.open(&self.path, self.alone, direction, &info)?;
         file.set_view(filetype.as_ref(), datarep, &info)?;
-        let mut uncounted = match share.transfer {
+        let away = match share.transfer {
             None => file.transfer(calls, memory, memtype.as_ref())?,
             Some(words) => {
                 let pieces = memory.chunks_mut(words as usize);
@@ -162,11 +169,12 @@ impl<'a> Part<'a> {
         if workload.sync && direction == Direction::Write {
             file.sync()?;
         }
-        let (asked, hints) = (Instant::now(), file.hints()?);
-        uncounted += asked.elapsed();
+        let (transferred, hints) = (start.elapsed() - away, file.hints()?);
+        let closing = Instant::now();
         file.close()?;
-        let nanoseconds = mpi.max((start.elapsed() - uncounted).as_nanos() as u64)?;
-        Ok((nanoseconds as f64 / 1e9, hints))
+        let slowest = |time: Duration| mpi.max(time.as_nanos() as u64).map(|it| it as f64 / 1e9);
+        let seconds = slowest(transferred + closing.elapsed())?;
+        Ok(Timing { seconds, before_close: slowest(transferred)?, hints })
     }
 
     /// Takes the trace that the last close has left.

@@ -107,7 +107,7 @@ fn profiles(rows: &[&Row]) -> Result<Vec<Figure>> {
         true => String::new(),
         false => format!(
             "A bar is named by its {}, and the fastest point comes first.",
-            parameters.join(", ")
+            parameters.join(" and its ")
         ),
     };
     if traced.len() > MOST_PROFILES {
@@ -122,7 +122,7 @@ fn profiles(rows: &[&Row]) -> Result<Vec<Figure>> {
         title: "Time by phase".into(),
         caption: format!(
             "The mean over the ranks, in one traced run that is not among the timed ones. Other is \
-             waiting for other ranks, the open, the view and the close. {order}"
+             waiting for other ranks, the open and the view. {order}"
         ),
         svg: plots::phases(&runs)?,
     }];
@@ -134,7 +134,7 @@ fn profiles(rows: &[&Row]) -> Result<Vec<Figure>> {
             title: format!("Who moved which part of the file{which}"),
             caption: format!(
                 "With -n {} and {}. In two-phase I/O only the aggregators appear. Ranks that sieve \
-                 all pass over the same parts.",
+                 all pass over the same parts, and parts finer than the picture run together.",
                 row.point.ranks,
                 hints::listed(&row.point.hints)
             ),

@@ -70,7 +70,8 @@ pub fn check_disk(point: &Point, folder: &Path) -> Result<()> {
     let bytes = point.workload.bytes(point.ranks).unwrap_or(point.workload.size);
     let needed = bytes / folders.len() as u64;
     for folder in folders {
-        let status = statvfs(folder).with_context(|| format!("look at {folder:?}"))?;
+        let status =
+            statvfs(folder).with_context(|| format!("cannot use the folder {folder:?}"))?;
         let free = status.f_bavail.saturating_mul(status.f_frsize);
         // A file system without a size, such as ramfs, has no blocks at all.
         ensure!(

@@ -8,7 +8,7 @@ use toml::{Table, Value};
 
 use crate::words::{read_text, unknown};
 
-const VERSION: i64 = 1;
+const VERSION: &str = "1";
 
 /// A file that came from someone else neither chooses a file to overwrite nor a program to run.
 const ONLY_TYPED: [&str; 4] = ["output", "mpi", "hint", "help"];
@@ -16,6 +16,7 @@ const ONLY_TYPED: [&str; 4] = ["output", "mpi", "hint", "help"];
 /// The file's settings as options, except those that were `typed` too.
 pub fn options(path: &Path, command: &Command, typed: &ArgMatches) -> Result<Vec<String>> {
     let table = read_text(path)?.parse::<Table>().with_context(|| format!("{path:?}"))?;
+    ensure!(!table.is_empty(), "{path:?} holds no settings");
     let folder = path.parent().unwrap_or(Path::new(""));
     translate(&table, folder, command, typed).with_context(|| format!("{path:?}"))
 }
@@ -32,10 +33,7 @@ fn translate(
     for (key, value) in table {
         let name = key.to_ascii_lowercase().replace('_', "-");
         if name == "version" {
-            ensure!(
-                value.as_integer() == Some(VERSION),
-                "this mpio-bench reads only version = {VERSION}"
-            );
+            ensure!(texts(value)? == [VERSION], "this mpio-bench reads only version = {VERSION}");
         } else if name == "hints" {
             options.extend(hints(value, typed)?);
         } else if let Some(arg) = allowed().find(|arg| arg.get_long() == Some(&name)) {

@@ -106,7 +106,9 @@ impl Options {
         let is_program = !program.is_empty();
         let ranks = if is_program { experiment.ranks.first().copied() } else { Some(point.ranks) };
         let library = point.library;
-        let mut given = hints::given(&Hints::from_environment());
+        let environment = Hints::from_environment();
+        environment.ignored().iter().for_each(|it| eprintln!("mpio-bench: warning: ignoring {it}"));
+        let mut given = hints::given(&environment);
         given.extend(experiment.base_hints()?);
         let space = Space::new(given, experiment.axes()?, space::usual_axes(*goal, library, ranks));
         if !is_program {
