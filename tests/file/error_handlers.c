@@ -18,6 +18,11 @@ static void listen(MPI_File *fh, int *code, ...)
         CHECK_EQ(SIZE_OF(*fh), 0);
 }
 
+static void forgive(MPI_File *fh, int *code, ...)
+{
+    *code = MPI_SUCCESS;
+}
+
 static void check_heard(int code, MPI_File fh)
 {
     CHECK_FAILS(code);
@@ -64,6 +69,12 @@ int main(void)
     check_heard(MPI_ERR_OTHER, fh);
     CHECK_FAILS(MPI_File_set_size(plain, -1));
     CHECK_EQ(calls, 0);
+
+    // The call returns the code as the handler leaves it.
+    CHECK_OK(MPI_File_create_errhandler(forgive, &handler));
+    CHECK_OK(MPI_File_set_errhandler(plain, handler));
+    CHECK_OK(MPI_Errhandler_free(&handler));
+    CHECK_OK(MPI_File_set_size(plain, -1));
 
     CHECK_OK(MPI_File_close(&plain));
     CHECK_OK(MPI_File_close(&fh));

@@ -102,8 +102,8 @@ pub trait Host: Sized + 'static {
     /// A handle that the program may free. `None` is `MPI_ERRORS_RETURN`.
     fn handler_handle(handler: Option<&Self::Handler>) -> Result<Self::Handle>;
 
-    /// `cause` is the code whose text a fatal handler prints.
-    fn call_handler(handler: &Self::Handler, file: FileHandle, code: c_int, cause: c_int);
+    /// Gives `code` as the handler leaves it. `cause` is the code whose text a fatal one prints.
+    fn call_handler(handler: &Self::Handler, file: FileHandle, code: c_int, cause: c_int) -> c_int;
 
     /// A code with the class and the message of an error in `call`.
     fn error_code(call: &'static str, error: Error) -> c_int;

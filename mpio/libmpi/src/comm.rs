@@ -149,8 +149,8 @@ impl CommObject {
 }
 
 impl Subject for CommObject {
-    fn report(&self, code: c_int, cause: c_int) {
-        self.handler().invoke(self.handle.load(Ordering::Relaxed), code, cause);
+    fn report(&self, code: c_int, cause: c_int) -> c_int {
+        self.handler().invoke(self.handle.load(Ordering::Relaxed), code, cause)
     }
 }
 
@@ -244,6 +244,6 @@ export! {
     fn Errhandler_get(comm: Comm, errhandler: Out<Errhandler>) [comm] { comm.get_handler(errhandler) }
 
     fn Comm_call_errhandler(comm: Comm, errorcode: c_int) [comm] {
-        comm.get().map(|comm| comm.report(errorcode, errorcode))
+        comm.get().map(|comm| comm.report(errorcode, errorcode)).map(drop)
     }
 }

@@ -45,8 +45,7 @@ impl Raise for Owner {
         match failure {
             Failure::Call(error) => Anywhere.raise(call, error),
             Failure::Operation(Ending { status, subject }, code) => {
-                subject.as_deref().unwrap_or(&Anywhere as &dyn Subject).report(code, status.error);
-                code
+                subject.as_deref().unwrap_or(&Anywhere as &dyn Subject).report(code, status.error)
             }
         }
     }

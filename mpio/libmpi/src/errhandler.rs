@@ -97,8 +97,8 @@ impl Handler {
     }
 
     /// Handles an error on the object with the handle `object`. `cause` is the code whose text a
-    /// fatal handler prints.
-    pub fn invoke<H>(&self, mut object: H, mut code: c_int, cause: c_int) {
+    /// fatal handler prints. Gives the code for the call to return, which a handler may change.
+    pub fn invoke<H>(&self, mut object: H, mut code: c_int, cause: c_int) -> c_int {
         match &self.custom {
             // SAFETY: the program registered a function that takes this kind of handle.
             Some(custom) => unsafe { (custom.function)((&raw mut object).cast(), &raw mut code) },
@@ -109,27 +109,27 @@ impl Handler {
                 environment::abort(1, &String::from_utf8_lossy(&text));
             }
         }
+        code
     }
 }
 
 /// An object with an error handler.
 pub trait Subject: Send + Sync {
     /// Calls [`Handler::invoke`].
-    fn report(&self, code: c_int, cause: c_int);
+    fn report(&self, code: c_int, cause: c_int) -> c_int;
 }
 
 /// Reports an error to an object or, if there is none, where [`Anywhere`] does.
 pub fn raise(subject: Option<&dyn Subject>, call: &str, error: &Error) -> c_int {
     let code = error::code(call, error);
-    subject.unwrap_or(&Anywhere).report(code, code);
-    code
+    subject.unwrap_or(&Anywhere).report(code, code)
 }
 
 /// Where the errors of calls without a valid object go.
 pub struct Anywhere;
 
 impl Subject for Anywhere {
-    fn report(&self, code: c_int, cause: c_int) {
+    fn report(&self, code: c_int, cause: c_int) -> c_int {
         match comm::for_other_errors() {
             Some(comm) => comm.report(code, cause),
             None => Handler::FATAL.invoke((), code, cause),

@@ -106,8 +106,8 @@ impl Host for Core {
         Ok(handler.map_or(Ok(errhandler::RETURN), Handler::hand_out)?.0)
     }
 
-    fn call_handler(handler: &Handler, file: FileHandle, code: c_int, cause: c_int) {
-        handler.invoke(file, code, cause);
+    fn call_handler(handler: &Handler, file: FileHandle, code: c_int, cause: c_int) -> c_int {
+        handler.invoke(file, code, cause)
     }
 
     fn error_code(call: &'static str, error: Error) -> c_int {
@@ -116,7 +116,7 @@ impl Host for Core {
 }
 
 impl Subject for OnFile<Core> {
-    fn report(&self, code: c_int, cause: c_int) {
-        self.notify(code, cause);
+    fn report(&self, code: c_int, cause: c_int) -> c_int {
+        self.notify(code, cause)
     }
 }

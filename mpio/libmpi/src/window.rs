@@ -62,9 +62,9 @@ impl WinObject {
 }
 
 impl Subject for WinObject {
-    fn report(&self, code: c_int, cause: c_int) {
+    fn report(&self, code: c_int, cause: c_int) -> c_int {
         let handler = self.handler.lock().clone();
-        handler.invoke(self.handle.load(Ordering::Relaxed), code, cause);
+        handler.invoke(self.handle.load(Ordering::Relaxed), code, cause)
     }
 }
 
@@ -332,6 +332,6 @@ export! {
     }
 
     fn Win_call_errhandler(win: Win, errorcode: c_int) [win] {
-        win.get().map(|window| window.report(errorcode, errorcode))
+        win.get().map(|window| window.report(errorcode, errorcode)).map(drop)
     }
 }

@@ -89,7 +89,7 @@ impl Retired {
                 mpi().abi.class_number(Class::InStatus)
             }
         };
-        OnFile::<Overlay>::new(file).notify(code, cause);
+        let code = OnFile::<Overlay>::new(file).notify(code, cause);
         if of_host == 0 { code } else { of_host }
     }
 

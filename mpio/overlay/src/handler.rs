@@ -77,7 +77,7 @@ impl Handler {
         found.ok_or_else(|| Error::new(Class::Errhandler, "the error handler is not one for files"))
     }
 
-    pub fn call(&self, mut file: FileHandle, mut code: c_int, cause: c_int) {
+    pub fn call(&self, mut file: FileHandle, mut code: c_int, cause: c_int) -> c_int {
         // SAFETY: the program registered each function for these arguments.
         unsafe {
             match self.action {
@@ -88,6 +88,7 @@ impl Handler {
                 Action::Stateful(function, state) => function(file, code, state),
             }
         }
+        code
     }
 }
 

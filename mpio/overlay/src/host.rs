@@ -161,8 +161,8 @@ impl Host for Overlay {
         handler::hand_out(handler)
     }
 
-    fn call_handler(handler: &Handler, file: FileHandle, code: c_int, cause: c_int) {
-        handler.call(file, code, cause);
+    fn call_handler(handler: &Handler, file: FileHandle, code: c_int, cause: c_int) -> c_int {
+        handler.call(file, code, cause)
     }
 
     fn error_code(call: &'static str, error: Error) -> c_int {

@@ -19,11 +19,10 @@ impl<H: Host> OnFile<H> {
         Self::new(H::constants().file_null)
     }
 
-    /// Calls the handler with `code`. `cause` is the code whose text a fatal handler prints.
-    pub fn notify(&self, code: c_int, cause: c_int) {
+    /// As [`Host::call_handler`].
+    pub fn notify(&self, code: c_int, cause: c_int) -> c_int {
         let notify = |file| invoke::<H>(file, code, cause);
-        // `MPI_FILE_NULL` is always there.
-        let _ = notify(self.0).or_else(|_| notify(H::constants().file_null));
+        notify(self.0).or_else(|_| notify(H::constants().file_null)).unwrap_or(code)
     }
 }
 
@@ -33,8 +32,7 @@ impl<H: Host> Raise for OnFile<H> {
     #[cold]
     fn raise(self, name: &'static str, error: Error) -> c_int {
         let code = H::error_code(name, error);
-        self.notify(code, code);
-        code
+        self.notify(code, code)
     }
 }
 
@@ -67,13 +65,11 @@ pub fn get<H: Host>(file: FileHandle, out: Out<H::Handle>) -> Result<()> {
 }
 
 pub fn call<H: Host>(file: FileHandle, code: c_int) -> Result<()> {
-    invoke::<H>(file, code, code)
+    invoke::<H>(file, code, code).map(drop)
 }
 
 /// No lock is held around the handler, which may use the file.
-fn invoke<H: Host>(file: FileHandle, code: c_int, cause: c_int) -> Result<()> {
-    if let Some(handler) = with_handler::<H, _>(file, |slot| slot.clone())? {
-        H::call_handler(&handler, file, code, cause);
-    }
-    Ok(())
+fn invoke<H: Host>(file: FileHandle, code: c_int, cause: c_int) -> Result<c_int> {
+    let handler = with_handler::<H, _>(file, |slot| slot.clone())?;
+    Ok(handler.map_or(code, |handler| H::call_handler(&handler, file, code, cause)))
 }

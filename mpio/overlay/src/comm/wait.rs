@@ -217,12 +217,21 @@ impl Waiter {
             return true;
         }
         if self.idle_since.is_some() {
-            let longest = if self.is_background { LONGEST_BACKGROUND_NAP } else { LONGEST_NAP };
-            let must_wake = !self.is_background || is_deaf || (link::any_open() && may_call_host());
-            bell.sleep(ticket, must_wake.then(|| (idle / NAP_DIVISOR).min(longest)));
+            bell.sleep(ticket, self.nap(idle, is_deaf));
             self.false_alarms = if bell.has_rung(ticket) { self.false_alarms + 1 } else { 0 };
         }
         false
+    }
+
+    /// How long to sleep at most.
+    fn nap(&self, idle: Duration, is_deaf: bool) -> Option<Duration> {
+        let must_look = is_deaf || (link::any_open() && may_call_host());
+        match (must_look, self.is_background) {
+            (true, false) => Some((idle / NAP_DIVISOR).min(LONGEST_NAP)),
+            (true, true) => Some((idle / NAP_DIVISOR).min(LONGEST_BACKGROUND_NAP)),
+            (false, false) => Some(LONGEST_NAP),
+            (false, true) => None,
+        }
     }
 }
 
