@@ -15,7 +15,7 @@ const WORKLOADS: [(&str, &str); 3] = [
 ];
 const LISTS: &str = "--hint cb_buffer_size=default,8k,64k,256k,4m,16m --hint cb_nodes=default,1 \
     --hint romio_cb_write=default,disable --hint romio_cb_read=default,enable \
-    --hint mpio_writeback=default,disable";
+    --hint mpio_mapping=default,disable";
 const BAD: &str = "cb_buffer_size=8k;cb_nodes=1;romio_cb_read=enable";
 const REPEATS: usize = 3;
 /// The sweep's own ranking is noisy, so this many of its best points are measured again.

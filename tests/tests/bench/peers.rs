@@ -22,11 +22,11 @@ fn as_ranks(mpi: Mpi, words: &str) -> Job {
 #[test]
 fn one_run_compares_the_three_libraries() {
     let found = points(with_peers(
-        "run -n 2 -s 1m -r 1 --library mpio,romio,ompio --hint cb_buffer_size=2m",
+        "run -n 2 -s 1m -r 1 --library mpio,romio,ompio --hint cb_buffer_size=3m",
     ));
     for (point, mpi) in found.iter().zip(["mpio", "MPICH 5", "Open MPI v5"]) {
         assert!(point["mpi"].as_str().unwrap().starts_with(mpi), "{point}");
-        assert_eq!(point["effective_hints"]["cb_buffer_size"], "2097152", "{point}");
+        assert_eq!(point["effective_hints"]["cb_buffer_size"], "3145728", "{point}");
     }
     assert_eq!(found.len(), 3);
 }

@@ -12,14 +12,14 @@ fn hint_lines(outcome: &Outcome) -> Vec<String> {
 #[test]
 fn it_finds_a_programs_hint_and_gives_up_on_a_run_that_hangs() {
     let program = Mpi::Core.compile("bench/picky.c").path;
-    let job = bench("tune -n 2 --budget 100s --runs 20 --hint cb_buffer_size=1,2m -o hints --");
-    let outcome = job.arg(program).arg("2097152").run().expect_success();
+    let job = bench("tune -n 2 --budget 100s --runs 20 --hint cb_buffer_size=1,3m -o hints --");
+    let outcome = job.arg(program).arg("3145728").run().expect_success();
     assert_has(&outcome.stdout, &["as fast as the defaults, beyond the noise"]);
-    assert_eq!(hint_lines(&outcome), ["cb_buffer_size 2097152"]);
+    assert_eq!(hint_lines(&outcome), ["cb_buffer_size 3145728"]);
     assert_eq!(outcome.stderr, "");
 
     let job = bench("run -s 1m -r 1").in_folder(outcome.folder).env("ROMIO_HINTS", "hints");
-    assert_eq!(points(job)[0]["effective_hints"]["cb_buffer_size"], "2097152");
+    assert_eq!(points(job)[0]["effective_hints"]["cb_buffer_size"], "3145728");
 }
 
 #[test]
