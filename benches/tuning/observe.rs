@@ -24,8 +24,8 @@ pub fn print_table(folder: &Path) -> Result<()> {
         CALLS * SMALL
     );
     let rows = [
-        ("block3d, 64 MiB", "-n 2 -p block3d", false),
-        ("halo, 64 MiB", "-n 2 -p halo", false),
+        ("block3d, 16 MiB", "-n 2 -p block3d -s 16m", false),
+        ("halo, 16 MiB", "-n 2 -p halo -s 16m", false),
         ("16,384 calls of 256 bytes", &*small, true),
     ];
     let titles = COLUMNS.map(|(title, _)| title).join(" | ");

@@ -9,17 +9,16 @@ use serde_json::Value;
 use crate::{bench, is_wanted, median, playoff, points, times};
 
 const WORKLOADS: [(&str, &str); 3] = [
-    ("block3d", "--size 32m"),
-    ("halo", "--size 16m --hint mpio_ranks_per_node=1"),
-    ("mesh", "--size 16m"),
+    ("block3d", "--size 16m"),
+    ("halo", "--size 8m --hint mpio_ranks_per_node=1"),
+    ("mesh", "--size 8m"),
 ];
 const LISTS: &str = "--hint cb_buffer_size=default,8k,64k,256k,4m,16m --hint cb_nodes=default,1 \
-    --hint romio_cb_write=default,disable --hint romio_cb_read=default,enable \
-    --hint mpio_mapping=default,disable";
+    --hint romio_cb_write=default,disable --hint romio_cb_read=default,enable";
 const BAD: &str = "cb_buffer_size=8k;cb_nodes=1;romio_cb_read=enable";
-const REPEATS: usize = 3;
+const REPEATS: usize = 4;
 /// The sweep's own ranking is noisy, so this many of its best points are measured again.
-const FINALISTS: usize = 4;
+const FINALISTS: usize = 3;
 const MOST_BEHIND: f64 = 1.1;
 
 pub fn print_table(folder: &Path) -> Result<()> {
