@@ -26,6 +26,9 @@ use super::{
     uring::Uring,
 };
 
+/// Enough for the runtime's ring, its poller and its signal handling.
+const RUNTIME_DESCRIPTORS: usize = 8;
+
 /// Runs whose owner waits until `_done` is dropped.
 struct Loan {
     runs: *mut [Run<'static>],
@@ -43,20 +46,26 @@ pub(crate) struct Tokio {
 impl Tokio {
     pub fn start(depth: u32) -> io::Result<Self> {
         // The runtime would hang on a ring that can be made but not entered.
-        Uring::new(1)?;
+        Uring::new(depth)?;
+        // A runtime that runs out of descriptors while it starts panics, or leaks those it got.
+        let spare = (0..RUNTIME_DESCRIPTORS).map(|_| std::fs::File::open("/dev/null"));
+        spare.collect::<io::Result<Vec<_>>>()?;
         let (loans, inbox) = mpsc::channel();
         let (verdict, started) = mpsc::channel();
         let thread =
             thread::Builder::new().name("mpio-tokio-uring".into()).spawn(
                 move || match Runtime::new(tokio_uring::builder().entries(depth)) {
                     Ok(runtime) => {
-                        drop(verdict);
+                        let _ = verdict.send(Ok(()));
                         serve(&runtime, &inbox, depth as usize);
                     }
-                    Err(error) => _ = verdict.send(error),
+                    Err(error) => _ = verdict.send(Err(error)),
                 },
             )?;
-        started.recv().map_or(Ok(Self { worker: Some((loans, thread)) }), Err)
+        started
+            .recv()
+            .map_err(|_| io::Error::other("the runtime of tokio-uring did not start"))??;
+        Ok(Self { worker: Some((loans, thread)) })
     }
 }
 

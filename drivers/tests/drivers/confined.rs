@@ -150,6 +150,24 @@ fn a_striped_file_that_runs_out_of_descriptors_leaves_nothing() {
 }
 
 #[test]
+fn an_open_that_is_short_of_descriptors_keeps_none() {
+    in_child(|| {
+        let count = || names_in("/proc/self/fd".as_ref()).len() as u64;
+        for driver in ["uring", "tokio-uring", "stripe"] {
+            let scratch = Scratch::new(&format!("mpio_driver={driver}"));
+            scratch.store(b"x");
+            let before = count();
+            for spare in 0..12 {
+                limit(Resource::Nofile, before + spare);
+                drop(scratch.try_open(UPDATE));
+                limit(Resource::Nofile, 100);
+                assert_eq!(count(), before, "{driver} with {spare} to spare");
+            }
+        }
+    });
+}
+
+#[test]
 fn closed_files_leave_no_descriptors() {
     in_child(|| {
         limit(Resource::Nofile, 40);
