@@ -1,4 +1,4 @@
-// Past the file-size limit that a file was opened under, every write routine gives
+// Past the file-size limit, set before or after the open, every write routine gives
 // MPI_ERR_NO_SPACE, with no signal, and the file closes.
 // So do the routines that set the size.
 // ranks: 2
@@ -25,6 +25,7 @@ int main(void)
 {
     start_any();
     check_no_room((struct fault){limit, lift, .strikes_open = 1}, "too large");
+    check_no_room((struct fault){limit, lift}, "too large");
     // Another rank may write for the limited one, or not.
     EACH_ROUTINE(routine)
         if (routine->direction == WRITES && routine->coordination == TOGETHER)
