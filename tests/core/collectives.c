@@ -54,11 +54,13 @@ static void gather_and_scatter_varied(void)
     int is_placed = in_place && rank == root, mine = counts[rank];
     const int *root_counts = rank == root ? counts : NULL;
     fill(is_placed ? b + displs[rank] : a, mine, rank, 1);
-    CALL(Gatherv, Igatherv, is_placed ? MPI_IN_PLACE : a, mine, MPI_INT, b, root_counts, displs, MPI_INT, root);
+    CALL(Gatherv, Igatherv, is_placed ? MPI_IN_PLACE : a, mine, MPI_INT, b, root_counts, displs,
+         MPI_INT, root);
     for (int r = 0; rank == root && r < size; r++)
         expect(b + displs[r], counts[r], 1, r, 1);
     fill(a, n, 9, 9);
-    CALL(Scatterv, Iscatterv, b, root_counts, displs, MPI_INT, is_placed ? MPI_IN_PLACE : a, mine, MPI_INT, root);
+    CALL(Scatterv, Iscatterv, b, root_counts, displs, MPI_INT, is_placed ? MPI_IN_PLACE : a, mine,
+         MPI_INT, root);
     expect(is_placed ? b + displs[rank] : a, mine, 1, rank, 1);
 }
 
@@ -74,7 +76,8 @@ static void all_gather(void)
     MPI_Type_free(&type);
 
     fill(in_place ? b + displs[rank] : a, counts[rank], rank, 3);
-    CALL(Allgatherv, Iallgatherv, in_place ? MPI_IN_PLACE : a, counts[rank], MPI_INT, b, counts, displs, MPI_INT);
+    CALL(Allgatherv, Iallgatherv, in_place ? MPI_IN_PLACE : a, counts[rank], MPI_INT, b, counts,
+         displs, MPI_INT);
     for (int r = 0; r < size; r++)
         expect(b + displs[r], counts[r], 1, r, 3);
 }

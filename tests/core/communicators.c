@@ -100,7 +100,8 @@ static void a_grid_has_neighbours_and_rows(void)
     CHECK(MPI_Cart_rank(grid, (int[]){1, -1}, &result) == MPI_SUCCESS && result == 5);
     CHECK_CLASS(MPI_Cart_rank(grid, (int[]){2, 0}, &result), MPI_ERR_ARG);
     MPI_Cart_shift(grid, 0, 1, &from, &to);
-    CHECK(from == (rank < 3 ? MPI_PROC_NULL : rank - 3) && to == (rank < 3 ? rank + 3 : MPI_PROC_NULL));
+    CHECK(from == (rank < 3 ? MPI_PROC_NULL : rank - 3) &&
+          to == (rank < 3 ? rank + 3 : MPI_PROC_NULL));
     MPI_Cart_shift(grid, 1, 4, &from, &to);
     CHECK_EQ(to, rank / 3 * 3 + (rank + 1) % 3);
     MPI_Cart_sub(grid, (int[]){0, 1}, &part);
@@ -128,7 +129,8 @@ static void attributes_are_copied_and_deleted(void)
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, note_deletion, &dropped, NULL);
     MPI_Comm_dup(WORLD, &comm);
     MPI_Comm_set_name(comm, "mine");
-    CHECK(MPI_Comm_get_name(comm, name, &result) == MPI_SUCCESS && !strcmp(name, "mine") && result == 4);
+    CHECK(MPI_Comm_get_name(comm, name, &result) == MPI_SUCCESS && !strcmp(name, "mine") &&
+          result == 4);
     MPI_Comm_set_attr(comm, kept, "a"), MPI_Comm_set_attr(comm, kept, "b");
     MPI_Comm_set_attr(comm, dropped, "c");
     MPI_Comm_dup(comm, &copy);

@@ -24,8 +24,10 @@ static void expect(int combiner, const char *selected, const char *contents)
 
     CHECK_OK(MPI_Type_get_envelope_c(type, &n[0], &n[1], &n[2], &n[3], &got));
     CHECK_EQ(got, combiner);
-    CHECK_CLASS(MPI_Type_get_envelope(type, &got, &got, &got, &got), n[2] ? MPI_ERR_TYPE : MPI_SUCCESS);
-    CHECK_OK(MPI_Type_get_contents_c(type, n[0], n[1], n[2], n[3], integers, addresses, large, types));
+    CHECK_CLASS(MPI_Type_get_envelope(type, &got, &got, &got, &got),
+                n[2] ? MPI_ERR_TYPE : MPI_SUCCESS);
+    CHECK_OK(MPI_Type_get_contents_c(type, n[0], n[1], n[2], n[3], integers, addresses, large,
+             types));
     *(end = text) = 0;
     for (int i = 0; i < n[0] + n[1] + n[2]; i++)
         end += i < n[0] ? sprintf(end, "%d ", integers[i])
@@ -58,9 +60,11 @@ static void constructors_select_and_remember(void)
     expect(MPI_COMBINER_STRUCT, "2 0 ", "2 1 4 a8 a0 ");
     MPI_Type_create_resized(MPI_INT, -4, 16, &type);
     expect(MPI_COMBINER_RESIZED, "0 ", "a-4 a16 ");
-    MPI_Type_create_subarray_c(2, COUNTS(3, 4), COUNTS(2, 1), COUNTS(1, 2), MPI_ORDER_C, MPI_INT, &type);
+    MPI_Type_create_subarray_c(2, COUNTS(3, 4), COUNTS(2, 1), COUNTS(1, 2), MPI_ORDER_C, MPI_INT,
+                               &type);
     expect(MPI_COMBINER_SUBARRAY, "6 10 ", "2 56 c3 c4 c2 c1 c1 c2 ");
-    MPI_Type_create_darray(2, 1, 1, INTS(5), INTS(MPI_DISTRIBUTE_CYCLIC), INTS(MPI_DISTRIBUTE_DFLT_DARG), INTS(2), MPI_ORDER_FORTRAN, MPI_INT, &type);
+    MPI_Type_create_darray(2, 1, 1, INTS(5), INTS(MPI_DISTRIBUTE_CYCLIC),
+                           INTS(MPI_DISTRIBUTE_DFLT_DARG), INTS(2), MPI_ORDER_FORTRAN, MPI_INT, &type);
     expect(MPI_COMBINER_DARRAY, "1 3 ", "2 1 1 5 122 -49767 2 57 ");
 }
 
@@ -76,9 +80,11 @@ static void sizes_and_extents(void)
     CHECK(lower == 16384 - (1LL << 34) && lower + large == 8192);
     MPI_Type_free(&type);
     CHECK(MPI_Type_get_extent_x(MPI_DOUBLE_INT, &lower, &large) == MPI_SUCCESS && large == 16);
-    CHECK(MPI_Type_get_name(MPI_C_BOOL, name, &bytes) == MPI_SUCCESS && !strcmp(name, "MPI_C_BOOL"));
+    CHECK(MPI_Type_get_name(MPI_C_BOOL, name, &bytes) == MPI_SUCCESS &&
+          !strcmp(name, "MPI_C_BOOL"));
     CHECK(MPI_Type_match_size(MPI_TYPECLASS_REAL, 8, &type) == MPI_SUCCESS && type == MPI_REAL8);
-    CHECK(MPI_Type_get_value_index(MPI_LONG, MPI_INT, &type) == MPI_SUCCESS && type == MPI_LONG_INT);
+    CHECK(MPI_Type_get_value_index(MPI_LONG, MPI_INT, &type) == MPI_SUCCESS &&
+          type == MPI_LONG_INT);
 }
 
 static void absolute_addresses_and_partial_items(void)
@@ -92,7 +98,8 @@ static void absolute_addresses_and_partial_items(void)
     addresses[2] = addresses[0];
     MPI_Type_create_struct(3, INTS(1, 1, 1), addresses, INTS(MPI_SHORT, MPI_INT, MPI_SHORT), &type);
     MPI_Type_commit(&type);
-    CHECK_OK(MPI_Sendrecv(MPI_BOTTOM, 1, type, 0, 0, pairs, 2, MPI_SHORT_INT, 0, 0, WORLD, &status));
+    CHECK_OK(MPI_Sendrecv(MPI_BOTTOM, 1, type, 0, 0, pairs, 2, MPI_SHORT_INT, 0, 0, WORLD,
+             &status));
     CHECK(pairs[0].index == 2 && pairs[1].value == 1);
     CHECK_EQ(count_of(&status, MPI_SHORT_INT), MPI_UNDEFINED);
     CHECK(MPI_Get_elements(&status, MPI_SHORT_INT, &elements) == MPI_SUCCESS && elements == 3);
@@ -108,8 +115,10 @@ static void packing_keeps_to_its_buffer(void)
     CHECK(MPI_Pack_external_size("external32", 2, MPI_LONG, &bytes) == MPI_SUCCESS && bytes == 8);
     CHECK_OK(MPI_Pack_external("external32", values, 2, MPI_LONG, packed, 16, &at));
     CHECK(at == 8 && memcmp(packed, "\1\2\3\4\xff\xff\xff\xfe", 8) == 0);
-    CHECK_CLASS(MPI_Pack_external("external32", &too_large, 1, MPI_LONG, packed, 16, &at), MPI_ERR_CONVERSION);
-    CHECK_CLASS(MPI_Pack_external("other", values, 1, MPI_LONG, packed, 16, &at), MPI_ERR_UNSUPPORTED_DATAREP);
+    CHECK_CLASS(MPI_Pack_external("external32", &too_large, 1, MPI_LONG, packed, 16, &at),
+                MPI_ERR_CONVERSION);
+    CHECK_CLASS(MPI_Pack_external("other", values, 1, MPI_LONG, packed, 16, &at),
+                MPI_ERR_UNSUPPORTED_DATAREP);
     at = 0;
     CHECK_OK(MPI_Unpack_external("external32", packed, 8, &at, back, 2, MPI_LONG));
     CHECK(back[0] == values[0] && back[1] == -2);
@@ -117,7 +126,8 @@ static void packing_keeps_to_its_buffer(void)
     CHECK_OK(MPI_Pack(values + 1, 1, MPI_LONG, packed, 15, &position, WORLD));
     CHECK_CLASS(MPI_Pack(values, 1, MPI_LONG, packed, 15, &position, WORLD), MPI_ERR_TRUNCATE);
     position = 0;
-    CHECK(MPI_Unpack(packed, 8, &position, back, 1, MPI_LONG, WORLD) == MPI_SUCCESS && back[0] == -2);
+    CHECK(MPI_Unpack(packed, 8, &position, back, 1, MPI_LONG, WORLD) == MPI_SUCCESS &&
+          back[0] == -2);
 }
 
 int main(void)

@@ -78,8 +78,10 @@ static void mismatched_collectives_fail(void)
     int code = rank ? MPI_Barrier(WORLD) : MPI_Allreduce(&value, other, 1, MPI_INT, MPI_SUM, WORLD);
     CHECK_CLASS(code, MPI_ERR_NOT_SAME);
     expect_text(code, rank ? "rank 0 is in MPI_Allreduce" : "rank 1 is in MPI_Barrier");
-    CHECK_CLASS(MPI_Allreduce(&value, other, 1, MPI_INT, rank ? MPI_MAX : MPI_MIN, WORLD), MPI_ERR_NOT_SAME);
-    CHECK_CLASS(MPI_Bcast(other, 1 + rank, MPI_INT, 0, WORLD), rank ? MPI_ERR_NOT_SAME : MPI_SUCCESS);
+    CHECK_CLASS(MPI_Allreduce(&value, other, 1, MPI_INT, rank ? MPI_MAX : MPI_MIN, WORLD),
+                MPI_ERR_NOT_SAME);
+    CHECK_CLASS(MPI_Bcast(other, 1 + rank, MPI_INT, 0, WORLD),
+                rank ? MPI_ERR_NOT_SAME : MPI_SUCCESS);
     CHECK_OK(MPI_Barrier(WORLD));
 }
 
@@ -105,7 +107,8 @@ static void a_handler_is_inherited_and_outlives_its_handle(void)
     CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
     CHECK_CLASS(heard, MPI_ERR_TRUNCATE);
     CHECK_EQ(heard_on, child);
-    int code = MPI_Comm_spawn("true", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, child, &parent, MPI_ERRCODES_IGNORE);
+    int code = MPI_Comm_spawn("true", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, child, &parent,
+                              MPI_ERRCODES_IGNORE);
     CHECK_EQ(heard, code);
     expect_text(code, "MPI_Comm_spawn"), expect_text(code, "mpio over");
 
@@ -138,7 +141,8 @@ static void an_info_keeps_its_keys_in_order(MPI_Info info)
     MPI_Info_set(info, "b", "2"), MPI_Info_set(info, "a", "first"), MPI_Info_dup(info, &copy);
     CHECK(MPI_Info_get_nthkey(copy, 0, text) == MPI_SUCCESS && !strcmp(text, "a"));
     CHECK(MPI_Info_get(copy, "a", 3, text, &found) == MPI_SUCCESS && found && !strcmp(text, "fir"));
-    CHECK(MPI_Info_get_string(copy, "a", &room, text, &found) == MPI_SUCCESS && room == 6 && !strcmp(text, "fi"));
+    CHECK(MPI_Info_get_string(copy, "a", &room, text, &found) == MPI_SUCCESS && room == 6 &&
+          !strcmp(text, "fi"));
     CHECK_OK(MPI_Info_delete(copy, "a"));
     CHECK_CLASS(MPI_Info_delete(copy, "a"), MPI_ERR_INFO_NOKEY);
     CHECK(MPI_Info_get_nkeys(info, &found) == MPI_SUCCESS && found == 2);

@@ -14,10 +14,12 @@ static void every_size_arrives_whole(void)
         if (is_late) {
             CHECK_OK(MPI_Isend(out, 1, type, right, k, WORLD, &request));
             MPI_Barrier(WORLD);
-            CHECK_OK(MPI_Recv(in, is_strided ? 1 : n + 1, is_strided ? type : MPI_INT, left, k, WORLD, &status));
+            CHECK_OK(MPI_Recv(in, is_strided ? 1 : n + 1, is_strided ? type : MPI_INT, left, k,
+                     WORLD, &status));
             CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
         } else {
-            CHECK_OK(MPI_Irecv(in, is_strided ? 1 : n + 1, is_strided ? type : MPI_INT, left, k, WORLD, &request));
+            CHECK_OK(MPI_Irecv(in, is_strided ? 1 : n + 1, is_strided ? type : MPI_INT, left, k,
+                     WORLD, &request));
             MPI_Barrier(WORLD);
             for (int i = 0; i < n; i++)
                 out[i] = rank + 2 * i;
@@ -43,7 +45,8 @@ static void a_flood_keeps_its_order(void)
     static MPI_Request requests[COUNT];
     int *out = ramp(COUNT + LONG, 0), *in = ramp(LONG, 0), *next = calloc(size, sizeof(int));
     for (int i = 0; i < COUNT; i++)
-        CHECK_OK(MPI_Isend(out + i, i % 97 ? 1 + i % 300 : LONG, MPI_INT, 0, i, WORLD, &requests[i]));
+        CHECK_OK(MPI_Isend(out + i, i % 97 ? 1 + i % 300 : LONG, MPI_INT, 0, i, WORLD,
+                 &requests[i]));
     for (int i = 0; rank == 0 && i < COUNT * size; i++) {
         MPI_Status status;
         CHECK_OK(MPI_Recv(in, LONG, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &status));
@@ -64,7 +67,8 @@ static void tags_and_communicators_select(void)
     MPI_Send(&values[1], 1, MPI_INT, right, 2, WORLD);
     MPI_Send(&values[2], 1, MPI_INT, right, 1, WORLD);
     for (int i = 2; i >= 0; i--) {
-        MPI_Recv(&got, 1, MPI_INT, left, i == 2 ? 1 : MPI_ANY_TAG, i ? WORLD : other, MPI_STATUS_IGNORE);
+        MPI_Recv(&got, 1, MPI_INT, left, i == 2 ? 1 : MPI_ANY_TAG, i ? WORLD : other,
+                 MPI_STATUS_IGNORE);
         CHECK_EQ(got, values[i]);
     }
     MPI_Comm_free(&other);
@@ -75,7 +79,8 @@ static void a_long_message_is_cut_and_reported(void)
     int lengths[] = {4, 12000, 100000};
     for (int k = 0; k < 2 * LENGTH(lengths); k++) {
         int *out = ramp(lengths[k / 2], 5), in[4] = {0}, room = k % 2 * 3;
-        CHECK_CLASS(MPI_Sendrecv(out, lengths[k / 2], MPI_INT, right, 0, in, room, MPI_INT, left, 0, WORLD, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
+        CHECK_CLASS(MPI_Sendrecv(out, lengths[k / 2], MPI_INT, right, 0, in, room, MPI_INT, left,
+                    0, WORLD, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
         CHECK_EQ(in[2], room ? 7 : 0);
         CHECK_EQ(in[3], 0);
         free(out);
@@ -143,7 +148,8 @@ static void buffers_can_be_replaced(void)
 {
     int *values = ramp(50000, rank);
     MPI_Request request;
-    CHECK_OK(MPI_Sendrecv_replace(values, 50000, MPI_INT, right, 0, left, 0, WORLD, MPI_STATUS_IGNORE));
+    CHECK_OK(MPI_Sendrecv_replace(values, 50000, MPI_INT, right, 0, left, 0, WORLD,
+             MPI_STATUS_IGNORE));
     CHECK_EQ(values[49999], left + 49999);
     CHECK_OK(MPI_Isendrecv_replace_c(values, 50000, MPI_INT, left, 1, right, 1, WORLD, &request));
     CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
@@ -157,6 +163,7 @@ static void the_null_process_sends_nothing(void)
     MPI_Status status;
     MPI_Request request;
     MPI_Message message;
+    CHECK_OK(MPI_Recv(NULL, 0, MPI_DATATYPE_NULL, MPI_PROC_NULL, 0, WORLD, &status));
     CHECK_OK(MPI_Ssend(&value, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD));
     CHECK_OK(MPI_Irecv(&value, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request));
     CHECK_OK(MPI_Wait(&request, &status));

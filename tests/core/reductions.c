@@ -112,7 +112,8 @@ static void in_rank_order(MPI_Op op, int n, int form, int in_place)
     const void *from = in_place ? MPI_IN_PLACE : mine;
     MPI_Request request = MPI_REQUEST_NULL;
     CHECK_OK(form == 0 ? MPI_Iallreduce(from, got, n, range_type, op, WORLD, &request)
-             : form == 1 ? MPI_Reduce(from, rank == root ? got : NULL, n, range_type, op, root, WORLD)
+             : form == 1 ? MPI_Reduce(from, rank == root ? got : NULL, n, range_type, op, root,
+        WORLD)
              : form == 2 ? MPI_Scan(from, got, n, range_type, op, WORLD)
              : form == 3 ? MPI_Iexscan(from, got, n, range_type, op, WORLD, &request)
              : form == 4 ? MPI_Reduce_scatter(from, got, counts, range_type, op, WORLD)

@@ -125,7 +125,8 @@ static void generalized_requests_call_back(void)
     CHECK_EQ(MPI_Wait(&request, statuses), MPI_ERR_IO);
     MPI_Get_count_c(statuses, MPI_INT, &elements);
     MPI_Test_cancelled(statuses, &flag);
-    CHECK(elements == 3LL << 31 && count_of(statuses, MPI_INT) == MPI_UNDEFINED && flag && frees == 1);
+    CHECK(elements == 3LL << 31 && count_of(statuses, MPI_INT) == MPI_UNDEFINED && flag &&
+          frees == 1);
 
     MPI_Grequest_start(query, on_free, on_cancel, &code, &request);
     copy = request;

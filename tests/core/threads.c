@@ -8,7 +8,8 @@ static MPI_Comm comms[THREADS];
 
 static void *communicate(void *argument)
 {
-    int thread = (intptr_t) argument, *out = ramp(LONG + ROUNDS, rank), *in = ramp(LONG, 0), is_main;
+    int thread = (intptr_t) argument, *out = ramp(LONG + ROUNDS, rank), *in = ramp(LONG, 0),
+                  is_main;
     CHECK(MPI_Is_thread_main(&is_main) == MPI_SUCCESS && !is_main);
     for (int round = 0; round < ROUNDS; round++) {
         int n = round % 10 ? 1 : LONG, sum;
@@ -19,7 +20,8 @@ static void *communicate(void *argument)
             usleep(1500);
         MPI_Comm_dup(comms[thread], &comm);
         MPI_Iallreduce(&round, &sum, 1, MPI_INT, MPI_SUM, comm, &request);
-        CHECK_OK(MPI_Sendrecv(out + round, n, MPI_INT, right, thread, in, n, MPI_INT, left, thread, WORLD, MPI_STATUS_IGNORE));
+        CHECK_OK(MPI_Sendrecv(out + round, n, MPI_INT, right, thread, in, n, MPI_INT, left,
+                 thread, WORLD, MPI_STATUS_IGNORE));
         CHECK_EQ(in[n - 1], left + round + n - 1);
         MPI_Comm_free(&comm);
         CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));

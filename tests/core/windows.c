@@ -88,7 +88,8 @@ static void atomics_lose_no_update(void)
     }
     MPI_Barrier(WORLD);
     int totals[2];
-    CHECK_OK(MPI_Get_accumulate(NULL, 0, MPI_DATATYPE_NULL, totals, 2, MPI_INT, 0, 0, 2, MPI_INT, MPI_NO_OP, win));
+    CHECK_OK(MPI_Get_accumulate(NULL, 0, MPI_DATATYPE_NULL, totals, 2, MPI_INT, 0, 0, 2, MPI_INT,
+             MPI_NO_OP, win));
     CHECK_OK(MPI_Win_unlock_all(win));
     CHECK(totals[0] == 50 * size && totals[1] == 50 * size);
 }
@@ -139,7 +140,8 @@ int main(void)
     join(MPI_THREAD_SINGLE);
     CHECK_CLASS(MPI_Win_create(stack, sizeof stack, 4, 0x7ffd1234, WORLD, &win), MPI_ERR_INFO);
     CHECK_CLASS(MPI_Win_create(stack, -1, 4, MPI_INFO_NULL, WORLD, &win), MPI_ERR_SIZE);
-    CHECK_CLASS(MPI_Win_allocate(rank ? 8 : 1L << 60, 4, MPI_INFO_NULL, WORLD, &mine, &win), MPI_ERR_NO_MEM);
+    CHECK_CLASS(MPI_Win_allocate(rank ? 8 : 1L << 60, 4, MPI_INFO_NULL, WORLD, &mine, &win),
+                MPI_ERR_NO_MEM);
     CHECK_OK(MPI_Win_create(mine = stack, sizeof stack, 4, MPI_INFO_NULL, WORLD, &win));
     use_and_free(MPI_WIN_FLAVOR_CREATE);
     CHECK_OK(MPI_Win_allocate(sizeof stack, 4, MPI_INFO_NULL, WORLD, &mine, &win));

@@ -143,7 +143,9 @@ extern "C" fn copy_as_is(
 
 macro_rules! attribute_calls {
     ($($type:ident $create:ident $free:ident $set:ident $get:ident $delete:ident,)*) => {$(export! {
-        fn $create(copy: CopyFunction, delete: DeleteFunction, keyval: Out<c_int>, state: Opaque) [Anywhere] {
+        fn $create(
+            copy: CopyFunction, delete: DeleteFunction, keyval: Out<c_int>, state: Opaque,
+        ) [Anywhere] {
             keyval.check()?;
             keyval.set(KEYS.insert(Arc::new(Key { kind: Kind::$type, copy, delete, state }))?)
         }

@@ -35,7 +35,11 @@ impl Address {
 
     #[inline]
     pub fn span(self, count: impl Into<i64>, datatype: Type) -> Result<Span> {
-        self.span_at(0, count.into(), &*datatype.committed()?)
+        match (count.into(), datatype) {
+            // MPICH takes this, so programs that were built for it may pass it.
+            (0, Type::NULL) => Ok(Span::EMPTY),
+            (count, _) => self.span_at(0, count, &*datatype.committed()?),
+        }
     }
 
     /// `count` items that start `offset` bytes into the buffer.

@@ -1,4 +1,4 @@
-//! Buffered sends. The copies live on the heap; the attached buffer only says how many there may be.
+//! Buffered sends. The copies live on the heap; the attached buffer only limits their size.
 
 use mpio_core::{Request as Operation, Span};
 use mpio_engine::{Class, Error, Result, ensure};

@@ -135,7 +135,9 @@ fn scattered_operands(
 collectives! {
     fn Barrier / Ibarrier() [_comm, Barrier] { Collective::barrier }
 
-    fn Bcast / Ibcast<Count>(buffer: Address, count: Count, datatype: Type, root: c_int) [comm, Broadcast] {
+    fn Bcast / Ibcast<Count>(
+        buffer: Address, count: Count, datatype: Type, root: c_int,
+    ) [comm, Broadcast] {
         let (bytes, root) = (buffer.span(count, datatype)?, root_of(comm, root)?);
         move |call: Collective| call.broadcast(bytes, root)
     }
@@ -207,7 +209,8 @@ collectives! {
         sendbuf: Source, sendcounts: In<Count>, sdispls: In<Disp>, sendtype: Type,
         recvbuf: Address, recvcounts: In<Count>, rdispls: In<Disp>, recvtype: Type,
     ) [comm, AllToAll] {
-        let sends = unless_in_place(sendbuf, || varied(comm, sendbuf, (sendcounts, sdispls), sendtype))?;
+        let sends =
+            unless_in_place(sendbuf, || varied(comm, sendbuf, (sendcounts, sdispls), sendtype))?;
         let parts = varied(comm, recvbuf, (recvcounts, rdispls), recvtype)?;
         move |call: Collective| call.all_to_all(sends, parts)
     }
@@ -216,7 +219,8 @@ collectives! {
         sendbuf: Source, sendcounts: In<Count>, sdispls: In<Disp>, sendtypes: In<Type>,
         recvbuf: Address, recvcounts: In<Count>, rdispls: In<Disp>, recvtypes: In<Type>,
     ) [comm, AllToAll] {
-        let sends = unless_in_place(sendbuf, || typed(comm, sendbuf, (sendcounts, sdispls), sendtypes))?;
+        let sends =
+            unless_in_place(sendbuf, || typed(comm, sendbuf, (sendcounts, sdispls), sendtypes))?;
         let parts = typed(comm, recvbuf, (recvcounts, rdispls), recvtypes)?;
         move |call: Collective| call.all_to_all(sends, parts)
     }
@@ -233,14 +237,16 @@ collectives! {
     fn Allreduce / Iallreduce<Count>(
         sendbuf: Source, recvbuf: Address, count: Count, datatype: Type, op: Op,
     ) [_comm, AllReduce] {
-        let (how, input, output) = operands((sendbuf, recvbuf), (count.into(), count.into()), datatype, op)?;
+        let (how, input, output) =
+            operands((sendbuf, recvbuf), (count.into(), count.into()), datatype, op)?;
         move |call: Collective| call.all_reduce(how, input, output)
     }
 
     fn Scan / Iscan<Count>(
         sendbuf: Source, recvbuf: Address, count: Count, datatype: Type, op: Op,
     ) [_comm, Scan] {
-        let (how, input, output) = operands((sendbuf, recvbuf), (count.into(), count.into()), datatype, op)?;
+        let (how, input, output) =
+            operands((sendbuf, recvbuf), (count.into(), count.into()), datatype, op)?;
         move |call: Collective| call.scan(how, input, output)
     }
 
@@ -256,7 +262,8 @@ collectives! {
         sendbuf: Source, recvbuf: Address, recvcounts: In<Count>, datatype: Type, op: Op,
     ) [comm, ReduceScatter] {
         let counts = numbers(comm, &recvcounts)?;
-        let (how, input, output, lens) = scattered_operands(comm, (sendbuf, recvbuf), counts, datatype, op)?;
+        let (how, input, output, lens) =
+            scattered_operands(comm, (sendbuf, recvbuf), counts, datatype, op)?;
         move |call: Collective| call.reduce_scatter(how, input, output, lens)
     }
 
@@ -264,7 +271,8 @@ collectives! {
         sendbuf: Source, recvbuf: Address, recvcount: Count, datatype: Type, op: Op,
     ) [comm, ReduceScatter] {
         let counts = vec![recvcount.into(); comm.size()];
-        let (how, input, output, lens) = scattered_operands(comm, (sendbuf, recvbuf), counts, datatype, op)?;
+        let (how, input, output, lens) =
+            scattered_operands(comm, (sendbuf, recvbuf), counts, datatype, op)?;
         move |call: Collective| call.reduce_scatter(how, input, output, lens)
     }
 }

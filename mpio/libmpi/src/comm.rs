@@ -193,7 +193,9 @@ export! {
         comm.start_duplicate(Info::NULL, newcomm, request)
     }
 
-    fn Comm_idup_with_info(comm: Comm, info: Info, newcomm: Out<Comm>, request: Out<Request>) [comm] {
+    fn Comm_idup_with_info(
+        comm: Comm, info: Info, newcomm: Out<Comm>, request: Out<Request>,
+    ) [comm] {
         comm.start_duplicate(info, newcomm, request)
     }
 
@@ -211,12 +213,16 @@ export! {
     }
 
     /// All ranks share memory, and no finer division of the hardware is known.
-    fn Comm_split_type(comm: Comm, split_type: c_int, key: c_int, info: Info, newcomm: Out<Comm>) [comm] {
+    fn Comm_split_type(
+        comm: Comm, split_type: c_int, key: c_int, info: Info, newcomm: Out<Comm>,
+    ) [comm] {
         let is_known = matches!(split_type, TYPE_SHARED..=LAST_TYPE | UNDEFINED);
         ensure!(is_known, Arg, "{split_type} is no split type");
         info.check()?;
-        let asks_for_memory = info.read(|pairs| pairs.iter().any(|pair| pair.1 == b"mpi_shared_memory"));
-        let is_shared = split_type == TYPE_SHARED || (split_type != UNDEFINED && asks_for_memory == Ok(true));
+        let asks_for_memory =
+            info.read(|pairs| pairs.iter().any(|pair| pair.1 == b"mpi_shared_memory"));
+        let is_shared =
+            split_type == TYPE_SHARED || (split_type != UNDEFINED && asks_for_memory == Ok(true));
         comm.derive(newcomm, None, |core| core.split(is_shared.then_some(0), key))
     }
 
@@ -238,10 +244,16 @@ export! {
         Errhandler::create(Kind::Comm, function, errhandler)
     }
 
-    fn Comm_set_errhandler(comm: Comm, errhandler: Errhandler) [comm] { comm.set_handler(errhandler) }
+    fn Comm_set_errhandler(comm: Comm, errhandler: Errhandler) [comm] {
+        comm.set_handler(errhandler)
+    }
     fn Errhandler_set(comm: Comm, errhandler: Errhandler) [comm] { comm.set_handler(errhandler) }
-    fn Comm_get_errhandler(comm: Comm, errhandler: Out<Errhandler>) [comm] { comm.get_handler(errhandler) }
-    fn Errhandler_get(comm: Comm, errhandler: Out<Errhandler>) [comm] { comm.get_handler(errhandler) }
+    fn Comm_get_errhandler(comm: Comm, errhandler: Out<Errhandler>) [comm] {
+        comm.get_handler(errhandler)
+    }
+    fn Errhandler_get(comm: Comm, errhandler: Out<Errhandler>) [comm] {
+        comm.get_handler(errhandler)
+    }
 
     fn Comm_call_errhandler(comm: Comm, errorcode: c_int) [comm] {
         comm.get().map(|comm| comm.report(errorcode, errorcode)).map(drop)

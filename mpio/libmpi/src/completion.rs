@@ -228,7 +228,8 @@ export! {
     }
 
     fn Testany(
-        count: c_int, requests: Out<Request>, index: Out<c_int>, flag: Out<c_int>, status: StatusOut,
+        count: c_int, requests: Out<Request>, index: Out<c_int>, flag: Out<c_int>,
+        status: StatusOut,
     ) [Owner] {
         Mode::Test.any(List::new(count, requests)?, index, Some(flag), status)
     }
@@ -264,11 +265,15 @@ export! {
         Mode::Wait.all(List::new(count, requests)?, None, statuses)
     }
 
-    fn Testall(count: c_int, requests: Out<Request>, flag: Out<c_int>, statuses: StatusOut) [Owner] {
+    fn Testall(
+        count: c_int, requests: Out<Request>, flag: Out<c_int>, statuses: StatusOut,
+    ) [Owner] {
         Mode::Test.all(List::new(count, requests)?, Some(flag), statuses)
     }
 
-    fn Request_get_status_all(count: c_int, requests: RequestsIn, flag: Out<c_int>, statuses: StatusOut) [Owner] {
+    fn Request_get_status_all(
+        count: c_int, requests: RequestsIn, flag: Out<c_int>, statuses: StatusOut,
+    ) [Owner] {
         Mode::Inspect.all(List::new(count, requests)?, Some(flag), statuses)
     }
 }

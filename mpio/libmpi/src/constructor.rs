@@ -87,7 +87,10 @@ fn structure<C: Integer>(
 
 export! {
     fn Type_contiguous<Count>(count: Count, oldtype: Type, newtype: Out<Type>) [Anywhere] {
-        give::<Count>(Constructor::Contiguous { count: count.into(), of: oldtype.datatype()? }, newtype)
+        give::<Count>(
+            Constructor::Contiguous { count: count.into(), of: oldtype.datatype()? },
+            newtype,
+        )
     }
 
     fn Type_vector<Count>(
@@ -152,8 +155,13 @@ export! {
         structure(count, blocklengths, displs, types, newtype)
     }
 
-    fn Type_create_resized<Count>(oldtype: Type, lb: Bytes, extent: Bytes, newtype: Out<Type>) [Anywhere] {
-        give::<Count>(Constructor::Resized { lower_bound: lb, extent, of: oldtype.datatype()? }, newtype)
+    fn Type_create_resized<Count>(
+        oldtype: Type, lb: Bytes, extent: Bytes, newtype: Out<Type>,
+    ) [Anywhere] {
+        give::<Count>(
+            Constructor::Resized { lower_bound: lb, extent, of: oldtype.datatype()? },
+            newtype,
+        )
     }
 
     fn Type_create_subarray<Count>(
@@ -161,8 +169,10 @@ export! {
         oldtype: Type, newtype: Out<Type>,
     ) [Anywhere] {
         let axes = 0..dimensions(ndims)?;
-        let (sizes, lens, starts) = (widen(sizes, ndims)?, widen(subsizes, ndims)?, widen(starts, ndims)?);
-        let slices = axes.map(|i| Slice { size: sizes[i], len: lens[i], start: starts[i] }).collect();
+        let (sizes, lens, starts) =
+            (widen(sizes, ndims)?, widen(subsizes, ndims)?, widen(starts, ndims)?);
+        let slices =
+            axes.map(|i| Slice { size: sizes[i], len: lens[i], start: starts[i] }).collect();
         let (order, of) = (choice(&ORDERS, order, "array order")?, oldtype.datatype()?);
         give::<Count>(Constructor::Subarray { slices, order, of }, newtype)
     }
@@ -171,12 +181,16 @@ export! {
         size: c_int, rank: c_int, ndims: c_int, gsizes: In<Count>, distribs: In<c_int>,
         dargs: In<c_int>, psizes: In<c_int>, order: c_int, oldtype: Type, newtype: Out<Type>,
     ) [Anywhere] {
-        let dimension = |i: usize| Ok(Dimension {
-            size: gsizes.slice(ndims)?[i].into(),
-            distribution: choice(&DISTRIBUTIONS, distribs.slice(ndims)?[i], "distribution")?,
-            argument: Some(dargs.slice(ndims)?[i]).filter(|&darg| darg != DEFAULT_ARGUMENT).map(i64::from),
-            ranks: psizes.slice(ndims)?[i].into(),
-        });
+        let dimension = |i: usize| {
+            Ok(Dimension {
+                size: gsizes.slice(ndims)?[i].into(),
+                distribution: choice(&DISTRIBUTIONS, distribs.slice(ndims)?[i], "distribution")?,
+                argument: Some(dargs.slice(ndims)?[i])
+                    .filter(|&darg| darg != DEFAULT_ARGUMENT)
+                    .map(i64::from),
+                ranks: psizes.slice(ndims)?[i].into(),
+            })
+        };
         let dimensions = (0..dimensions(ndims)?).map(dimension).collect::<Result<_>>()?;
         let (order, of) = (choice(&ORDERS, order, "array order")?, oldtype.datatype()?);
         let (ranks, rank) = (size.into(), rank.into());

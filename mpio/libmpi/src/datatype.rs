@@ -84,7 +84,7 @@ fn predefined_name(datatype: &Datatype) -> Option<&'static str> {
 }
 
 impl Type {
-    /// The handle of a predefined datatype, or else a new, committed one that the program must free.
+    /// The handle of a predefined datatype, or else a new, committed one for the program to free.
     pub fn of(datatype: &Datatype) -> Result<Self> {
         match predefined_name(datatype) {
             Some(name) => Self::named(name),
@@ -185,7 +185,9 @@ export! {
         size.set(or_undefined(Some(datatype.datatype()?.size())))
     }
 
-    fn Type_size_x(datatype: Type, size: Out<Large>) [Anywhere] { size.fit(datatype.datatype()?.size()) }
+    fn Type_size_x(datatype: Type, size: Out<Large>) [Anywhere] {
+        size.fit(datatype.datatype()?.size())
+    }
 
     fn Type_get_extent<_Count>(datatype: Type, lb: Out<Bytes>, extent: Out<Bytes>) [Anywhere] {
         datatype.extent(lb, extent)
@@ -203,8 +205,12 @@ export! {
         datatype.true_extent(lb, extent)
     }
 
-    fn Type_extent(datatype: Type, extent: Out<Aint>) [Anywhere] { extent.set(datatype.datatype()?.extent()) }
-    fn Type_lb(datatype: Type, lb: Out<Aint>) [Anywhere] { lb.set(datatype.datatype()?.lower_bound()) }
+    fn Type_extent(datatype: Type, extent: Out<Aint>) [Anywhere] {
+        extent.set(datatype.datatype()?.extent())
+    }
+    fn Type_lb(datatype: Type, lb: Out<Aint>) [Anywhere] {
+        lb.set(datatype.datatype()?.lower_bound())
+    }
 
     fn Type_ub(datatype: Type, ub: Out<Aint>) [Anywhere] {
         let datatype = datatype.datatype()?;
@@ -218,8 +224,11 @@ export! {
     }
 
     fn Type_get_value_index(value_type: Type, index_type: Type, pair_type: Out<Type>) [Anywhere] {
-        let names = [value_type.datatype()?, index_type.datatype()?].map(|part| predefined_name(&part));
-        let pair = Pair::ALL.iter().find(|pair| [pair.value, pair.index].map(Primitive::name).map(Some) == names);
+        let names =
+            [value_type.datatype()?, index_type.datatype()?].map(|part| predefined_name(&part));
+        let pair = Pair::ALL
+            .iter()
+            .find(|pair| [pair.value, pair.index].map(Primitive::name).map(Some) == names);
         pair_type.set(pair.map_or(Ok(Type::NULL), |pair| Type::named(pair.name))?)
     }
 }

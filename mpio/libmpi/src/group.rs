@@ -105,11 +105,15 @@ export! {
         Group::give(group.get()?.difference(&group.listed(n, ranks)?), newgroup)
     }
 
-    fn Group_range_incl(group: Group, n: c_int, ranges: In<Triple>, newgroup: Out<Group>) [Anywhere] {
+    fn Group_range_incl(
+        group: Group, n: c_int, ranges: In<Triple>, newgroup: Out<Group>,
+    ) [Anywhere] {
         Group::give(group.ranged(n, ranges)?, newgroup)
     }
 
-    fn Group_range_excl(group: Group, n: c_int, ranges: In<Triple>, newgroup: Out<Group>) [Anywhere] {
+    fn Group_range_excl(
+        group: Group, n: c_int, ranges: In<Triple>, newgroup: Out<Group>,
+    ) [Anywhere] {
         Group::give(group.get()?.difference(&group.ranged(n, ranges)?), newgroup)
     }
 

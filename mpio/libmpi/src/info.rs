@@ -98,12 +98,15 @@ export! {
 
     fn Info_delete(info: Info, key: Text) [Anywhere] {
         let name = checked_key(&key)?;
-        let removed = INFOS.with(info.0, |pairs| pairs.extract_if(.., |pair| pair.0 == name).count())?;
+        let removed =
+            INFOS.with(info.0, |pairs| pairs.extract_if(.., |pair| pair.0 == name).count())?;
         ensure!(removed > 0, InfoNoKey, "there is no key {:?}", key.string()?);
         Ok(())
     }
 
-    fn Info_get(info: Info, key: Text, valuelen: c_int, value: Out<c_char>, flag: Out<c_int>) [Anywhere] {
+    fn Info_get(
+        info: Info, key: Text, valuelen: c_int, value: Out<c_char>, flag: Out<c_int>,
+    ) [Anywhere] {
         let (found, room) = (info.value(key)?, room(valuelen)? + 1);
         flag.set(found.is_some().into())?;
         found.map_or(Ok(()), |found| value.set_text(found, room).map(drop))
@@ -123,11 +126,14 @@ export! {
         found.map_or(Ok(()), |found| valuelen.fit(found.len()))
     }
 
-    fn Info_get_nkeys(info: Info, nkeys: Out<c_int>) [Anywhere] { nkeys.fit(info.read(Pairs::len)?) }
+    fn Info_get_nkeys(info: Info, nkeys: Out<c_int>) [Anywhere] {
+        nkeys.fit(info.read(Pairs::len)?)
+    }
 
     fn Info_get_nthkey(info: Info, n: c_int, key: Out<c_char>) [Anywhere] {
         let found = info.read(|pairs| pairs.get(n as usize).map(|pair| pair.0.clone()))?;
-        let found = found.ok_or_else(|| Error::new(Class::Arg, format!("there is no key number {n}")))?;
+        let found =
+            found.ok_or_else(|| Error::new(Class::Arg, format!("there is no key number {n}")))?;
         key.set_text(found, MAX_KEY + 1).map(drop)
     }
 }

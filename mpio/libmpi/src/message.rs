@@ -174,7 +174,9 @@ macro_rules! sends {
             request: Out<Request>,
         ) [comm] {
             let send = Send::new(comm, || buf.span(count, datatype), dest, tag)?;
-            Request::start(request, Arc::<CommObject>::clone(&send.comm), || send.start(Mode::$mode))
+            Request::start(request, Arc::<CommObject>::clone(&send.comm), || {
+                send.start(Mode::$mode)
+            })
         }
 
         fn $persistent<Count>(
@@ -183,7 +185,12 @@ macro_rules! sends {
         ) [comm] {
             let send = Send::new(comm, || buf.span(count, datatype), dest, tag)?;
             let comm = Arc::clone(&send.comm);
-            Request::persistent(request, comm, Status::EMPTY, Arc::new(move || send.start(Mode::$mode)))
+            Request::persistent(
+                request,
+                comm,
+                Status::EMPTY,
+                Arc::new(move || send.start(Mode::$mode)),
+            )
         }
     })*};
 }
@@ -228,7 +235,12 @@ export! {
         comm: Comm, status: StatusOut,
     ) [comm] {
         let send = Send::new(comm, || sendbuf.span(sendcount, sendtype), dest, sendtag)?;
-        exchange(send, Wanted::new(comm, source, recvtag)?, recvbuf.span(recvcount, recvtype)?, status)
+        exchange(
+            send,
+            Wanted::new(comm, source, recvtag)?,
+            recvbuf.span(recvcount, recvtype)?,
+            status,
+        )
     }
 
     fn Sendrecv_replace<Count>(
@@ -244,7 +256,8 @@ export! {
         recvbuf: Address, recvcount: Count, recvtype: Type, source: c_int, recvtag: c_int,
         comm: Comm, request: Out<Request>,
     ) [comm] {
-        let send = Send::new(comm, || sendbuf.span(sendcount, sendtype)?.snapshot(), dest, sendtag)?;
+        let send =
+            Send::new(comm, || sendbuf.span(sendcount, sendtype)?.snapshot(), dest, sendtag)?;
         let into = recvbuf.span(recvcount, recvtype)?;
         start_exchange(send, Wanted::new(comm, source, recvtag)?, into, request)
     }
@@ -254,7 +267,12 @@ export! {
         recvtag: c_int, comm: Comm, request: Out<Request>,
     ) [comm] {
         let send = Send::new(comm, || buf.span(count, datatype)?.snapshot(), dest, sendtag)?;
-        start_exchange(send, Wanted::new(comm, source, recvtag)?, buf.span(count, datatype)?, request)
+        start_exchange(
+            send,
+            Wanted::new(comm, source, recvtag)?,
+            buf.span(count, datatype)?,
+            request,
+        )
     }
 
     fn Probe(source: c_int, tag: c_int, comm: Comm, status: StatusOut) [comm] {
@@ -270,7 +288,9 @@ export! {
         found.map_or(Ok(()), |found| status.set(found))
     }
 
-    fn Mprobe(source: c_int, tag: c_int, comm: Comm, message: Out<Message>, status: StatusOut) [comm] {
+    fn Mprobe(
+        source: c_int, tag: c_int, comm: Comm, message: Out<Message>, status: StatusOut,
+    ) [comm] {
         let wanted = Wanted::new(comm, source, tag)?;
         message.check().and(status.check())?;
         process()?.wait_for(|| wanted.claim(comm, message, status))
@@ -282,7 +302,8 @@ export! {
     ) [comm] {
         let wanted = Wanted::new(comm, source, tag)?;
         flag.set(0).and(message.set(Message::NULL)).and(status.check())?;
-        look(|| wanted.claim(comm, message, status))?.map_or(Ok(()), |claimed| claimed.and(flag.set(1)))
+        look(|| wanted.claim(comm, message, status))?
+            .map_or(Ok(()), |claimed| claimed.and(flag.set(1)))
     }
 
     fn Mrecv<Count>(

@@ -114,7 +114,10 @@ export! {
         commute.set(commutes.into())
     }
 
-    fn Reduce_local<Count>(inbuf: Source, inoutbuf: Address, count: Count, datatype: Type, op: Op) [Anywhere] {
-        op.reduction(count, datatype)?.apply(&inbuf.span(count, datatype)?, &inoutbuf.span(count, datatype)?)
+    fn Reduce_local<Count>(
+        inbuf: Source, inoutbuf: Address, count: Count, datatype: Type, op: Op,
+    ) [Anywhere] {
+        op.reduction(count, datatype)?
+            .apply(&inbuf.span(count, datatype)?, &inoutbuf.span(count, datatype)?)
     }
 }

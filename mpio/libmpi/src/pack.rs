@@ -105,7 +105,9 @@ export! {
         })
     }
 
-    fn Pack_external_size<Count>(datarep: Text, incount: Count, datatype: Type, size: Out<Bytes>) [Anywhere] {
+    fn Pack_external_size<Count>(
+        datarep: Text, incount: Count, datatype: Type, size: Out<Bytes>,
+    ) [Anywhere] {
         check_datarep(datarep)?;
         size.set(total(incount, datatype.datatype()?.signature().totals().external)?)
     }

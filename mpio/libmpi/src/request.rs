@@ -245,8 +245,10 @@ export! {
     }
 
     fn Grequest_complete(request: Request) [Anywhere] {
-        let pending = request.generalized()?.and_then(|generalized| generalized.pending.lock().take());
-        let refusal = || Error::new(Class::Request, "the request is not generalized, or is complete");
+        let pending =
+            request.generalized()?.and_then(|generalized| generalized.pending.lock().take());
+        let refusal =
+            || Error::new(Class::Request, "the request is not generalized, or is complete");
         let (completer, is_freed) = pending.ok_or_else(refusal)?;
         completer.complete(Ok(0));
         if is_freed { request.free() } else { Ok(()) }

@@ -109,7 +109,8 @@ export! {
     fn Dims_create(nnodes: c_int, ndims: c_int, dims: Out<c_int>) [Anywhere] {
         ensure!(nnodes > 0, Arg, "the number of nodes is not positive ({nnodes})");
         ensure!(ndims >= 0, Dims, "the number of dimensions is negative ({ndims})");
-        let mut sizes = (0..ndims as usize).map(|index| dims.at(index).get()).collect::<Result<Vec<_>>>()?;
+        let mut sizes =
+            (0..ndims as usize).map(|index| dims.at(index).get()).collect::<Result<Vec<_>>>()?;
         let filled = fill_dimensions(nnodes, &mut sizes).is_some();
         ensure!(filled, Dims, "no grid of {nnodes} nodes has the given dimensions");
         dims.fill(sizes)
@@ -120,10 +121,14 @@ export! {
         newcomm: Out<Comm>,
     ) [comm] {
         let (grid, points) = Grid::new(ndims, dims, periods, comm.get()?.core.size())?;
-        comm.derive(newcomm, Some(grid), |core| core.create(&core.group().include(0..points as i64)?))
+        comm.derive(newcomm, Some(grid), |core| {
+            core.create(&core.group().include(0..points as i64)?)
+        })
     }
 
-    fn Cart_map(comm: Comm, ndims: c_int, dims: In<c_int>, periods: In<c_int>, newrank: Out<c_int>) [comm] {
+    fn Cart_map(
+        comm: Comm, ndims: c_int, dims: In<c_int>, periods: In<c_int>, newrank: Out<c_int>,
+    ) [comm] {
         let core = &comm.get()?.core;
         let (_, points) = Grid::new(ndims, dims, periods, core.size())?;
         newrank.set(or_undefined(Some(core.rank()).filter(|&rank| rank < points)))
@@ -132,10 +137,13 @@ export! {
     fn Cart_sub(comm: Comm, remain_dims: In<c_int>, newcomm: Out<Comm>) [comm] {
         let (grid, rank) = comm.grid()?;
         let remain = remain_dims.slice(grid.0.len() as i64)?;
-        let kept = grid.0.iter().zip(remain).filter(|(_, remains)| **remains != 0).map(|(axis, _)| *axis);
+        let kept =
+            grid.0.iter().zip(remain).filter(|(_, remains)| **remains != 0).map(|(axis, _)| *axis);
         let dropped = grid.coordinates(rank).into_iter().zip(remain);
         let corner = grid.rank_at(dropped.map(|(at, &remains)| if remains != 0 { 0 } else { at }));
-        comm.derive(newcomm, Some(Grid(kept.collect())), |core| core.split(corner.map(|rank| rank as u32), 0))
+        comm.derive(newcomm, Some(Grid(kept.collect())), |core| {
+            core.split(corner.map(|rank| rank as u32), 0)
+        })
     }
 
     fn Topo_test(comm: Comm, status: Out<c_int>) [comm] {
@@ -144,7 +152,9 @@ export! {
 
     fn Cartdim_get(comm: Comm, ndims: Out<c_int>) [comm] { ndims.fit(comm.grid()?.0.0.len()) }
 
-    fn Cart_get(comm: Comm, maxdims: c_int, dims: Out<c_int>, periods: Out<c_int>, coords: Out<c_int>) [comm] {
+    fn Cart_get(
+        comm: Comm, maxdims: c_int, dims: Out<c_int>, periods: Out<c_int>, coords: Out<c_int>,
+    ) [comm] {
         let (grid, rank) = comm.grid()?;
         grid.give_coordinates(rank, maxdims, coords)?;
         dims.fill(grid.0.iter().map(|axis| axis.size as c_int))?;
@@ -152,13 +162,19 @@ export! {
     }
 
     fn Cart_coords(comm: Comm, rank: c_int, maxdims: c_int, coords: Out<c_int>) [comm] {
-        comm.grid()?.0.give_coordinates(comm.get()?.core.group().rank(rank.into())?, maxdims, coords)
+        comm.grid()?.0.give_coordinates(
+            comm.get()?.core.group().rank(rank.into())?,
+            maxdims,
+            coords,
+        )
     }
 
     fn Cart_rank(comm: Comm, coords: In<c_int>, rank: Out<c_int>) [comm] {
         let (grid, _) = comm.grid()?;
         let found = grid.rank_at(coords.slice(grid.0.len() as i64)?.iter().map(|&at| at.into()));
-        rank.set(found.ok_or_else(|| Error::new(Class::Arg, "the coordinates are outside the grid"))?)
+        rank.set(
+            found.ok_or_else(|| Error::new(Class::Arg, "the coordinates are outside the grid"))?,
+        )
     }
 
     fn Cart_shift(

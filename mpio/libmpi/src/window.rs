@@ -146,7 +146,7 @@ impl Win {
         })
     }
 
-    /// The window, for a call that takes assertions. They only allow shortcuts, which are not taken.
+    /// The window, for a call with assertions. They only allow shortcuts, which are not taken.
     fn asserting(self, assertions: c_int) -> Result<Arc<WinObject>> {
         let window = self.get()?;
         ensure!(assertions & !ASSERTIONS == 0, Assert, "{assertions} is no set of assertions");
@@ -173,7 +173,9 @@ accesses! {
         rank: c_int, disp: Aint, count: Count, datatype: Type,
     ) [win] {
         let bytes = origin.span(origin_count, origin_type)?;
-        win.access((rank, disp, count.into(), datatype), |window, target| window.put(&bytes, target))
+        win.access((rank, disp, count.into(), datatype), |window, target| {
+            window.put(&bytes, target)
+        })
     }
 
     fn Get / Rget(
@@ -197,7 +199,8 @@ accesses! {
         result: Address, result_count: Count, result_type: Type,
         rank: c_int, disp: Aint, count: Count, datatype: Type, op: Op,
     ) [win] {
-        let (before, place) = (result.span(result_count, result_type)?, (rank, disp, count.into(), datatype));
+        let (before, place) =
+            (result.span(result_count, result_type)?, (rank, disp, count.into(), datatype));
         win.accumulate(op, || origin.span(origin_count, origin_type), Some(before), place)
     }
 }
@@ -214,8 +217,11 @@ export! {
         origin: Source, compare: Source, result: Address, datatype: Type, rank: c_int, disp: Aint,
         win: Win,
     ) [win] {
-        let [value, expected, before] = [origin, compare, result].map(|buffer| buffer.span(1, datatype));
-        let swap = |window: &Window, target: &Target| window.compare_and_swap(&value?, &expected?, &before?, target);
+        let [value, expected, before] =
+            [origin, compare, result].map(|buffer| buffer.span(1, datatype));
+        let swap = |window: &Window, target: &Target| {
+            window.compare_and_swap(&value?, &expected?, &before?, target)
+        };
         win.access((rank, disp, 1, datatype), swap).map(drop)
     }
 
@@ -233,14 +239,24 @@ export! {
         size: Aint, disp_unit: Disp, info: Info, comm: Comm, baseptr: Out<Opaque>, win: Out<Win>,
     ) [comm] {
         baseptr.check()?;
-        baseptr.set(Win::create((size, disp_unit), (info, comm, FLAVOR_ALLOCATE), win, Window::allocate)?)
+        baseptr.set(Win::create(
+            (size, disp_unit),
+            (info, comm, FLAVOR_ALLOCATE),
+            win,
+            Window::allocate,
+        )?)
     }
 
     fn Win_allocate_shared<Disp>(
         size: Aint, disp_unit: Disp, info: Info, comm: Comm, baseptr: Out<Opaque>, win: Out<Win>,
     ) [comm] {
         baseptr.check()?;
-        baseptr.set(Win::create((size, disp_unit), (info, comm, FLAVOR_SHARED), win, Window::allocate_shared)?)
+        baseptr.set(Win::create(
+            (size, disp_unit),
+            (info, comm, FLAVOR_SHARED),
+            win,
+            Window::allocate_shared,
+        )?)
     }
 
     fn Win_shared_query<Disp>(
@@ -278,7 +294,9 @@ export! {
 
     fn Win_wait(win: Win) [win] {
         let window = &win.get()?.core;
-        process()?.wait_for(|| Some(window.try_end_exposure()).filter(|ended| *ended != Ok(false))).map(drop)
+        process()?
+            .wait_for(|| Some(window.try_end_exposure()).filter(|ended| *ended != Ok(false)))
+            .map(drop)
     }
 
     fn Win_test(win: Win, flag: Out<c_int>) [win] {
@@ -289,13 +307,19 @@ export! {
 
     fn Win_lock(lock_type: c_int, rank: c_int, assertions: c_int, win: Win) [win] {
         win.asserting(assertions)?;
-        ensure!(matches!(lock_type, LOCK_EXCLUSIVE | LOCK_SHARED), LockType, "{lock_type} is no lock type");
+        ensure!(
+            matches!(lock_type, LOCK_EXCLUSIVE | LOCK_SHARED),
+            LockType,
+            "{lock_type} is no lock type"
+        );
         let lock = if lock_type == LOCK_SHARED { Lock::Shared } else { Lock::Exclusive };
         win.at(rank, |window, rank| window.lock(rank, lock)).map(drop)
     }
 
     fn Win_unlock(rank: c_int, win: Win) [win] { win.at(rank, Window::unlock).map(drop) }
-    fn Win_lock_all(assertions: c_int, win: Win) [win] { win.asserting(assertions)?.core.lock_all() }
+    fn Win_lock_all(assertions: c_int, win: Win) [win] {
+        win.asserting(assertions)?.core.lock_all()
+    }
     fn Win_unlock_all(win: Win) [win] { win.get()?.core.unlock_all() }
 
     fn Win_flush(rank: c_int, win: Win) [win] {
@@ -315,7 +339,9 @@ export! {
     }
 
     fn Win_set_info(win: Win, info: Info) [win] { win.get().and(info.check()) }
-    fn Win_get_info(win: Win, info_used: Out<Info>) [win] { win.get().and_then(|_| Info::empty(info_used)) }
+    fn Win_get_info(win: Win, info_used: Out<Info>) [win] {
+        win.get().and_then(|_| Info::empty(info_used))
+    }
 
     fn Win_create_errhandler(function: HandlerFunction, errhandler: Out<Errhandler>) [Anywhere] {
         Errhandler::create(Kind::Win, function, errhandler)
