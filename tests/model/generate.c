@@ -22,9 +22,15 @@ static long random_byte_gap(const struct recipe *r)
     return r->grain * random_gap(r->dice, r->grain);
 }
 
-static long random_sign(const struct recipe *r)
+// A stride of so many units, forwards or backwards.
+static long random_stride(const struct recipe *r, long units, long unit)
 {
-    return !r->ascends && one_in(r->dice, 3) ? -1 : 1;
+#ifdef OPEN_MPI
+    // It takes a stride of -1 byte for "one extent", and so gets the bounds wrong.
+    if (units * unit == 1)
+        return units;
+#endif
+    return !r->ascends && one_in(r->dice, 3) ? -units : units;
 }
 
 static Shape *random_resized(const struct recipe *r, const Shape *old)
@@ -37,11 +43,12 @@ static Shape *random_resized(const struct recipe *r, const Shape *old)
 static Shape *random_vector(const struct recipe *r, const Shape *old, long copies)
 {
     long length = magnitude(r->dice, copies), count = copies / length;
-    if (one_in(r->dice, 2))
-        return vector(count, length, random_sign(r) * (length + random_gap(r->dice, extent(old))),
-                      old);
-    return hvector(count, length, random_sign(r) * (length * extent(old) + random_byte_gap(r)),
-                   old);
+    if (one_in(r->dice, 2)) {
+        long stride = length + random_gap(r->dice, extent(old));
+        return vector(count, length, random_stride(r, stride, extent(old)), old);
+    }
+    long stride = length * extent(old) + random_byte_gap(r);
+    return hvector(count, length, random_stride(r, stride, 1), old);
 }
 
 // Sets where the blocks are, in bytes or in extents, and lists them.
