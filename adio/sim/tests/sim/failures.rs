@@ -1,5 +1,10 @@
 //! What the simulator reports when a program, or the engine, goes wrong.
 
+use std::{
+    future::{pending, poll_fn},
+    task::Poll,
+};
+
 use mpio_engine::{Class, Coordination, Direction, Position, Whence, hints::Hints};
 use mpio_sim::{Failure, Machine, Simulation};
 
@@ -7,16 +12,33 @@ use crate::trial::access;
 
 #[test]
 fn a_deadlock_names_who_waits_for_whom() {
+    let failure = Simulation::new(Machine::new(4, 2)).run(async |rank| {
+        let receive = |from| rank.comm().receive(from, 7).map_or(Poll::Pending, Poll::Ready);
+        match rank.index() {
+            0 => drop(poll_fn(|_| receive(Some(2))).await),
+            1 => drop(poll_fn(|_| receive(None)).await),
+            2 => {}
+            _ => pending().await,
+        }
+    });
+    assert_eq!(
+        failure.unwrap_err().to_string(),
+        "deadlock: rank 0 waits for tag 7 from rank 2; rank 1 waits for tag 7 from any rank; \
+         rank 3 waits for its node's shared memory"
+    );
+}
+
+#[test]
+fn a_rank_that_skips_a_collective_call_is_a_deadlock() {
     let failure = Simulation::new(Machine::new(3, 2)).run(async |rank| {
         let file = rank.open(Hints::default()).await.unwrap();
         if rank.index() != 2 {
             file.sync().await.unwrap();
         }
     });
-    assert_eq!(
-        failure.unwrap_err().to_string(),
-        "deadlock: rank 0 waits for tag 0 from rank 2; rank 1 waits for tag 1 from rank 0"
-    );
+    let Err(Failure::Deadlock(waits)) = failure else { panic!("{failure:?}") };
+    let is_named = |rank| waits.contains(&format!("rank {rank} waits"));
+    assert_eq!([0, 1, 2].map(is_named), [true, true, false]);
 }
 
 #[test]
