@@ -176,7 +176,8 @@ void set_random_view(Case *c)
     large_constructors = one_in(&c->own, 4);
     *view = (struct view){.datarep = PICK(&c->common, datareps)};
     view->disp = one_in(&c->common, 2) ? 0 : magnitude(&c->common, c->limit / 4);
-    bool repeats = c->amode & MPI_MODE_RDONLY && one_in(&c->common, 2);
+    // Such a view may take a system call for each byte.
+    bool repeats = c->amode & MPI_MODE_RDONLY && one_in(&c->common, 2) && c->limit < 1 << 19;
     enum sharing sharing = repeats ? REPEATING : PICK(&c->common, sharings);
 
     choose_etype(c);

@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 use tempfile::TempDir;
 
 use crate::{Mpi, mpi::HOST_ENVIRONMENT, scratch};
@@ -117,7 +117,7 @@ impl Job {
         self.start().wait()
     }
 
-    /// Starts the job as a process group of its own.
+    /// Starts the job as a process group of its own, which ends if this thread does.
     pub fn start(self) -> Running {
         // Files, unlike pipes, need no reader and do not wait for a straggler to close them.
         let streams = scratch();
@@ -147,6 +147,9 @@ impl Job {
         let mut words = self.launcher.iter().chain(&self.rank);
         let mut command = Command::new(words.next().expect("a job has a program"));
         command.args(words).current_dir(&self.folder).process_group(0);
+        // In a group of its own, the job would not hear of a Ctrl-C that ends the tests.
+        // SAFETY: the closure makes one system call and allocates nothing.
+        unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::TERM))?)) };
         for name in CLEARED {
             command.env_remove(name);
         }

@@ -3,7 +3,8 @@
 #include "files.h"
 #include "process.h"
 
-enum { WARM_UP = 1000, N = 16, SLACK_KIB = 768 };
+// The slack covers the table of error messages, which fills up and then stays.
+enum { WARM_UP = 1000, N = 16, SLACK_KIB = 1024 };
 
 static void use_a_file(int rank, int round)
 {
