@@ -6,22 +6,23 @@
 use std::{
     env, fs,
     io::{self, Write},
-    os::unix::ffi::OsStrExt,
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{self, Path},
+    process::Command,
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use clap_complete::Shell;
 use mpio_tools::bundle::{Bundle, replace_file, replace_link};
 
-use crate::{ALIASES, compile::escaped, completions};
+use crate::{ALIASES, compile::escaped};
 
 /// The names under which projects ask pkg-config for an MPI.
 const PACKAGES: [&str; 4] = ["mpio", "mpi", "mpi-c", "mpi-cxx"];
-const COMPLETIONS: [(Shell, &str); 3] = [
-    (Shell::Bash, "share/bash-completion/completions/mpio"),
-    (Shell::Fish, "share/fish/vendor_completions.d/mpio.fish"),
-    (Shell::Zsh, "share/zsh/site-functions/_mpio"),
+/// Where each shell looks for the completions of the command `%`.
+const COMPLETIONS: [(&str, &str); 3] = [
+    ("bash", "share/bash-completion/completions/%"),
+    ("fish", "share/fish/vendor_completions.d/%.fish"),
+    ("zsh", "share/zsh/site-functions/_%"),
 ];
 
 pub fn run(prefix: &Path) -> Result<()> {
@@ -42,26 +43,31 @@ pub fn run(prefix: &Path) -> Result<()> {
     }
 
     Bundle::install(prefix)?;
-    copy_commands(&prefix.join("bin"))?;
+    copy_commands(prefix)?;
     for link in links {
         replace_link(&prefix.join(link), "mpio")?;
     }
     for package in packages {
         replace_file(&prefix.join(package), &package_text(prefix), 0o644)?;
     }
-    for (shell, name) in COMPLETIONS {
-        replace_file(&prefix.join(name), &completions(shell), 0o644)?;
-    }
     Ok(writeln!(io::stdout(), "Installed. Put {:?} on PATH.", prefix.join("bin"))?)
 }
 
-/// Copies this command, and `mpio-bench` if that stands beside it.
-fn copy_commands(bin: &Path) -> Result<()> {
+/// Copies this command, and `mpio-bench` if that stands beside it, each with its completions.
+fn copy_commands(prefix: &Path) -> Result<()> {
     let this = env::current_exe().context("find this command's file")?;
-    let bench = Some(this.with_file_name("mpio-bench")).filter(|path| path.exists());
+    // In a folder that others write to, the file of that name could be anybody's.
+    let owner = |path: &Path| path.symlink_metadata().ok().map(|found| found.uid());
+    let bench = Some(this.with_file_name("mpio-bench")).filter(|path| owner(path) == owner(&this));
     for (name, source) in [("mpio", this)].into_iter().chain(bench.map(|it| ("mpio-bench", it))) {
         let bytes = fs::read(&source).with_context(|| format!("read {source:?}"))?;
-        replace_file(&bin.join(name), &bytes, 0o755)?;
+        for (shell, place) in COMPLETIONS {
+            let script = Command::new(&source).args(["completions", shell]).output();
+            let script = script.with_context(|| format!("run {source:?}"))?;
+            ensure!(script.status.success(), "{source:?} gives no completions for {shell}");
+            replace_file(&prefix.join(place.replace('%', name)), &script.stdout, 0o644)?;
+        }
+        replace_file(&prefix.join("bin").join(name), &bytes, 0o755)?;
     }
     Ok(())
 }
