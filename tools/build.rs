@@ -27,8 +27,9 @@ const SOURCES: [&str; 9] = [
     "mpio/overlay",
 ];
 
-/// The other names that programs built for MPICH ask for: conda's, then Debian's.
-const STAND_INS: [&str; 5] = [
+/// The names that programs built for MPICH ask for: conda's, then Debian's.
+const STAND_INS: [&str; 6] = [
+    "libmpi.so.12",
     "libmpicxx.so.12",
     "libmpifort.so.12",
     "libmpich.so.12",
@@ -58,13 +59,15 @@ fn main() -> Result<()> {
 /// Returns each file's place under a prefix, and where it is now.
 fn build_files(workspace: &Path, out: &Path) -> Result<Vec<(String, PathBuf)>> {
     let built = build_libraries(workspace, &out.join("target"))?;
-    let libmpi = built.join("libmpi.so");
     let mut files = vec![
-        ("lib/libmpi.so.12".into(), libmpi.clone()),
+        ("lib/libmpi.so.12".into(), built.join("libmpi.so")),
         ("lib/libmpio_overlay.so".into(), built.join("libmpio_overlay.so")),
     ];
+    // The linker records a dependency by its soname, so this makes the others name a path.
+    let real = out.join("real.so");
+    link_empty("$ORIGIN/../libmpi.so.12", Path::new("-lc"), &real)?;
     for soname in STAND_INS {
-        build_stand_in(soname, &libmpi, out)?;
+        link_empty(soname, &real, &out.join(soname))?;
         files.push((format!("lib/mpio/{soname}"), out.join(soname)));
     }
     list_headers(&workspace.join("mpio/libmpi/include"), "include", &mut files)?;
@@ -84,14 +87,14 @@ fn build_libraries(workspace: &Path, target_dir: &Path) -> Result<PathBuf> {
     Ok(target_dir.join(target).join(profile))
 }
 
-/// Links a library that has a name, no code, and `libmpi` as its dependency.
-fn build_stand_in(soname: &str, libmpi: &Path, out: &Path) -> Result<()> {
+/// Links a library that has a name, no code, and one dependency.
+fn link_empty(soname: &str, dependency: &Path, output: &Path) -> Result<()> {
     run(Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()))
         .args(["-shared", "-nostdlib", "-Wl,--no-as-needed,-z,noexecstack"])
         .arg(format!("-Wl,-soname,{soname}"))
-        .arg(libmpi)
+        .arg(dependency)
         .arg("-o")
-        .arg(out.join(soname)))
+        .arg(output))
 }
 
 fn list_headers(folder: &Path, place: &str, files: &mut Vec<(String, PathBuf)>) -> Result<()> {

@@ -35,7 +35,7 @@ impl User {
         job.env("HOME", self.path(home)).env("TMPDIR", self.path("tmp"))
     }
 
-    /// The library that ranks get.
+    /// A library that ranks are given.
     fn library(&self, home: &str) -> PathBuf {
         let outcome = self.mpio(home).args(["run", "printenv", "LD_PRELOAD"]).run();
         assert_eq!(outcome.stderr, "");
@@ -71,8 +71,9 @@ fn missing_and_truncated_files_come_back() {
     let library = user.library("home");
     let whole = fs::read(&library).unwrap();
     fs::write(&library, "").unwrap();
-    fs::remove_dir_all(library.with_file_name("mpio")).unwrap();
-    assert!(fs::read(user.library("home")).unwrap() == whole);
+    let real = library.with_file_name("../libmpi.so.12");
+    fs::remove_file(&real).unwrap();
+    assert!(fs::read(user.library("home")).unwrap() == whole && real.exists());
 }
 
 #[test]

@@ -83,3 +83,10 @@ fn programs_from_mpichs_compilers_get_mpio() {
         assert_eq!(outcome.stdout, "2 on mpio\n");
     }
 }
+
+#[test]
+fn a_program_for_open_mpi_is_refused() {
+    let program = Mpi::Alone(Host::OpenMpi).compile("tools/project/hello.c");
+    let outcome = Job::new(Mpi::Core, 2, &program.path).run();
+    assert!(!outcome.expect_failure(&["libmpi.so.40", "mpio over"]).path("letters").exists());
+}

@@ -51,6 +51,14 @@ fn the_wrappers_work_in_a_prefix_of_any_name() {
 }
 
 #[test]
+fn profilers_see_the_calls_whether_linked_or_preloaded() {
+    let script = r#"mpicc -shared -fPIC "$1/../profiler.c" -o profiler.so
+        mpicc "$1/hello.c" ./profiler.so -o linked; mpiexec ./linked
+        mpicc "$1/hello.c" -o plain; LD_PRELOAD=./profiler.so mpiexec ./plain"#;
+    assert_eq!(Prefix::installed("plain").script(script), "profiled\n1 on mpio\n".repeat(2));
+}
+
+#[test]
 fn a_moved_prefix_uses_its_own_files() {
     let old = Prefix::installed("old");
     let new = Prefix::empty("new");
@@ -67,7 +75,8 @@ fn a_wrapper_without_input_does_not_link() {
 fn installing_again_works_and_everyone_may_read_the_result() {
     let prefix = Prefix::installed("plain");
     prefix.script(r#"umask 077; mpio install --prefix "$0""#);
-    for name in ["bin/mpiexec", "include/mpi.h", "lib/libmpi.so", "lib/libmpio_overlay.so"] {
+    for name in ["bin/mpiexec", "include/mpi.h", "lib/libmpi.so", "share/zsh/site-functions/_mpio"]
+    {
         assert_eq!(prefix.path.join(name).metadata().unwrap().permissions().mode() & 0o6, 0o4);
     }
 }

@@ -123,6 +123,12 @@ pub fn is_launched() -> bool {
     env::var_os(JOB_VARIABLE).is_some()
 }
 
+/// Whether the launcher started this very process.
+pub fn is_child_of_launcher() -> bool {
+    let parent = format!("{}:", std::os::unix::process::parent_id());
+    env::var(JOB_VARIABLE).is_ok_and(|address| address.starts_with(&parent))
+}
+
 fn fcntl(fd: RawFd, command: libc::c_int, value: libc::c_int) -> io::Result<()> {
     // SAFETY: every command used here takes an integer.
     match unsafe { libc::fcntl(fd, command, value) } {

@@ -24,6 +24,7 @@ mod message;
 mod op;
 mod pack;
 mod request;
+mod rival;
 mod status;
 mod tool;
 mod topology;

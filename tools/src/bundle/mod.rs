@@ -24,8 +24,8 @@ include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
 /// The name by which the linker finds the library.
 const LINK_NAME: &str = "lib/libmpi.so";
-/// The folder of the empty libraries that take the place of MPICH's other ones.
-const STAND_INS: &str = "lib/mpio";
+/// The folder of the empty libraries that take the place of MPICH's, and depend on ours.
+const STAND_INS: &str = "lib/mpio/";
 /// Holds the digest, in a prefix that [`Bundle::install`] has filled.
 const STAMP: &str = "lib/mpio/digest";
 
@@ -120,29 +120,19 @@ impl Bundle {
         self.temporary
     }
 
-    /// The standalone library.
-    pub fn libmpi(&self) -> PathBuf {
-        self.root.join("lib/libmpi.so.12")
-    }
-
-    /// The library that replaces another MPI's I/O.
-    pub fn overlay(&self) -> PathBuf {
-        self.root.join("lib/libmpio_overlay.so")
-    }
-
     /// Makes a program use the standalone library, whichever MPICH it was linked to.
     ///
     /// The loader skips a dependency whose soname is loaded already. Unlike `LD_LIBRARY_PATH`,
-    /// that also holds against an `RPATH`.
+    /// that also holds against an `RPATH`. The library itself is only the stand-ins' dependency,
+    /// which puts it behind the profilers that the program is linked to.
     pub fn preload_core(&self, command: &mut Command) {
         let stand_ins = Self::names().filter(|name| name.starts_with(STAND_INS));
-        let stand_ins = stand_ins.map(|name| self.root.join(name));
-        preload(command, [self.libmpi()].into_iter().chain(stand_ins));
+        preload(command, stand_ins.map(|name| self.root.join(name)));
     }
 
     /// Makes a program use mpio's I/O on its own MPI.
     pub fn preload_overlay(&self, command: &mut Command) {
-        preload(command, [self.overlay()]);
+        preload(command, [self.root.join("lib/libmpio_overlay.so")]);
     }
 }
 
