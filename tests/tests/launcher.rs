@@ -50,7 +50,7 @@ fn lines_of_different_ranks_do_not_mix() {
 
 #[test]
 fn a_prompt_appears_and_user_signals_reach_the_ranks() {
-    let text = "trap 'echo got; exit' USR1; printf 'ready? '; while :; do sleep 20 & wait; done";
+    let text = "trap 'echo got; exit 0' USR1; printf 'ready? '; while :; do sleep 20 & wait; done";
     let mut job = script(2, text).start();
     job.await_output(|output| output == "ready? ready? ");
     kill_process(job.pid(), Signal::USR1).unwrap();
