@@ -27,6 +27,7 @@ const SMALL_WRITE: u64 = 16 << 10;
 pub(crate) struct Descriptor {
     fd: OwnedFd,
     file_type: FileType,
+    pub inode: u64,
     pub system: FileSystem,
     pub readable: bool,
     pub direct: Option<Direct>,
@@ -54,7 +55,8 @@ impl Descriptor {
             Err(Errno::ACCESS) if how.write && !how.read => (open(OFlags::WRONLY)?, false),
             opened => (opened?, true),
         };
-        let file_type = FileType::from_raw_mode(fs::fstat(&fd)?.st_mode);
+        let fs::Stat { st_mode, st_ino: inode, .. } = fs::fstat(&fd)?;
+        let file_type = FileType::from_raw_mode(st_mode);
         let system = match file_type {
             FileType::RegularFile => {
                 fs::fstatfs(&fd).map_or(FileSystem::Unknown, |status| FileSystem::of(&status))
@@ -69,7 +71,7 @@ impl Descriptor {
         let regular = file_type == FileType::RegularFile;
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), system, hints)).flatten();
         let (size_limit, sync_failure) = (AtomicU64::new(0), Mutex::new(None));
-        Ok(Self { fd, file_type, system, readable, direct, size_limit, sync_failure })
+        Ok(Self { fd, file_type, inode, system, readable, direct, size_limit, sync_failure })
     }
 
     pub fn is_cached(&self) -> bool {

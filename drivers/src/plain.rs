@@ -83,6 +83,10 @@ impl Driver for PlainFile {
         self.geometry
     }
 
+    fn inode(&self) -> Option<u64> {
+        Some(self.file.inode)
+    }
+
     fn report(&self, hints: &mut Hints) {
         self.transfer.report(slice::from_ref(&self.file), hints);
         for key in [Key::StripingFactor, Key::StartIodevice, Key::StripeTargets] {

@@ -25,6 +25,8 @@ struct Conversion {
     /// `None` for external32.
     converter: Option<Box<dyn Converter>>,
     scratch: Vec<u8>,
+    /// The elements that a write has in `scratch`. One that a window cuts is asked for twice.
+    encoded: Range<u64>,
     /// Elements of which only a part has been read, by position: their bytes and how many.
     partial: BTreeMap<u64, (Vec<u8>, usize)>,
 }
@@ -61,8 +63,13 @@ impl Data {
             );
             return Ok(Self::native(buffer));
         }
-        let conversion =
-            Conversion { signature, converter, scratch: Vec::new(), partial: BTreeMap::new() };
+        let conversion = Conversion {
+            signature,
+            converter,
+            scratch: Vec::new(),
+            encoded: 0..0,
+            partial: BTreeMap::new(),
+        };
         Ok(Self { buffer, conversion: Some(Box::new(conversion)) })
     }
 
@@ -78,6 +85,11 @@ impl Data {
         self.conversion
             .as_ref()
             .map_or(transferred, |conversion| conversion.floor(transferred).native)
+    }
+
+    /// Whether the stream must be taken from start to end, as MPI promises a user's converter.
+    pub fn is_sequential(&self) -> bool {
+        self.conversion.as_ref().is_some_and(|conversion| conversion.converter.is_some())
     }
 
     /// The buffer, if its bytes are those of the file.
@@ -222,6 +234,9 @@ impl Conversion {
     }
 
     fn encode(&mut self, buffer: &Buffer, first: Totals, last: Totals) -> Result<()> {
+        if std::mem::replace(&mut self.encoded, first.elements..last.elements) == self.encoded {
+            return Ok(());
+        }
         match &mut self.converter {
             Some(converter) => converter.convert(first.elements..last.elements, &mut self.scratch),
             None => Ok(buffer.pack_external(first.external, &mut self.scratch)?),

@@ -80,6 +80,11 @@ pub trait Driver: Send + Sync {
 
     fn geometry(&self) -> Geometry;
 
+    /// The number of the file's inode, by which two names are told to mean different files.
+    fn inode(&self) -> Option<u64> {
+        None
+    }
+
     /// Records the hints that really hold for this file, such as its striping.
     fn report(&self, _hints: &mut Hints) {}
 

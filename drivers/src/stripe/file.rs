@@ -210,6 +210,10 @@ impl Driver for StripedFile {
         Kind::Stripe.name()
     }
 
+    fn inode(&self) -> Option<u64> {
+        Some(self.objects.first()?.inode)
+    }
+
     fn geometry(&self) -> Geometry {
         self.geometry
     }

@@ -116,7 +116,7 @@ impl Mask {
     /// Takes a bitmap that nobody is marking any more, and clears it.
     pub fn take(words: &[AtomicU64], shift: u32) -> Self {
         let mask = Self::new(shift, words.iter().map(|word| word.load(Relaxed)));
-        words.iter().for_each(|word| word.store(0, Relaxed));
+        words.iter().filter(|word| word.load(Relaxed) != 0).for_each(|word| word.store(0, Relaxed));
         mask
     }
 

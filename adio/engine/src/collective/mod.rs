@@ -75,7 +75,10 @@ impl Collective {
         tuning: &Tuning,
     ) -> Result<u64> {
         let store = &self.store;
-        let opening = plan::opening(direction, selection, tuning, self.setting, self.team.size);
+        let opening = match data.is_sequential() && selection.len > 0 {
+            true => Opening::Alone("a conversion function takes its items in order"),
+            false => plan::opening(direction, selection, tuning, self.setting, self.team.size),
+        };
         let mine = match opening {
             Opening::Alone(reason) => {
                 store.observer.explain(direction, reason, Decision::Independent);
@@ -109,12 +112,6 @@ impl Collective {
         summary: Summary,
     ) -> Result<u64> {
         let (aggregates, mut reason) = summary.aggregates(direction, tuning, self.setting);
-        if direction == Direction::Write
-            && summary.is_dense()
-            && self.team.rank == self.aggregators.rank(0)
-        {
-            self.store.reserve(summary.span.clone());
-        }
         let mut ring = None;
         if aggregates {
             ring = self.take_ring(call, tuning.window, summary.bytes).await?;

@@ -20,11 +20,11 @@ impl TwoPhase<'_> {
             team.send(node.leader(), Topic::Node, wire::encode(mine));
             return wire::decode(&team.receive(Some(node.leader()), Topic::Node).await.1);
         }
-        let mut parts = vec![mine.clone()];
+        let mut sum = mine.clone();
         for &rank in node.followers() {
-            parts.push(wire::decode(&team.receive(Some(rank), Topic::Node).await.1)?);
+            let theirs = wire::decode(&team.receive(Some(rank), Topic::Node).await.1)?;
+            sum = Census::sum([sum, theirs]);
         }
-        let sum = Census::sum(parts);
         node.tell(team, &wire::encode(&sum));
         Ok(sum)
     }

@@ -1,6 +1,6 @@
 //! Every read and write: a direction, a way of positioning, and a coordination.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::Range, pin::pin, sync::Arc};
 
 use bincode::{Decode, Encode};
 use mpio_layout::Buffer;
@@ -61,58 +61,60 @@ impl File {
             (_, _, Direction::Read) => (Kind::Collective, Call::Read),
             (_, _, Direction::Write) => (Kind::Collective, Call::Write),
         };
-        let (settings, selection, mut data) = match self.prepare(access, kind) {
+        let (settings, selection, mut data, claim) = match self.prepare(access, kind) {
             Ok(prepared) => prepared,
             Err(error) => return self.refusal(kind, call, error),
         };
         let file = self.clone();
-        let counted = move |file: &File, data: &Data, moved: u64| {
-            let counter = if direction == Direction::Read {
-                Counter::BytesRead
-            } else {
-                Counter::BytesWritten
-            };
-            file.0.collective.store.observer.count(counter, moved);
-            data.in_memory(moved)
-        };
-        match kind {
-            Kind::Independent => self.operation(kind, async move {
-                let collective::Collective { store, team, .. } = &file.0.collective;
-                let moved = independent::transfer(
-                    store,
+        self.operation(kind, async move {
+            let (collective, tuning) = (&file.0.collective, &settings.tuning);
+            let observer = &collective.store.observer;
+            let moved = match kind {
+                Kind::Independent => independent::transfer(
+                    &collective.store,
                     direction,
                     &selection,
                     &mut data,
-                    &settings.tuning,
-                );
-                Ok(counted(&file, &data, moved.map_err(|error| team.blame(call, error))?))
-            }),
-            Kind::Collective => self.operation(kind, async move {
-                let collective = &file.0.collective;
-                let transfer =
-                    collective.transfer(call, direction, &selection, &mut data, &settings.tuning);
-                let moved = collective.store.observer.time_waiting(transfer).await?;
-                Ok(counted(&file, &data, moved))
-            }),
-            Kind::Ordered => self.operation(kind, async move {
-                let (collective, view) = (&file.0.collective, (&settings.tiling, settings.uniform));
-                let reserve = |etypes| file.0.shared_pointer.advance(etypes);
-                let transfer = collective::ordered(
-                    collective,
-                    direction,
-                    view,
-                    &mut data,
-                    &settings.tuning,
-                    reserve,
-                );
-                let moved = collective.store.observer.time_waiting(transfer).await?;
-                Ok(counted(&file, &data, moved))
-            }),
+                    tuning,
+                )
+                .map_err(|error| collective.team.blame(call, error)),
+                Kind::Collective => {
+                    let transfer =
+                        pin!(collective.transfer(call, direction, &selection, &mut data, tuning));
+                    observer.time_waiting(transfer).await
+                }
+                Kind::Ordered => {
+                    let (view, pointer) =
+                        ((&settings.tiling, settings.uniform), &file.0.shared_pointer);
+                    let reserve = |etypes| pointer.advance(etypes);
+                    let transfer = pin!(collective::ordered(
+                        collective, direction, view, &mut data, tuning, reserve
+                    ));
+                    observer.time_waiting(transfer).await
+                }
+            };
+            let moved = moved.inspect_err(|_| file.give_back(claim))?;
+            observer.count([Counter::BytesRead, Counter::BytesWritten][direction as usize], moved);
+            Ok(data.in_memory(moved))
+        })
+    }
+
+    /// Moves the individual pointer back over a failed access, unless it has moved again since. So
+    /// a collective call that one rank has refused leaves the pointers of all where they were.
+    fn give_back(&self, claim: Range<i64>) {
+        let position = &mut self.0.cursor.lock().position;
+        if *position == claim.end {
+            *position = claim.start;
         }
     }
 
-    /// Checks an access and claims its place. An ordered one gets its place only as it runs.
-    fn prepare(&self, access: Access, kind: Kind) -> Result<(Arc<Settings>, Selection, Data)> {
+    /// Checks an access and claims its place; the range is what it takes of the individual pointer.
+    /// An ordered one gets its place only as it runs.
+    fn prepare(
+        &self,
+        access: Access,
+        kind: Kind,
+    ) -> Result<(Arc<Settings>, Selection, Data, Range<i64>)> {
         self.check_open()?;
         let buffer = access.buffer?;
         self.0.mode.allows(access.direction)?;
@@ -123,17 +125,22 @@ impl File {
         let tiling = &settings.tiling;
         let data = Data::new(buffer, &tiling.view.datarep, access.converter)?;
         let (len, etypes) = (data.size(), tiling.etypes(data.size())?);
+        let mut claim = 0..0;
         let selection = match access.position {
             Position::At(offset) => tiling.select(offset, len)?,
             Position::Individual => {
                 let mut cursor = self.0.cursor.lock();
                 let selection = tiling.select(cursor.position, len)?;
-                cursor.position += etypes;
+                claim = cursor.position..cursor.position + etypes;
+                cursor.position = claim.end;
                 selection
             }
             Position::Shared if kind == Kind::Ordered || len == 0 => Selection::EMPTY,
-            Position::Shared => tiling.select(self.advance_shared(etypes)?, len)?,
+            Position::Shared => {
+                tiling.select(0, len)?;
+                tiling.select(self.advance_shared(etypes)?, len)?
+            }
         };
-        Ok((settings, selection, data))
+        Ok((settings, selection, data, claim))
     }
 }

@@ -48,6 +48,8 @@ impl Merge for Hints {
 /// What the ranks find when they have opened the file.
 #[derive(Encode, Decode)]
 struct Survey {
+    name: String,
+    inode: Option<u64>,
     nodes: Vec<Candidates>,
     shares_memory: bool,
     concurrent: bool,
@@ -58,6 +60,11 @@ struct Survey {
 
 impl Merge for Survey {
     fn merge(&mut self, next: Self) -> Result<(), String> {
+        // Inode numbers need not agree between the clients of every file system.
+        let is_local = self.cached && next.cached && next.nodes.is_empty();
+        if self.inode != next.inode && (self.name != next.name || is_local) {
+            return Err(format!("the files {:?} and {:?}", self.name, next.name));
+        }
         self.shares_memory &= next.shares_memory;
         self.concurrent &= next.concurrent;
         self.cached &= next.cached;
@@ -229,6 +236,8 @@ async fn convene(
     let trays = if has_trays(team, node) { Trays::size_for(team.size) } else { 0 };
     let memory = node.share(team, SharedPointer::SIZE + trays).await.ok();
     let survey = driver.clone().map(|driver| Survey {
+        name: team.name.clone(),
+        inode: driver.inode(),
         nodes: Vec::from_iter((team.rank == node.leader()).then(|| {
             Candidates::new(
                 &node.ranks,

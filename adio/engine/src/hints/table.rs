@@ -93,13 +93,13 @@ hints! {
     DsRead "romio_ds_read" Rank, Kind::Switch, Some("automatic"),
         "Whether reads with holes fetch the holes too, to make fewer calls.";
     DsWrite "romio_ds_write" File, Kind::Switch, Some("automatic"),
-        "Whether writes with holes go through a mapping, or read, modify and write under a lock.";
+        "Whether writes with holes go through a mapping, or read, modify and write under a lock. `disable` at open rules out the latter for good.";
     ReadBufferSize "ind_rd_buffer_size" Rank, BUFFER, Some("262144"),
-        "Size of the buffer for sieving and converting in independent reads.";
+        "Size of the buffer for sieving and converting in independent reads. If given, it bounds mappings too.";
     WriteBufferSize "ind_wr_buffer_size" Rank, BUFFER, Some("1048576"),
-        "Size of the buffer for sieving and converting in independent writes.";
+        "Size of the buffer for sieving and converting in independent writes. If given, it bounds mappings too.";
     Mapping "mpio_mapping" Rank, Kind::Switch, Some("automatic"),
-        "Whether sieving on a local file system may map the file instead of buffering it.";
+        "Whether sieving on a local file system may map the file. If not, reads use a buffer and writes go block by block.";
     Writeback "mpio_writeback" Rank, Kind::Switch, Some("automatic"),
         "Whether writes start on their way to the disk at once, which shortens a later sync. By default large ones do, once the program has synced a file.";
     RanksPerNode "mpio_ranks_per_node" Open, POSITIVE, None,

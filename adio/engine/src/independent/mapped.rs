@@ -8,13 +8,11 @@ use memmap2::{Advice, MmapOptions, MmapRaw};
 use super::{Job, fault};
 use crate::{
     Direction, Result,
+    driver::Piece,
     hints::Switch,
     observe::{Method, stats::Counter},
     segment::HUGE_PAGE,
 };
-
-/// How much of the file is mapped at a time. Mapped pages count as the process's memory.
-pub(super) const WINDOW: u64 = 16 << 20;
 
 /// Below this span, a buffered read costs less than setting up a mapping.
 const WORTH_MAPPING_TO_READ: u64 = 1 << 20;
@@ -25,8 +23,10 @@ impl Job<'_> {
     pub(super) fn may_map(&self) -> bool {
         let span = self.selection.span();
         let is_worthwhile = match self.tuning.mapping {
+            Switch::Automatic if self.direction == Direction::Write => true,
             Switch::Automatic => {
-                self.direction == Direction::Write || span.end - span.start >= WORTH_MAPPING_TO_READ
+                span.end - span.start >= WORTH_MAPPING_TO_READ
+                    && self.tuning.map_size(Direction::Read) >= WORTH_MAPPING_TO_READ
             }
             switch => switch == Switch::Enable,
         };
@@ -45,7 +45,7 @@ impl Job<'_> {
             return 0;
         }
         store.reserve(span.clone());
-        let (index, ranks) = store.place;
+        let (index, ranks) = if self.data.is_sequential() { (0, 1) } else { store.place };
         self.selection
             .position_at((span.start + (span.end - span.start) / ranks * index) / HUGE * HUGE)
     }
@@ -59,8 +59,8 @@ impl Job<'_> {
             if !is_write {
                 return Ok(false);
             }
-            // Writing the last byte grows the file, and unlike truncating never shrinks it.
-            self.list(self.selection.len - 1..self.selection.len)?;
+            // Unlike truncating, writing never shrinks the file. This byte gets its value later.
+            self.transfer.write(&[Piece { offset: self.selection.span().end - 1, bytes: &[0] }])?;
         }
         let timer = store.observer.time_transfer(self.direction, span.clone());
         let Some(map) = self.map(&span) else {

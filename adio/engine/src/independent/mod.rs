@@ -42,6 +42,9 @@ pub(crate) fn transfer(
     }
     let transfer = &store.begin(direction, tuning.atomic.then(|| selection.span()))?;
     let mut job = Job { transfer, direction, selection, data, tuning, buffer: Vec::new() };
+    if direction == Direction::Read && !selection.is_ascending() {
+        return job.read_overlapping(0..selection.len);
+    }
     if selection.layout().is_contiguous() || !selection.is_ascending() {
         return job.list(0..selection.len);
     }
@@ -61,7 +64,7 @@ impl Job<'_> {
         while position < whole.end {
             let start = selection.offset_at(position);
             let end = if may_map {
-                (start + 1).next_multiple_of(mapped::WINDOW)
+                (start + 1).next_multiple_of(self.tuning.map_size(self.direction))
             } else {
                 start + self.tuning.buffer_size(self.direction)
             };

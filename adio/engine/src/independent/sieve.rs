@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Job, room};
-use crate::{Result, driver::Piece, observe::Method, store::Held};
+use crate::{Direction, Result, driver::Piece, observe::Method, plan, store::Held};
 
 impl Job<'_> {
     /// Returns the position that it got to, which is the end unless the file ended first.
@@ -28,6 +28,41 @@ impl Job<'_> {
             }
         }
         Ok(position)
+    }
+
+    /// Reads through a view whose blocks overlap or step back, and returns the position it got to.
+    /// The stream is halved until a part lies within one buffer.
+    pub(super) fn read_overlapping(&mut self, stream: Range<u64>) -> Result<u64> {
+        let (size, len) = (self.tuning.buffer_size(Direction::Read), stream.end - stream.start);
+        if len <= size {
+            let (mut offset, mut end, mut blocks) = (u64::MAX, 0, 0);
+            self.selection.runs(&stream, &mut |runs| {
+                runs.for_each(|at, len| {
+                    (offset, end, blocks) =
+                        (offset.min(at as u64), end.max(at as u64 + len), blocks + 1)
+                });
+            });
+            let gap = plan::reads_through(self.tuning, self.transfer.store.geometry.cached);
+            if blocks == 1 || gap == 0 || (end - offset).saturating_sub(len) / blocks > gap {
+                return self.list(stream);
+            }
+            if end - offset <= size {
+                let bytes = room(&mut self.buffer, end - offset);
+                if self.transfer.read(&mut [Piece { offset, bytes }])? < end - offset {
+                    return self.list(stream);
+                }
+                let from = self.selection.place(stream.start, bytes.as_mut_ptr(), offset);
+                // SAFETY: the buffer holds every block of these positions.
+                unsafe { self.data.copy_in(stream.clone(), from, &self.transfer.store.observer)? };
+                self.note(Method::Sieve, &stream);
+                return Ok(stream.end);
+            }
+        }
+        let middle = stream.start + len / 2;
+        match self.read_overlapping(stream.start..middle)? {
+            reached if reached < middle => Ok(reached),
+            _ => self.read_overlapping(middle..stream.end),
+        }
     }
 
     /// Writes positions that span at most one buffer, and returns their end.

@@ -50,7 +50,9 @@ impl Strategy {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Domains {
+    /// Where the first cell starts, at or before the range.
     origin: u64,
+    start: u64,
     end: u64,
     cell: u64,
     window: u64,
@@ -80,6 +82,7 @@ impl Domains {
         };
         Self {
             origin,
+            start: span.start,
             end: span.end,
             cell,
             window: window.min(cell).min(span.end - origin),
@@ -133,11 +136,12 @@ impl Domains {
         let cell_start =
             self.origin + self.step(round / windows, self.aggregator(step)) * self.cell;
         let start = cell_start + round % windows * self.window;
-        start..(start + self.window).min(cell_start.saturating_add(self.cell)).min(self.end)
+        start.max(self.start)
+            ..(start + self.window).min(cell_start.saturating_add(self.cell)).min(self.end)
     }
 
     /// Every window starts and ends on a multiple of two to this power.
     pub fn alignment_bits(&self) -> u32 {
-        (self.origin | self.end | self.cell | self.window).trailing_zeros()
+        (self.origin | self.start | self.end | self.cell | self.window).trailing_zeros()
     }
 }

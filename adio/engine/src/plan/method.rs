@@ -140,11 +140,6 @@ impl Summary {
         }
     }
 
-    /// Whether the bytes are as many as the span has, which they fill unless ranks overlap.
-    pub fn is_dense(&self) -> bool {
-        self.bytes == self.span.end - self.span.start
-    }
-
     /// Whether to aggregate, and why.
     pub fn aggregates(
         &self,

@@ -7,6 +7,10 @@ use crate::{
     hints::{Hints, Key, Switch},
 };
 
+/// How much of a file is mapped at a time, unless a buffer size is given. Mapped pages count as the
+/// process's memory.
+const MAP_SIZE: u64 = 16 << 20;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Tuning {
     pub atomic: bool,
@@ -14,10 +18,11 @@ pub(crate) struct Tuning {
     pub strategy: Strategy,
     pub mapping: Switch,
     pub writeback: Switch,
-    /// These three are indexed by direction.
+    /// These four are indexed by direction.
     aggregation: [Switch; 2],
     sieving: [Switch; 2],
     buffer_size: [u64; 2],
+    map_size: [u64; 2],
 }
 
 impl Tuning {
@@ -28,6 +33,7 @@ impl Tuning {
             Switch::Automatic if hints.flag(Key::NoIndependent) => Switch::Enable,
             switch => switch,
         };
+        let buffers = [Key::ReadBufferSize, Key::WriteBufferSize];
         Self {
             atomic,
             window: number(Key::CbBufferSize),
@@ -36,7 +42,10 @@ impl Tuning {
             writeback: hints.switch(Key::Writeback),
             aggregation: [Key::CbRead, Key::CbWrite].map(aggregation),
             sieving: [Key::DsRead, Key::DsWrite].map(|key| hints.switch(key)),
-            buffer_size: [Key::ReadBufferSize, Key::WriteBufferSize].map(number),
+            buffer_size: buffers.map(number),
+            map_size: buffers.map(|key| {
+                hints.given(key).map_or(MAP_SIZE, |_| number(key).next_multiple_of(4096))
+            }),
         }
     }
 
@@ -46,6 +55,10 @@ impl Tuning {
 
     pub fn sieving(&self, direction: Direction) -> Switch {
         self.sieving[direction as usize]
+    }
+
+    pub fn map_size(&self, direction: Direction) -> u64 {
+        self.map_size[direction as usize]
     }
 
     pub fn buffer_size(&self, direction: Direction) -> u64 {
