@@ -111,7 +111,7 @@ impl Data {
     }
 
     /// The whole stream.
-    pub fn to_vec(&mut self, observer: &Observer) -> Result<Vec<u8>> {
+    pub fn packed(&mut self, observer: &Observer) -> Result<Vec<u8>> {
         if let Some(start) =
             self.unconverted().and_then(Buffer::contiguous).filter(|_| self.size() > 0)
         {

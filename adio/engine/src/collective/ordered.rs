@@ -61,7 +61,7 @@ pub(crate) async fn ordered(
         (false, _) => Ok(None),
         // Converting after the sweep could fail with nobody left to tell.
         (true, Direction::Read) => Ok(data.unconverted().map(|_| Vec::new())),
-        (true, Direction::Write) => data.to_vec(observer).map(Some),
+        (true, Direction::Write) => data.packed(observer).map(Some),
     };
     // Where each child's records start, and after the last where they all end.
     let mut starts = vec![len];

@@ -13,7 +13,7 @@ pub(super) type Records = Vec<(u64, Vec<u8>)>;
 /// The record of a contiguous selection.
 pub(super) fn pack(store: &Store, selection: &Selection, data: &mut Data) -> Result<Records> {
     store.observer.note(Direction::Write, Method::Records, selection.len);
-    Ok(vec![(selection.offset_at(0), data.to_vec(&store.observer)?)])
+    Ok(vec![(selection.offset_at(0), data.packed(&store.observer)?)])
 }
 
 pub(super) fn write(store: &Store, records: &Records) -> Result<()> {
