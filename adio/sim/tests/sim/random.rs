@@ -108,7 +108,7 @@ impl<'a> Judge<'a> {
     fn access(&mut self, direction: Direction, shares: &[Share], outcomes: &[&Outcome], ok: bool) {
         let (views, mut writes) = (self.views.expect("programs begin with a view"), Vec::new());
         for (rank, (share, outcome)) in shares.iter().zip(outcomes).enumerate() {
-            let bytes = model::bytes(views, rank, self.offset(rank, share), share);
+            let bytes = model::bytes(views, rank, self.offset(rank, share, outcome), share);
             match (direction, &outcome.result) {
                 (Direction::Read, Ok(count)) => {
                     self.model.check_read((views, share), &bytes, &outcome.memory, *count as usize);
@@ -125,9 +125,10 @@ impl<'a> Judge<'a> {
         self.model.write(&writes, ok);
     }
 
-    fn offset(&mut self, rank: usize, share: &Share) -> usize {
+    fn offset(&mut self, rank: usize, share: &Share, outcome: &Outcome) -> usize {
         let pointer = match share.position {
             Position::At(offset) => return offset as usize,
+            Position::Individual if outcome.result.is_err() => return self.individual[rank],
             Position::Individual => &mut self.individual[rank],
             Position::Shared => &mut self.shared,
         };
