@@ -21,7 +21,7 @@ fn slices(outcome: &Outcome) -> Vec<Value> {
     assert!(metadata.iter().all(|event| event["ph"] == "M" && event["name"].is_string()));
     for slice in &slices {
         assert!(slice["name"].is_string() && slice["cat"].is_string() && slice["tid"].is_u64());
-        assert!(slice["ts"].as_f64() > Some(0.0) && slice["dur"].as_f64() >= Some(0.0), "{slice}");
+        assert!(slice["ts"].is_u64() && slice["dur"].is_u64(), "{slice}");
         let names_it = |it: &Value| {
             it["name"] == "process_name" && it["args"]["name"] == format!("rank {}", slice["pid"])
         };
@@ -74,6 +74,20 @@ fn a_trace_has_a_track_for_each_rank_and_every_file_of_its_job() {
         (all(&found, "/pid").len(), all(&found, "/args/file")),
         (2, ["later".into()].into())
     );
+}
+
+/// Perfetto drops an event that overlaps another on its track.
+#[test]
+fn the_events_of_a_track_never_overlap() {
+    let job = program(2).arg("out").hint("cb_buffer_size", "4k").env("MPIO_TRACE", "trace.json");
+    let found = slices(&job.run().expect_success());
+    let numbers = |slice: &Value| ["tid", "ts", "dur"].map(|name| slice[name].as_u64().unwrap());
+    let mut events: Vec<_> = found.iter().map(numbers).collect();
+    events.sort();
+    assert!(events.len() > 256);
+    for ([track, start, length], next) in events.iter().zip(&events[1..]) {
+        assert!(*track != next[0] || start + length <= next[1], "{start} {length} {next:?}");
+    }
 }
 
 #[test]

@@ -4,14 +4,7 @@ mod explain;
 pub mod stats;
 mod trace;
 
-use std::{
-    cell::Cell,
-    env,
-    io::Write,
-    ops::Range,
-    sync::atomic::Ordering::Relaxed,
-    time::{Instant, SystemTime},
-};
+use std::{cell::Cell, env, io::Write, ops::Range, sync::atomic::Ordering::Relaxed, time::Instant};
 
 use bincode::{Decode, Encode};
 pub(crate) use explain::{Account, Decision, Method};
@@ -140,12 +133,11 @@ impl Drop for Timer<'_> {
         TIMED.set(TIMED.get() + nanoseconds);
         self.observer.count(self.counter, nanoseconds);
         if self.observer.interest.trace {
-            let end = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
-            let start = end.saturating_sub(nanoseconds);
             let event = trace::Event {
                 rank: 0,
+                thread: rustix::thread::gettid().as_raw_nonzero().get(),
                 counter: self.counter as usize,
-                start,
+                start: trace::since_1970(self.start),
                 nanoseconds,
                 transfer: self.transfer.take(),
             };

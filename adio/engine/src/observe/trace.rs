@@ -10,6 +10,8 @@ use std::{
     io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write},
     ops::Range,
     path::{Path, PathBuf},
+    sync::OnceLock,
+    time::{Instant, SystemTime},
 };
 
 use bincode::{Decode, Encode};
@@ -30,11 +32,22 @@ const END: &str = "\n]\n";
 #[derive(Encode, Decode)]
 pub(crate) struct Event {
     pub rank: usize,
+    /// Perfetto drops events that overlap on one track, so each thread has its own.
+    pub thread: i32,
     pub counter: usize,
     /// Nanoseconds since 1970, the one clock that nodes have in common.
     pub start: u64,
     pub nanoseconds: u64,
     pub transfer: Option<(Direction, Range<u64>)>,
+}
+
+/// Nanoseconds since 1970. The wall clock is read only once, so events keep their order.
+pub(super) fn since_1970(time: Instant) -> u64 {
+    static ORIGIN: OnceLock<(Instant, u64)> = OnceLock::new();
+    let wall = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+    let (origin, wall) = *ORIGIN.get_or_init(|| (Instant::now(), wall()));
+    let [after, before] = [time.duration_since(origin), origin.duration_since(time)];
+    (wall + after.as_nanos() as u64).saturating_sub(before.as_nanos() as u64)
 }
 
 pub(super) fn path() -> Option<PathBuf> {
@@ -89,12 +102,12 @@ fn append(path: &Path, job: u64, name: &str, events: &[Event]) -> io::Result<()>
             ),
             None => (phase.into(), json!({ "file": name })),
         };
-        // Microseconds since 1970 have more digits than a float, so they are written by hand.
-        let time = |nanoseconds: u64| format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
-        let (rank, start, length) = (event.rank, time(event.start), time(event.nanoseconds));
+        // Readers hold microseconds in floats, which would round fractions into overlaps.
+        let (rank, thread, start) = (event.rank, event.thread, event.start / 1000);
+        let length = (event.start + event.nanoseconds) / 1000 - start;
         write!(
             out,
-            ",\n{{\"ph\":\"X\",\"pid\":{rank},\"tid\":{rank},\"ts\":{start},\"dur\":{length},"
+            ",\n{{\"ph\":\"X\",\"pid\":{rank},\"tid\":{thread},\"ts\":{start},\"dur\":{length},"
         )?;
         write!(out, "\"cat\":\"{phase}\",\"name\":\"{title}\",\"args\":{arguments}}}")?;
     }
