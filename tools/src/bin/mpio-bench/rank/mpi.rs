@@ -123,6 +123,8 @@ impl Mpi {
     pub fn broadcast(&self, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
         let len = self.max(if self.rank == 0 { bytes.len() as u64 } else { 0 })?;
         bytes.resize(len as usize, 0);
+        // A vector without an allocation has the address 1, which is Open MPI's `MPI_IN_PLACE`.
+        bytes.reserve(1);
         let (Constants { byte, world, .. }, count) = (&self.constants, len.try_into()?);
         call!(self, MPI_Bcast(bytes.as_mut_ptr(), count, *byte, 0, *world))?;
         Ok(bytes)
