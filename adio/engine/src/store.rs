@@ -9,6 +9,7 @@ use std::{
     io,
     ops::Range,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::{Duration, Instant},
 };
 
 use mpio_layout::MAX_BYTES;
@@ -30,16 +31,22 @@ const UNLOCKED: Range<u64> = SIEVING.end..i64::MAX as u64;
 /// Below this size, allocating blocks ahead of a write saves less than the call costs.
 const WORTH_RESERVING: u64 = 1 << 20;
 
-/// An access of this size is taken for part of a checkpoint.
-const WORTH_WRITING_BACK: u64 = 8 << 20;
+/// An access of this size is taken for a checkpoint, which will be wanted on the disk; in a program
+/// that is known to sync its files, a smaller one too.
+const CHECKPOINT: u64 = 64 << 20;
+const SYNCED_CHECKPOINT: u64 = 8 << 20;
 
-/// Whether this program syncs its files. Writing back early slows down one that never does.
+/// Starting writeback takes this long only when the device's queue is full.
+const CONGESTED: Duration = Duration::from_millis(10);
+
 static HAS_SYNCED: AtomicBool = AtomicBool::new(false);
 
 /// Whether a write of so many bytes should start on its way to the disk as it goes.
 pub(crate) fn starts_writeback(hint: Switch, len: u64) -> bool {
     match hint {
-        Switch::Automatic => len >= WORTH_WRITING_BACK && HAS_SYNCED.load(Relaxed),
+        Switch::Automatic => {
+            len >= if HAS_SYNCED.load(Relaxed) { SYNCED_CHECKPOINT } else { CHECKPOINT }
+        }
         switch => switch == Switch::Enable,
     }
 }
@@ -55,6 +62,7 @@ pub(crate) struct Store {
     turn: Mutex<()>,
     /// Whether there is anything to sync.
     dirty: AtomicBool,
+    congested: AtomicBool,
 }
 
 /// Whether the writes of an open should lock their ranges.
@@ -86,6 +94,7 @@ impl Store {
             locks_writes,
             turn: Mutex::new(()),
             dirty: AtomicBool::new(false),
+            congested: AtomicBool::new(false),
         }
     }
 
@@ -124,10 +133,16 @@ impl Store {
         }
     }
 
+    /// A device that has fallen behind is busy anyway, and waiting for it would hold up the writes.
+    /// So from then until the next sync this does nothing.
     pub fn start_writeback(&self, range: Range<u64>) {
-        let _timer = self.observer.time(Counter::Io);
+        if self.congested.load(Relaxed) {
+            return;
+        }
+        let (_timer, start) = (self.observer.time(Counter::Io), Instant::now());
         self.observer.count(Counter::SystemCalls, 1);
         self.driver.start_writeback(range);
+        self.congested.store(start.elapsed() > CONGESTED, Relaxed);
     }
 
     /// Notes a change that the next sync must cover.
@@ -137,6 +152,7 @@ impl Store {
 
     pub fn sync(&self) -> Result<()> {
         HAS_SYNCED.store(true, Relaxed);
+        self.congested.store(false, Relaxed);
         if self.dirty.swap(false, Relaxed) {
             let _timer = self.observer.time(Counter::Io);
             self.observer.count(Counter::SystemCalls, 1);

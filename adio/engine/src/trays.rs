@@ -22,8 +22,11 @@ use crate::{Segment, wire};
 /// Room for the largest record that travels in a sweep. Only the pages in use take memory.
 const TRAY: usize = 132 << 10;
 
-/// The number of the sweep, and the length of the message.
+/// A tray's first cache line has the number of the sweep, the length of the message and, if that
+/// is short, the message. A long one keeps off that line, on which the other rank is spinning.
 const HEADER: usize = 16;
+const SHORT: usize = 64 - HEADER;
+const LONG_FROM: usize = 128;
 
 /// The length of a message that did not fit.
 const ELSEWHERE: u64 = u64::MAX;
@@ -58,15 +61,19 @@ impl Trays {
 
     fn tray(&self, child: usize, way: Way) -> (&[AtomicU64], *mut u8) {
         let words = self.segment.words(self.offset + (2 * child + way as usize) * TRAY, TRAY / 8);
-        (words, words[HEADER / 8..].as_ptr().cast_mut().cast())
+        (words, words.as_ptr().cast_mut().cast())
     }
 
     /// Leaves a message, or else a note that it comes by other means. Says whether it fitted.
     pub fn put(&self, child: usize, way: Way, message: &impl Encode) -> bool {
         let (header, bytes) = self.tray(child, way);
         // SAFETY: the other rank has read the last message, since it has answered it.
-        let len =
-            wire::encode_into(message, unsafe { slice::from_raw_parts_mut(bytes, TRAY - HEADER) });
+        let room = unsafe { slice::from_raw_parts_mut(bytes.add(LONG_FROM), TRAY - LONG_FROM) };
+        let len = wire::encode_into(message, room);
+        if len.is_some_and(|len| len <= SHORT) {
+            // SAFETY: as above.
+            unsafe { bytes.add(HEADER).copy_from_nonoverlapping(room.as_ptr(), SHORT) };
+        }
         header[1].store(len.map_or(ELSEWHERE, |len| len as u64), Relaxed);
         header[0].store(self.sweep.load(Relaxed), Release);
         len.is_some()
@@ -78,9 +85,11 @@ impl Trays {
     pub fn look(&self, child: usize, way: Way) -> Option<Option<&[u8]>> {
         let (header, bytes) = self.tray(child, way);
         (header[0].load(Acquire) == self.sweep.load(Relaxed)).then(|| {
-            let len = Some(header[1].load(Relaxed) as usize).filter(|&len| len <= TRAY - HEADER)?;
+            let len =
+                Some(header[1].load(Relaxed) as usize).filter(|&len| len <= TRAY - LONG_FROM)?;
+            let start = if len <= SHORT { HEADER } else { LONG_FROM };
             // SAFETY: the message is in the tray, and stays until this rank has answered it.
-            Some(unsafe { slice::from_raw_parts(bytes, len) })
+            Some(unsafe { slice::from_raw_parts(bytes.add(start), len) })
         })
     }
 }

@@ -64,7 +64,8 @@ pub(crate) async fn ordered(
         (true, Direction::Write) => data.packed(observer).map(Some),
     };
     // Where each child's records start, and after the last where they all end.
-    let mut starts = vec![len];
+    let mut starts = Vec::with_capacity(16);
+    starts.push(len);
     let note =
         |records: &Records| starts.push(records.len.saturating_add(starts[starts.len() - 1]));
     let merged = team.up(call, mine.map(|small| Records { len, small }), note).await;

@@ -48,73 +48,90 @@ pub struct Access {
     pub converter: Option<Box<dyn Converter>>,
 }
 
-impl File {
-    /// Its outcome is the number of bytes of the buffer that were transferred, which is less than
-    /// all only at the end of the file. A file pointer advances now, by the whole amount.
-    pub fn access(&self, access: Access) -> Operation<u64> {
-        let direction = access.direction;
-        let (kind, call) = match (access.coordination, access.position, direction) {
+impl Access {
+    fn call(&self) -> (Kind, Call) {
+        match (self.coordination, self.position, self.direction) {
             (Coordination::Independent, _, Direction::Read) => (Kind::Independent, Call::Read),
             (Coordination::Independent, _, Direction::Write) => (Kind::Independent, Call::Write),
             (_, Position::Shared, Direction::Read) => (Kind::Ordered, Call::ReadOrdered),
             (_, Position::Shared, Direction::Write) => (Kind::Ordered, Call::WriteOrdered),
             (_, _, Direction::Read) => (Kind::Collective, Call::Read),
             (_, _, Direction::Write) => (Kind::Collective, Call::Write),
+        }
+    }
+}
+
+/// An access that has been checked and has claimed its place.
+struct Prepared {
+    direction: Direction,
+    settings: Arc<Settings>,
+    /// An ordered access gets its place only as it runs.
+    selection: Selection,
+    data: Data,
+    /// What it has taken of the individual file pointer.
+    claim: Range<i64>,
+}
+
+impl File {
+    /// Its outcome is the number of bytes of the buffer that were transferred, which is less than
+    /// all only at the end of the file. A file pointer advances now, by the whole amount.
+    pub fn access(&self, access: Access) -> Operation<u64> {
+        let ((kind, call), file) = (access.call(), self.clone());
+        match self.prepare(access, kind) {
+            Ok(mut prepared) => {
+                self.operation(kind, async move { file.run(kind, call, &mut prepared).await })
+            }
+            Err(error) => self.refusal(kind, call, error),
+        }
+    }
+
+    /// The same as waiting for [`File::access`], with the future on the stack.
+    #[inline]
+    pub fn transfer(&self, access: Access) -> Result<u64> {
+        let (kind, call) = access.call();
+        match &mut self.prepare(access, kind) {
+            Ok(prepared) => self.wait_for(kind, pin!(self.run(kind, call, prepared))),
+            Err(error) => self.refusal(kind, call, error.clone()).wait(),
+        }
+    }
+
+    async fn run(&self, kind: Kind, call: Call, prepared: &mut Prepared) -> Result<u64> {
+        let Prepared { direction, settings, selection, data, claim } = prepared;
+        let (direction, collective, tuning) = (*direction, &self.0.collective, &settings.tuning);
+        let observer = &collective.store.observer;
+        let moved = match kind {
+            Kind::Independent => {
+                independent::transfer(&collective.store, direction, selection, data, tuning)
+                    .map_err(|error| collective.team.blame(call, error))
+            }
+            Kind::Collective => {
+                let transfer = pin!(collective.transfer(call, direction, selection, data, tuning));
+                observer.time_waiting(transfer).await
+            }
+            Kind::Ordered => {
+                let view = (&settings.tiling, settings.uniform);
+                let reserve = |etypes| self.0.shared_pointer.advance(etypes);
+                let transfer =
+                    pin!(collective::ordered(collective, direction, view, data, tuning, reserve));
+                observer.time_waiting(transfer).await
+            }
         };
-        let (settings, selection, mut data, claim) = match self.prepare(access, kind) {
-            Ok(prepared) => prepared,
-            Err(error) => return self.refusal(kind, call, error),
-        };
-        let file = self.clone();
-        self.operation(kind, async move {
-            let (collective, tuning) = (&file.0.collective, &settings.tuning);
-            let observer = &collective.store.observer;
-            let moved = match kind {
-                Kind::Independent => independent::transfer(
-                    &collective.store,
-                    direction,
-                    &selection,
-                    &mut data,
-                    tuning,
-                )
-                .map_err(|error| collective.team.blame(call, error)),
-                Kind::Collective => {
-                    let transfer =
-                        pin!(collective.transfer(call, direction, &selection, &mut data, tuning));
-                    observer.time_waiting(transfer).await
-                }
-                Kind::Ordered => {
-                    let (view, pointer) =
-                        ((&settings.tiling, settings.uniform), &file.0.shared_pointer);
-                    let reserve = |etypes| pointer.advance(etypes);
-                    let transfer = pin!(collective::ordered(
-                        collective, direction, view, &mut data, tuning, reserve
-                    ));
-                    observer.time_waiting(transfer).await
-                }
-            };
-            let moved = moved.inspect_err(|_| file.give_back(claim))?;
-            observer.count([Counter::BytesRead, Counter::BytesWritten][direction as usize], moved);
-            Ok(data.in_memory(moved))
-        })
+        let moved = moved.inspect_err(|_| self.give_back(claim))?;
+        observer.count([Counter::BytesRead, Counter::BytesWritten][direction as usize], moved);
+        Ok(data.in_memory(moved))
     }
 
     /// Moves the individual pointer back over a failed access, unless it has moved again since. So
     /// a collective call that one rank has refused leaves the pointers of all where they were.
-    fn give_back(&self, claim: Range<i64>) {
+    fn give_back(&self, claim: &Range<i64>) {
         let position = &mut self.0.cursor.lock().position;
         if *position == claim.end {
             *position = claim.start;
         }
     }
 
-    /// Checks an access and claims its place; the range is what it takes of the individual pointer.
-    /// An ordered one gets its place only as it runs.
-    fn prepare(
-        &self,
-        access: Access,
-        kind: Kind,
-    ) -> Result<(Arc<Settings>, Selection, Data, Range<i64>)> {
+    #[inline]
+    fn prepare(&self, access: Access, kind: Kind) -> Result<Prepared> {
         self.check_open()?;
         let buffer = access.buffer?;
         self.0.mode.allows(access.direction)?;
@@ -141,6 +158,6 @@ impl File {
                 tiling.select(self.advance_shared(etypes)?, len)?
             }
         };
-        Ok((settings, selection, data, claim))
+        Ok(Prepared { direction: access.direction, settings, selection, data, claim })
     }
 }

@@ -88,6 +88,15 @@ impl File {
         Operation { file: self.clone(), kind, refusal: None, future: Box::pin(future) }
     }
 
+    #[inline]
+    pub(super) fn wait_for<T>(&self, kind: Kind, future: impl Future<Output = T>) -> T {
+        let (bell, queues) = (self.comm().bell(), &self.0.queues);
+        if kind != Kind::Independent && !queues.is_empty(Kind::Collective) {
+            bell.wait_until(&mut || queues.is_empty(Kind::Collective));
+        }
+        block_on(bell, future)
+    }
+
     pub(super) fn refusal<T>(&self, kind: Kind, call: Call, error: Error) -> Operation<T> {
         let (file, blamed) = (self.clone(), self.0.collective.team.blame(call, error.clone()));
         let refusal = Some(blamed.clone());
@@ -124,12 +133,7 @@ impl File {
 impl<T: Send + 'static> Operation<T> {
     /// Runs it on this thread, after the file's earlier collective operations if it is one.
     pub fn wait(self) -> Result<T> {
-        let Self { file, kind, future, .. } = self;
-        let (bell, queues) = (file.comm().bell(), &file.0.queues);
-        if kind != Kind::Independent && !queues.is_empty(Kind::Collective) {
-            bell.wait_until(&mut || queues.is_empty(Kind::Collective));
-        }
-        block_on(bell, future)
+        self.file.wait_for(self.kind, self.future)
     }
 
     /// Hands it to the progress thread, which calls `done` and then rings the bell. If its

@@ -101,7 +101,7 @@ hints! {
     Mapping "mpio_mapping" Rank, Kind::Switch, Some("automatic"),
         "Whether sieving on a local file system may map the file. If not, reads use a buffer and writes go block by block.";
     Writeback "mpio_writeback" Rank, Kind::Switch, Some("automatic"),
-        "Whether writes start on their way to the disk at once, which shortens a later sync. By default large ones do, once the program has synced a file.";
+        "Whether writes start on their way to the disk at once, which shortens a later sync. By default those of 64 MiB do, and after a program's first sync those of 8 MiB.";
     RanksPerNode "mpio_ranks_per_node" Open, POSITIVE, None,
         "Treats each run of this many ranks on a machine as a separate node.";
     Driver "mpio_driver" Open, Kind::Choice(DRIVERS), Some("automatic"),

@@ -31,6 +31,10 @@ impl Job<'_> {
         if self.direction == Direction::Write && layout.is_contiguous() {
             self.transfer.store.reserve(self.selection.span_of(&stream));
         }
+        let block = self.data.unconverted().filter(|buffer| buffer.contiguous().is_some());
+        if let Some(buffer) = block.filter(|_| layout.is_contiguous() && !self.writes_back()) {
+            return Ok(stream.start + self.submit(&stream, buffer, stream.start)?);
+        }
         let direct = self.data.unconverted().filter(|buffer| {
             buffer.contiguous().is_some() || buffer.layout().mean_block() >= SHORT_BLOCK
         });

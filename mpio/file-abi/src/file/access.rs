@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock, atomic::Ordering::Relaxed};
 
-use mpio_engine::{Access, Class, Converter, Error, Operation, Result, ensure};
+use mpio_engine::{Access, Class, Converter, Error, Result, ensure};
 pub use mpio_engine::{Coordination, Direction, Position};
 use mpio_layout::Buffer;
 
@@ -43,7 +43,7 @@ impl<H: Host> Call<H> {
     #[inline]
     pub fn blocking(self, status: Out<H::Status>) -> Result<()> {
         let entry = self.file.entry::<H>()?;
-        let outcome = self.operation(&entry, H::check_status(status), false).wait();
+        let outcome = entry.file.transfer(self.access(&entry, H::check_status(status), false));
         report::<H>(outcome, status)
     }
 
@@ -53,7 +53,7 @@ impl<H: Host> Call<H> {
         if !entry.file.is_concurrent() {
             self.coordination = Coordination::Independent;
         }
-        let operation = self.operation(&entry, request.check(), true);
+        let operation = entry.file.access(self.access(&entry, request.check(), true));
         let handle = H::new_request(self.file, |done| {
             // The program's conversion function may call an MPI that allows no other thread.
             if entry.has_datarep.load(Relaxed) && !entry.file.is_concurrent() {
@@ -72,7 +72,8 @@ impl<H: Host> Call<H> {
         };
         let outcome = Arc::new(OnceLock::new());
         let cell = Arc::clone(&outcome);
-        self.operation(&entry, is_free, true).start(move |bytes| drop(cell.set(bytes)))?;
+        let operation = entry.file.access(self.access(&entry, is_free, true));
+        operation.start(move |bytes| drop(cell.set(bytes)))?;
         let position = match self.position {
             Position::At(_) => Position::At(0),
             position => position,
@@ -83,11 +84,11 @@ impl<H: Host> Call<H> {
 
     /// `others` tells whether the routine's further arguments are good.
     #[inline]
-    fn operation(&self, entry: &Entry<H>, others: Result<()>, outlives: bool) -> Operation<u64> {
+    fn access(&self, entry: &Entry<H>, others: Result<()>, outlives: bool) -> Access {
         let mut converter = None;
         let buffer = others.and_then(|()| self.buffer(entry, outlives, &mut converter));
         let Self { direction, position, coordination, .. } = *self;
-        entry.file.access(Access { direction, position, coordination, buffer, converter })
+        Access { direction, position, coordination, buffer, converter }
     }
 
     #[inline]
