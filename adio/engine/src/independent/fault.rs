@@ -30,11 +30,11 @@ unsafe impl Sync for Previous {}
 // SAFETY: all zeros is the default action.
 static PREVIOUS: Previous = Previous(UnsafeCell::new(unsafe { mem::zeroed() }));
 
-/// Runs `copy`, and returns its result unless the file failed to back the mapping.
+/// Runs `copy`, and returns its result unless the file failed to back the mapping of whole pages.
 pub(super) fn survive<T>(map: &MmapRaw, copy: impl FnOnce() -> T) -> Option<T> {
     let _handler = Handler::install();
     let start = map.as_ptr() as usize;
-    let pages = [start - start % rustix::param::page_size(), start + map.len()];
+    let pages = [start, start + map.len()];
     let swap = |pages: [usize; 2]| {
         GUARDED.with(|guarded| [0, 1].map(|i| guarded[i].swap(pages[i], Relaxed)))
     };

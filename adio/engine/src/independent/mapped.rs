@@ -63,12 +63,14 @@ impl Job<'_> {
             self.transfer.write(&[Piece { offset: self.selection.span().end - 1, bytes: &[0] }])?;
         }
         let timer = store.observer.time_transfer(self.direction, span.clone());
-        let Some(map) = self.map(&span) else {
+        let page = rustix::param::page_size() as u64;
+        let pages = span.start - span.start % page..span.end.next_multiple_of(page);
+        let Some(map) = self.map(&pages) else {
             return Ok(false);
         };
         drop(timer);
 
-        let place = self.selection.place(stream.start, map.as_mut_ptr(), span.start);
+        let place = self.selection.place(stream.start, map.as_mut_ptr(), pages.start);
         // SAFETY: the mapping holds the span of these positions, and stays accessible even if the
         // file stops backing it.
         let copied = fault::survive(&map, || unsafe {

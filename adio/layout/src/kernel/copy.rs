@@ -11,6 +11,20 @@ use crate::Runs;
 /// From this length the C library's `memcpy` makes up for the cost of calling it.
 pub(super) const LONG_BLOCK: usize = 2048;
 
+const LINE: usize = 64;
+
+/// How many bytes of strided blocks are asked for ahead of those being copied.
+const PREFETCHED: usize = 2048;
+
+#[inline(always)]
+fn prefetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it accesses no memory.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
 /// A way to copy one block whose length is known only at run time.
 pub(super) trait Mover {
     unsafe fn block(from: *const u8, to: *mut u8, len: usize);
@@ -108,7 +122,13 @@ unsafe fn strided<M: Mover, const GATHER: bool>(
     len: usize,
     count: usize,
 ) {
+    // The processor's own prefetching would fetch the gaps too, and stops at each page.
+    let ahead = if (LINE..LONG_BLOCK).contains(&len) { PREFETCHED / len } else { count };
     for i in 0..count {
+        if len >= LINE && i + ahead < count {
+            let block = first.wrapping_offset((i + ahead) as isize * stride);
+            (0..len).step_by(LINE).for_each(|line| prefetch(block.wrapping_add(line)));
+        }
         // SAFETY: block `i` is one of those that the caller vouches for.
         unsafe {
             one::<M, GATHER>(first.wrapping_offset(i as isize * stride), packed.add(i * len), len)
