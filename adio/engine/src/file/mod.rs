@@ -45,7 +45,7 @@ struct Shared {
     concurrent: bool,
     cursor: Mutex<Cursor>,
     shared_pointer: pointers::SharedPointer,
-    queues: operation::Queues,
+    queues: Arc<operation::Queues>,
     closed: Arc<AtomicBool>,
 }
 

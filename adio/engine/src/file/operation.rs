@@ -148,12 +148,15 @@ impl<T: Send + 'static> Operation<T> {
         };
         let progress = file.comm().progress().clone();
         if (kind == Kind::Independent || file.is_concurrent()) && progress.start().is_ok() {
-            let lane = file.0.queues.enter(kind);
+            // The task lets go of the file before anyone hears of its end, so that a close which
+            // follows is the last to hold the descriptor.
+            let (queues, comm) = (file.0.queues.clone(), file.comm().clone());
+            let lane = queues.enter(kind);
             let task = async move {
                 let outcome = self.await;
-                file.0.queues.leave(kind);
+                queues.leave(kind);
                 finish(outcome);
-                file.comm().bell().ring();
+                comm.bell().ring();
             };
             progress.spawn(lane, Box::pin(task));
         } else {
