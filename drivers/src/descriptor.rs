@@ -106,6 +106,10 @@ impl Descriptor {
         Ok(retry_on_intr(|| fs::seek(&self.fd, SeekFrom::End(0)))?)
     }
 
+    pub fn is_unlinked(&self) -> io::Result<bool> {
+        Ok(fs::fstat(&self.fd)?.st_nlink == 0)
+    }
+
     /// A device keeps the size that it has.
     pub fn set_size(&self, size: u64) -> io::Result<()> {
         if self.file_type != FileType::RegularFile {

@@ -7,8 +7,8 @@ use std::{
     ops::Range,
     path::{Path, PathBuf},
     sync::atomic::{
-        AtomicBool,
-        Ordering::{Acquire, Release},
+        AtomicBool, AtomicU64,
+        Ordering::{Acquire, Relaxed, Release},
     },
 };
 
@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use rustix::io::Errno;
 
 use super::{
-    blame,
+    blame, damaged,
     folder::{Draft, Folder, refuse_existing},
     format::as_path,
     map::Map,
@@ -44,6 +44,8 @@ pub(crate) struct StripedFile {
     paths: Vec<PathBuf>,
     /// For each object, whether this rank has written to it since it last sealed its label.
     unsealed: Vec<AtomicBool>,
+    /// For each object, the length that its label had when this rank last looked.
+    sealed_lens: Vec<AtomicU64>,
     transfer: Transfer,
     geometry: Geometry,
     /// How syncing the record and the folders went, once that has been done.
@@ -93,8 +95,20 @@ impl StripedFile {
         };
         let paths = (0..map.objects).map(|index| folder.object_path(index)).collect();
         let unsealed = objects.iter().map(|_| AtomicBool::new(false)).collect();
+        // The first write looks.
+        let sealed_lens = objects.iter().map(|_| AtomicU64::new(u64::MAX)).collect();
         let frame_synced = Mutex::new(None);
-        Ok(Self { folder, map, objects, paths, unsealed, transfer, geometry, frame_synced })
+        Ok(Self {
+            folder,
+            map,
+            objects,
+            paths,
+            unsealed,
+            sealed_lens,
+            transfer,
+            geometry,
+            frame_synced,
+        })
     }
 
     fn on<T>(&self, index: usize, act: impl FnOnce(&Descriptor) -> io::Result<T>) -> io::Result<T> {
@@ -149,9 +163,25 @@ impl StripedFile {
 
     fn seal(&self, index: usize, object: &Descriptor) -> io::Result<()> {
         if self.unsealed[index].swap(false, Acquire) {
-            object::seal(object, self.folder.record.id, index)?;
+            if object.is_unlinked()? && self.folder.record_path().exists() {
+                return Err(damaged("it is missing: it was removed while the file was open"));
+            }
+            self.sealed_lens[index]
+                .store(object::seal(object, self.folder.record.id, index)?, Relaxed);
         }
         Ok(())
+    }
+
+    /// Refuses to write to an object that has been cut, which would fill its loss with zeros.
+    fn check_not_cut(&self, index: usize) -> io::Result<()> {
+        let sealed = self.sealed_lens[index].load(Relaxed);
+        self.on(index, |object| {
+            if sealed > self.map.data_start() && object.size()? < sealed {
+                let (label, _) = object::verify(object, self.folder.record.id, index)?;
+                self.sealed_lens[index].store(label.len, Relaxed);
+            }
+            Ok(())
+        })
     }
 
     /// Makes the record and the names of all the parts durable, which creation does not wait for.
@@ -261,14 +291,17 @@ impl Driver for StripedFile {
         if let [piece] = pieces
             && let Some((index, part)) = self.whole_in_cache(share(piece))
         {
+            self.check_not_cut(index)?;
             self.on(index, |object| move_one(object, part))?;
             self.unsealed[index].store(true, Release);
             return Ok(());
         }
-        self.transfer(self.map.scatter(pieces.iter().map(share)))?;
-        for (index, _) in self.map.scatter(pieces.iter().map(share)) {
-            self.unsealed[index].store(true, Release);
-        }
+        let parts = || self.map.scatter(pieces.iter().map(share));
+        let mut touched = BTreeSet::new();
+        touched.extend(parts().map(|(index, _)| index));
+        touched.iter().try_for_each(|&index| self.check_not_cut(index))?;
+        self.transfer(parts())?;
+        touched.iter().for_each(|&index| self.unsealed[index].store(true, Release));
         Ok(())
     }
 
@@ -284,14 +317,18 @@ impl Driver for StripedFile {
     fn set_size(&self, size: u64) -> io::Result<()> {
         let id = self.folder.record.id;
         self.on_each(|index, object| {
-            object::resize(object, id, index, self.map.object_len(index, size))
+            let len = object::resize(object, id, index, self.map.object_len(index, size))?;
+            self.sealed_lens[index].store(len, Relaxed);
+            Ok(())
         })
     }
 
     fn preallocate(&self, size: u64) -> io::Result<()> {
+        (0..self.map.objects).try_for_each(|index| self.check_not_cut(index))?;
         self.on_each(|index, object| {
             object.allocate(self.map.object_range(index, &(0..size)))?;
-            object::seal(object, self.folder.record.id, index)
+            self.unsealed[index].store(true, Release);
+            self.seal(index, object)
         })
     }
 

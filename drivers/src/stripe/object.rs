@@ -57,8 +57,8 @@ pub(super) fn verify(object: &Descriptor, id: Id, index: usize) -> io::Result<(L
     })
 }
 
-/// Records the object's length. Whoever writes a label last has seen that it is right.
-pub(super) fn seal(object: &Descriptor, id: Id, index: usize) -> io::Result<()> {
+/// Records and returns the object's length. Whoever writes a label last has seen that it is right.
+pub(super) fn seal(object: &Descriptor, id: Id, index: usize) -> io::Result<u64> {
     let (label, mut len) = verify(object, id, index)?;
     let mut recorded = label.len;
     // Growth without end means another writer, which will record it in its turn.
@@ -69,10 +69,10 @@ pub(super) fn seal(object: &Descriptor, id: Id, index: usize) -> io::Result<()> 
         write_label(object, Label { len, ..label })?;
         (recorded, len) = (len, object.size()?);
     }
-    Ok(())
+    Ok(recorded)
 }
 
-pub(super) fn resize(object: &Descriptor, id: Id, index: usize, len: u64) -> io::Result<()> {
+pub(super) fn resize(object: &Descriptor, id: Id, index: usize, len: u64) -> io::Result<u64> {
     let (label, _) = verify(object, id, index)?;
     if len < label.len {
         write_label(object, Label { len, ..label })?;

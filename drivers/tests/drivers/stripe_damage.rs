@@ -81,6 +81,30 @@ fn an_object_cut_while_open_does_not_read_as_zeros() {
 }
 
 #[test]
+fn a_write_does_not_hide_that_an_object_was_cut() {
+    let scratch = inside();
+    let (file, object) = (scratch.open(CREATE), objects(&scratch.path()).remove(1));
+    write(&*file, 0, &noise(1, 9000)).unwrap();
+    shorten(&object, 500);
+    for (offset, len) in [(13_000, 10), (12_000, 4000)] {
+        assert!(failure(write(&*file, offset, &noise(2, len))).to_string().contains("cut"));
+    }
+    assert!(failure(file.preallocate(20_000)).to_string().contains("cut"));
+    assert_refused(&scratch, &object, "cut");
+}
+
+#[test]
+fn writing_to_a_removed_object_fails_unless_the_whole_file_is_gone() {
+    let scratch = inside();
+    let (file, object) = (scratch.open(CREATE), objects(&scratch.path()).remove(1));
+    fs::remove_file(&object).unwrap();
+    write(&*file, 1000, b"lost").unwrap();
+    assert!(failure(file.sync()).to_string().contains(object.to_str().unwrap()));
+    delete(&scratch.path()).unwrap();
+    write(&*file, 0, b"temporary").and_then(|()| file.close()).unwrap();
+}
+
+#[test]
 fn a_faulty_record_is_named_and_nothing_is_deleted() {
     let harms: [(&str, Harm<'_>); 4] = [
         ("missing", &|record, _| fs::remove_file(record).unwrap()),
