@@ -3,7 +3,7 @@
 mod access;
 mod open;
 
-use std::{collections::BTreeMap, fmt, io::SeekFrom, sync::Arc};
+use std::{collections::BTreeMap, fmt, io::SeekFrom, path::PathBuf, sync::Arc};
 
 pub use access::Position;
 use mpio_engine::{Lane, Operation, Whence};
@@ -33,7 +33,12 @@ pub struct File(Handle);
 struct Handle {
     engine: mpio_engine::File,
     queue: Arc<Queue>,
+    /// The file's absolute name, if closing deletes it.
+    doomed: Option<PathBuf>,
 }
+
+/// The files that a close in the background is about to delete. An open of one waits for that.
+static DELETING: Mutex<BTreeMap<Lane, PathBuf>> = Mutex::new(BTreeMap::new());
 
 /// The files whose close has not begun. Whoever takes one out closes it.
 static OPEN: Mutex<BTreeMap<Lane, Handle>> = Mutex::new(BTreeMap::new());
@@ -41,7 +46,7 @@ static OPEN: Mutex<BTreeMap<Lane, Handle>> = Mutex::new(BTreeMap::new());
 /// Starts to close every open file, and returns how many there were.
 pub(crate) fn close_all() -> usize {
     let handles = std::mem::take(&mut *OPEN.lock());
-    handles.values().for_each(|handle| drop(handle.start(mpio_engine::File::close)));
+    handles.values().for_each(|handle| drop(handle.start_close()));
     handles.len()
 }
 
@@ -54,6 +59,16 @@ impl Handle {
     ) -> Pending<'a, Result<()>> {
         let engine = self.engine.clone();
         self.queue.start(async move { call(&engine).await.map_err(Error) })
+    }
+
+    fn start_close(&self) -> Pending<'static, Result<()>> {
+        let (engine, lane) = (self.engine.clone(), self.queue.lane);
+        DELETING.lock().extend(self.doomed.clone().map(|name| (lane, name)));
+        self.queue.start(async move {
+            let closed = engine.close().await;
+            DELETING.lock().remove(&lane);
+            closed.map_err(Error)
+        })
     }
 
     /// Whether it was still open.
@@ -71,8 +86,8 @@ fn whence(target: SeekFrom) -> (i64, Whence) {
 }
 
 impl File {
-    fn new(engine: mpio_engine::File, queue: Arc<Queue>) -> Self {
-        let handle = Handle { engine, queue };
+    fn new(engine: mpio_engine::File, queue: Arc<Queue>, doomed: Option<PathBuf>) -> Self {
+        let handle = Handle { engine, queue, doomed };
         OPEN.lock().insert(handle.queue.lane, handle.clone());
         Self(handle)
     }
@@ -172,14 +187,14 @@ impl File {
     /// [`File::close`] in the background.
     pub fn start_close(self) -> Pending<'static, Result<()>> {
         self.0.withdraw();
-        self.0.start(mpio_engine::File::close)
+        self.0.start_close()
     }
 }
 
 impl Drop for File {
     fn drop(&mut self) {
         if self.0.withdraw() {
-            drop(self.0.start(mpio_engine::File::close));
+            drop(self.0.start_close());
         }
     }
 }

@@ -1,10 +1,16 @@
 //! Opening and deleting files.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    future::poll_fn,
+    path::{Path, PathBuf},
+    sync::Arc,
+    task::Poll,
+};
 
 use mpio_drivers::Drivers;
-use mpio_engine::{Class, Comm, Mode, Open, block_on};
+use mpio_engine::{Class, Comm, Mode, Open, block_on, driver::Storage};
 
+use super::DELETING;
 use crate::{
     Communicator, Error, File, Hints, Pending, Result,
     background::{Queue, process},
@@ -119,11 +125,15 @@ async fn open(
     truncate: bool,
 ) -> Result<File> {
     let arguments = arguments.map_err(|error| error.0);
+    let name = arguments.as_ref().ok().map(|it| PathBuf::from(Drivers.absolute(&it.name)));
+    let is_free = || !DELETING.lock().values().any(|doomed| Some(doomed) == name.as_ref());
+    poll_fn(|_| if is_free() { Poll::Ready(()) } else { Poll::Pending }).await;
+    let doomed = name.filter(|_| arguments.as_ref().is_ok_and(|it| it.mode.delete_on_close));
     let engine =
         mpio_engine::File::open(comm, Arc::new(Drivers), arguments).await.map_err(Error)?;
     let truncated = if truncate { engine.set_size(0).await } else { Ok(()) };
     // It is made even after an error, so that dropping it closes the file.
-    let file = File::new(engine, queue);
+    let file = File::new(engine, queue, doomed);
     truncated.map(|()| file).map_err(Error)
 }
 

@@ -151,3 +151,18 @@ fn a_panic_with_an_open_file_ends_the_job() {
     });
     job.run().expect_failure(&["the solver has diverged", "rank 1"]);
 }
+
+#[test]
+fn a_dropped_temporary_file_does_not_take_its_successor_along() {
+    run(2, |world| {
+        for round in 0..50 {
+            let mut options = OpenOptions::new();
+            drop(options.write(true).create(true).delete_on_close(true).open(world, "data"));
+            let mut file = File::create(world, "data").unwrap();
+            file.write_all(Position::Shared, &[round]).unwrap();
+            file.close().unwrap();
+            assert_eq!(numbers::<i32>("data"), [round; 2]);
+            world.barrier().unwrap();
+        }
+    });
+}
