@@ -18,6 +18,7 @@ mod observe;
 pub mod plan;
 mod progress;
 mod segment;
+pub mod spare;
 mod store;
 mod team;
 mod trays;

@@ -5,7 +5,7 @@ use std::{
     pin::{Pin, pin},
     sync::{
         Arc,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicU64, AtomicUsize, Ordering},
     },
     task::{Context, Poll, Waker},
     thread::{self, JoinHandle},
@@ -34,6 +34,7 @@ pub struct Progress {
     bell: Arc<dyn Bell>,
     inbox: Mutex<Inbox>,
     arrival: Condvar,
+    unfinished: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -45,7 +46,12 @@ struct Inbox {
 
 impl Progress {
     pub fn new(bell: Arc<dyn Bell>) -> Arc<Self> {
-        Arc::new(Self { bell, inbox: Mutex::default(), arrival: Condvar::new() })
+        Arc::new(Self {
+            bell,
+            inbox: Mutex::default(),
+            arrival: Condvar::new(),
+            unfinished: AtomicUsize::new(0),
+        })
     }
 
     /// Makes sure that the thread runs, so that [`Progress::spawn`] has someone to hand over to.
@@ -65,9 +71,16 @@ impl Progress {
 
     /// Queues a task after [`Progress::start`]. It is polled again after each event of the bell.
     pub fn spawn(&self, lane: Lane, task: Task) {
+        self.unfinished.fetch_add(1, Ordering::SeqCst);
         self.inbox.lock().tasks.push((lane, task));
         self.arrival.notify_one();
         self.bell.ring();
+    }
+
+    /// Whether a task is running, or waits for the thread to get a core.
+    #[inline]
+    pub fn has_work(&self) -> bool {
+        self.unfinished.load(Ordering::SeqCst) > 0
     }
 
     /// Ends the thread, dropping unfinished tasks. The MPI beneath calls this as it finalizes.
@@ -115,6 +128,7 @@ impl Progress {
             lanes.retain(|_, tasks| {
                 if poll_once(tasks[0].as_mut()).is_ready() {
                     tasks.pop_front();
+                    self.unfinished.fetch_sub(1, Ordering::SeqCst);
                     finished = true;
                 }
                 !tasks.is_empty()

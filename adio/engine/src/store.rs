@@ -39,14 +39,17 @@ const SYNCED_CHECKPOINT: u64 = 8 << 20;
 /// Starting writeback takes this long only when the device's queue is full.
 const CONGESTED: Duration = Duration::from_millis(10);
 
+/// How much of a file starts on its way at a time. Smaller requests fill the device's queue early.
+pub(crate) const WRITEBACK_STEP: u64 = 8 << 20;
+
 static HAS_SYNCED: AtomicBool = AtomicBool::new(false);
 
 /// Whether a write of so many bytes should start on its way to the disk as it goes.
-pub(crate) fn starts_writeback(hint: Switch, len: u64) -> bool {
+pub(crate) fn starts_writeback(hint: Switch, len: u64, is_local: bool) -> bool {
     match hint {
-        Switch::Automatic => {
-            len >= if HAS_SYNCED.load(Relaxed) { SYNCED_CHECKPOINT } else { CHECKPOINT }
-        }
+        Switch::Automatic if HAS_SYNCED.load(Relaxed) => len >= SYNCED_CHECKPOINT,
+        // The clients of a file system that nodes share send their pages on by themselves.
+        Switch::Automatic => is_local && len >= CHECKPOINT,
         switch => switch == Switch::Enable,
     }
 }
@@ -63,6 +66,8 @@ pub(crate) struct Store {
     /// Whether there is anything to sync.
     dirty: AtomicBool,
     congested: AtomicBool,
+    /// The span of the writes since writeback was last started.
+    unsent: Mutex<Option<Range<u64>>>,
 }
 
 /// Whether the writes of an open should lock their ranges.
@@ -95,6 +100,7 @@ impl Store {
             turn: Mutex::new(()),
             dirty: AtomicBool::new(false),
             congested: AtomicBool::new(false),
+            unsent: Mutex::new(None),
         }
     }
 
@@ -139,6 +145,15 @@ impl Store {
         if self.congested.load(Relaxed) {
             return;
         }
+        let mut unsent = self.unsent.lock();
+        let range = unsent
+            .take()
+            .map_or(range.clone(), |it| it.start.min(range.start)..it.end.max(range.end));
+        if range.end - range.start < WRITEBACK_STEP {
+            *unsent = Some(range);
+            return;
+        }
+        drop(unsent);
         let (_timer, start) = (self.observer.time(Counter::Io), Instant::now());
         self.observer.count(Counter::SystemCalls, 1);
         self.driver.start_writeback(range);
@@ -153,6 +168,7 @@ impl Store {
     pub fn sync(&self) -> Result<()> {
         HAS_SYNCED.store(true, Relaxed);
         self.congested.store(false, Relaxed);
+        *self.unsent.lock() = None;
         if self.dirty.swap(false, Relaxed) {
             let _timer = self.observer.time(Counter::Io);
             self.observer.count(Counter::SystemCalls, 1);

@@ -27,6 +27,7 @@ const TRAY: usize = 132 << 10;
 const HEADER: usize = 16;
 const SHORT: usize = 64 - HEADER;
 const LONG_FROM: usize = 128;
+const WATCHED: usize = 512;
 
 /// The length of a message that did not fit.
 const ELSEWHERE: u64 = u64::MAX;
@@ -84,6 +85,12 @@ impl Trays {
     #[inline]
     pub fn look(&self, child: usize, way: Way) -> Option<Option<&[u8]>> {
         let (header, bytes) = self.tray(child, way);
+        // A message is much like the last, so its first lines are fetched together with the header.
+        let last = Some(header[1].load(Relaxed) as usize)
+            .filter(|len| (SHORT + 1..=WATCHED).contains(len));
+        for line in header[LONG_FROM / 8..][..last.unwrap_or(0).div_ceil(8)].chunks(8) {
+            mpio_layout::prefetch(line.as_ptr().cast());
+        }
         (header[0].load(Acquire) == self.sweep.load(Relaxed)).then(|| {
             let len =
                 Some(header[1].load(Relaxed) as usize).filter(|&len| len <= TRAY - LONG_FROM)?;

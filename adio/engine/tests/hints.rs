@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use mpio_engine::hints::{
     Hints, Ignored, Key, MAX_FILE_LEN, MAX_VALUE_LEN, Switch, Value, control, parse_size,
-    set_control,
+    read_text, set_control,
 };
 
 fn clean() -> Hints {
@@ -120,6 +120,13 @@ fn a_control_beats_the_variable_which_beats_the_file_and_then_the_default() {
     assert_eq!(keys.map(control), [3, 2, 1, 0].map(|number| Some(Value::Number(number))));
     set_control(Key::CbNodes, None).unwrap();
     assert_eq!(control(Key::CbNodes), Some(Value::Number(2)));
+
+    let wide = "\u{feff}cb_nodes 4\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [wide, b"# gr\xf6\xdfe\r\ncb_nodes 4\r\n".to_vec()] {
+        fs::write(&file, saved).unwrap();
+        let hints = Hints::from_file_text(&read_text(file.path()).unwrap());
+        assert_eq!((hints.number(Key::CbNodes), hints.ignored()), (Some(4), &[][..]));
+    }
 
     file.as_file().set_len(MAX_FILE_LEN + 1).unwrap();
     let hints = Hints::from_environment();

@@ -17,7 +17,7 @@ mod signature;
 pub use buffer::Buffer;
 pub use datatype::{ArrayOrder, Constructor, Datatype, Dimension, Distribution, Slice, Unit};
 pub use error::{Error, Result};
-pub use kernel::instruction_set;
+pub use kernel::{instruction_set, prefetch};
 pub use layout::{Layout, Order, Runs};
 pub use primitive::{Family, Pair, Primitive};
 pub use signature::{Signature, Totals};

@@ -94,6 +94,9 @@ fn ones(count: u64) -> u64 {
     u64::MAX >> (64 - count)
 }
 
+/// Up to this many bits in the mean block, copying bit by bit beats copying block by block.
+const SHORT_BLOCK: u64 = 24;
+
 /// A finished bitmap, with repeated words stored once. This is what nodes send each other.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub(super) struct Mask {
@@ -174,16 +177,50 @@ impl Mask {
 
     /// Appends the selected bytes of a window.
     pub fn compress(&self, window: &[u8], packed: &mut Vec<u8>) {
-        self.for_each(|block| packed.extend_from_slice(&window[block]));
+        self.for_each_piece(
+            #[inline(always)]
+            |start, len| packed.extend_from_slice(&window[start..start + len]),
+        );
     }
 
     /// Puts what `compress` gave back in a window.
     pub fn expand(&self, mut packed: &[u8], window: &mut [u8]) {
-        self.for_each(|block| {
-            let (bytes, rest) = packed.split_at(block.len());
-            window[block].copy_from_slice(bytes);
-            packed = rest;
-        });
+        self.for_each_piece(
+            #[inline(always)]
+            |start, len| {
+                let (bytes, rest) = packed.split_at(len);
+                window[start..start + len].copy_from_slice(bytes);
+                packed = rest;
+            },
+        );
+    }
+
+    /// Gives the start and length of ascending pieces that make up the selection. Short blocks go
+    /// bit by bit, so that each copy has a constant length and needs no call.
+    #[inline(always)]
+    fn for_each_piece(&self, mut visit: impl FnMut(usize, usize)) {
+        let count = |bits: fn(u64) -> u64| -> u64 {
+            self.runs().map(|(word, repeats)| u64::from(bits(word).count_ones()) * repeats).sum()
+        };
+        let are_short = count(|word| word) <= SHORT_BLOCK * count(|word| word & !(word << 1));
+        match self.shift {
+            0 if are_short => self.for_each_bit::<1>(visit),
+            1 if are_short => self.for_each_bit::<2>(visit),
+            2 if are_short => self.for_each_bit::<4>(visit),
+            3 if are_short => self.for_each_bit::<8>(visit),
+            4 if are_short => self.for_each_bit::<16>(visit),
+            _ => self.for_each(|block| visit(block.start, block.len())),
+        }
+    }
+
+    #[inline(always)]
+    fn for_each_bit<const LEN: usize>(&self, mut visit: impl FnMut(usize, usize)) {
+        for (index, mut word) in self.words().enumerate() {
+            while word != 0 {
+                visit((64 * index + word.trailing_zeros() as usize) * LEN, LEN);
+                word &= word - 1;
+            }
+        }
     }
 }
 
@@ -201,7 +238,7 @@ mod tests {
         #[test]
         fn a_mask_holds_exactly_the_marked_bytes(
             ranks in vec((0..300u64, prop_oneof![1..5u64, 1..200u64], 0..40u64, 1..60u64), 1..4),
-            shift in 0..4u32,
+            shift in 0..6u32,
         ) {
             let words: Vec<AtomicU64> = (0..256).map(|_| AtomicU64::new(0)).collect();
             let (mut want, mut union) = (vec![false; (256 * 64) << shift], Mask::take(&words, shift));

@@ -31,6 +31,7 @@ use crate::{
     node::Node,
     observe::{Decision, Method, stats::Counter},
     plan::{self, Aggregators, Census, Domains, Opening, Setting, Summary, Tuning},
+    spare,
     store::{self, Store},
     team::{All, Call, Team},
     view::Selection,
@@ -182,6 +183,8 @@ struct TwoPhase<'a> {
 #[derive(Clone)]
 struct Window<'a> {
     step: u64,
+    /// Its number among the node's windows of this call.
+    index: u64,
     range: Range<u64>,
     slot: Slot<'a>,
 }
@@ -196,7 +199,8 @@ impl<'a> TwoPhase<'a> {
         tuning: &Tuning,
     ) -> Self {
         let mut tuning = tuning.clone();
-        let writes_back = store::starts_writeback(tuning.writeback, summary.bytes);
+        let writes_back =
+            store::starts_writeback(tuning.writeback, summary.bytes, file.setting.local);
         tuning.writeback = if writes_back { Switch::Enable } else { Switch::Disable };
         Self {
             file,
@@ -224,6 +228,7 @@ impl<'a> TwoPhase<'a> {
         }
         let (moved, (tended, aggregated)) =
             zip(self.contribute(&mine, selection, data), zip(self.tend(), self.aggregate())).await;
+        spare::release();
         tended.and(aggregated).and(moved)
     }
 
@@ -232,6 +237,7 @@ impl<'a> TwoPhase<'a> {
         let numbered = self.windows.iter().zip(0..).filter(move |((step, _), _)| wanted(*step));
         numbered.map(|((step, contributors), index)| Window {
             step,
+            index,
             range: self.domains.window(step),
             slot: self.ring.slot(index, contributors),
         })

@@ -1,7 +1,8 @@
 //! A steward's part: passing the node's complete windows on, to the file or to an aggregator.
 //!
 //! It *offers* a window by sending its mask. The aggregator *replies* when every node has offered
-//! that window: with the bytes in a read, or in a write with leave to send them.
+//! that window: with the bytes in a read, or in a write with leave to send them. A steward that is
+//! itself the aggregator sends and gets no bytes, and has its reply when the window's I/O is done.
 
 use std::{collections::BTreeMap, slice, sync::atomic::AtomicU64};
 
@@ -9,6 +10,7 @@ use super::{TwoPhase, Window, coverage::Mask};
 use crate::{
     Direction, Result, Tag,
     observe::stats::Counter,
+    spare,
     team::{Topic, until},
     wire,
 };
@@ -26,8 +28,7 @@ impl<'a> Parcel<'a> {
 
     /// A message with the bytes that a mask selects in a window, or with none.
     pub fn seal(step: u64, end_of_file: u64, contents: Option<(&Mask, &[u8])>) -> Vec<u8> {
-        let mut message =
-            Vec::with_capacity(contents.map_or(0, |(mask, _)| mask.size()) + Self::OVERHEAD);
+        let mut message = spare::take(contents.map_or(0, |(mask, _)| mask.size()) + Self::OVERHEAD);
         if let Some((mask, window)) = contents {
             mask.compress(window, &mut message);
         }
@@ -92,7 +93,7 @@ impl TwoPhase<'_> {
                         self.finish(&window, end_of_file);
                         team.pause().await;
                     } else {
-                        self.offer(window.step, &mask);
+                        self.offer(&window, &mask);
                         offered.insert(window.step, (window, mask));
                     }
                 }
@@ -101,6 +102,7 @@ impl TwoPhase<'_> {
                     let (window, mask) =
                         offered.remove(&parcel.step).expect("a reply follows an offer");
                     self.answer(&window, &mask, from, &parcel);
+                    spare::give(message);
                 }
             }
         }
@@ -111,8 +113,9 @@ impl TwoPhase<'_> {
         window.slot.bitmap((window.range.end - window.range.start) >> self.shift)
     }
 
-    fn offer(&self, step: u64, mask: &Mask) {
-        self.file.team.send(self.aggregator(step), Topic::Offer, wire::encode(&(step, mask)));
+    fn offer(&self, &Window { step, index, .. }: &Window<'_>, mask: &Mask) {
+        let offer = wire::encode(&(step, index, mask));
+        self.file.team.send(self.aggregator(step), Topic::Offer, offer);
     }
 
     fn answer(&self, window: &Window<'_>, mask: &Mask, aggregator: usize, reply: &Parcel<'_>) {
@@ -120,6 +123,7 @@ impl TwoPhase<'_> {
         // SAFETY: the slot has been complete since the offer, and `finish` comes after.
         let bytes = unsafe { window.bytes() };
         match self.direction {
+            _ if aggregator == self.file.team.rank => {}
             Direction::Read => mask.expand(reply.bytes, bytes),
             Direction::Write => self.file.team.send(
                 aggregator,

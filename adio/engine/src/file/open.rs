@@ -19,7 +19,7 @@ use crate::{
     Comm, Error, Result, Segment, View,
     collective::Collective,
     driver::{Driver, OpenMode, Storage, Striping},
-    hints::{Hints, Key, Scope, Switch},
+    hints::{Hints, Key, Scope, Switch, Value},
     node::Node,
     observe::{self, Account, Interest, Observer},
     plan::{Aggregators, Candidates, Setting, Tuning},
@@ -37,6 +37,9 @@ pub struct Open {
     /// Those of the call. MPI_T and the environment are added behind them.
     pub hints: Hints,
 }
+
+/// A window and the messages that carry it then stay in a core's cache together.
+const WINDOW_ACROSS_NODES: u64 = 1 << 20;
 
 impl Merge for Hints {
     fn merge(&mut self, next: Self) -> Result<(), String> {
@@ -121,7 +124,7 @@ impl File {
             Ok((hints, Interest::from_environment()))
         }))
         .await?;
-        let hints = own.within(Scope::Rank).over(hints);
+        let mut hints = own.within(Scope::Rank).over(hints);
         let driver =
             first.map_or_else(|| storage.open(&name, how(false), &hints).map_err(Error::from), Ok);
 
@@ -150,6 +153,9 @@ impl File {
         store.geometry.striping = charter.striping;
         store.place =
             (node.ranks.partition_point(|&rank| rank < team.rank) as u64, node.ranks.len() as u64);
+        if charter.setting.nodes > 1 && hints.given(Key::CbBufferSize).is_none() {
+            hints.insert(Key::CbBufferSize, Value::Number(WINDOW_ACROSS_NODES));
+        }
         let settings = Settings {
             tiling: Tiling::new(View::default(), true)?,
             uniform: true,

@@ -12,7 +12,7 @@ use std::{
 use bincode::{Decode, Encode};
 use parking_lot::Mutex;
 
-pub use sources::{MAX_FILE_LEN, control, set_control};
+pub use sources::{MAX_FILE_LEN, control, read_text, set_control};
 pub use table::{Hint, Key, Kind, Scope};
 pub(crate) use value::parse_host_list;
 pub use value::{MAX_VALUE_LEN, Switch, Value, parse_size};

@@ -91,10 +91,11 @@ impl Hints {
     }
 }
 
-fn read_text(path: &Path) -> io::Result<String> {
-    let text = io::read_to_string(File::open(path)?.take(MAX_FILE_LEN + 1))?;
-    if text.len() as u64 > MAX_FILE_LEN {
+/// Reads a file of settings.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_FILE_LEN + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_LEN {
         return Err(io::Error::other(format!("longer than {MAX_FILE_LEN} bytes")));
     }
-    Ok(text)
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

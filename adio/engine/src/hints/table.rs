@@ -73,7 +73,7 @@ macro_rules! hints {
 
 hints! {
     CbBufferSize "cb_buffer_size" File, BUFFER, Some("2097152"),
-        "Size of one window of collective I/O: the most that an aggregator moves at a time.";
+        "Size of one window of collective I/O: the most that an aggregator moves at a time. Across nodes the default is half as much.";
     CbNodes "cb_nodes" Open, POSITIVE, None,
         "The most aggregators to use. By default, a few on each node.";
     CbConfigList "cb_config_list" Open, Kind::HostList, None,
@@ -101,7 +101,7 @@ hints! {
     Mapping "mpio_mapping" Rank, Kind::Switch, Some("automatic"),
         "Whether sieving on a local file system may map the file. If not, reads use a buffer and writes go block by block.";
     Writeback "mpio_writeback" Rank, Kind::Switch, Some("automatic"),
-        "Whether writes start on their way to the disk at once, which shortens a later sync. By default those of 64 MiB do, and after a program's first sync those of 8 MiB.";
+        "Whether writes start on their way to the disk at once, which shortens a later sync. By default those of 64 MiB on one node do, and after a program's first sync those of 8 MiB.";
     RanksPerNode "mpio_ranks_per_node" Open, POSITIVE, None,
         "Treats each run of this many ranks on a machine as a separate node.";
     Driver "mpio_driver" Open, Kind::Choice(DRIVERS), Some("automatic"),

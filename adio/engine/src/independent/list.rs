@@ -6,16 +6,13 @@ use std::{ops::Range, slice};
 use mpio_layout::Buffer;
 
 use super::{Job, room};
-use crate::{Direction, Result, driver::Piece, observe::Method};
+use crate::{Direction, Result, driver::Piece, observe::Method, store::WRITEBACK_STEP};
 
 /// About how many pieces go to the driver at once.
 const BATCH: u64 = 4096;
 
 /// Packing memory blocks shorter than this costs less than the kernel's handling of each.
 const SHORT_BLOCK: u64 = 1024;
-
-/// How much is written between two nudges of writeback.
-const WRITEBACK_STEP: u64 = 4 << 20;
 
 /// A file offset, and the address and length of the memory for it.
 type Segment = (u64, *mut u8, usize);

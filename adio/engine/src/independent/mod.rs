@@ -109,8 +109,9 @@ impl Job<'_> {
     }
 
     fn writes_back(&self) -> bool {
+        let is_local = self.transfer.store.geometry.cached;
         self.direction == Direction::Write
-            && store::starts_writeback(self.tuning.writeback, self.selection.len)
+            && store::starts_writeback(self.tuning.writeback, self.selection.len, is_local)
     }
 
     /// Lets a range that was just written start on its way to the disk, if that is wanted.

@@ -72,10 +72,11 @@ impl Account {
                 let (name, cell, window) =
                     (strategy.name(), domains.cell_size(), domains.window_size());
                 let rounds = domains.rounds();
+                let unit = if rounds == 1 { "round" } else { "rounds" };
                 (
                     "two-phase",
                     Some(format!(
-                        "{name} domains in parts of {cell} bytes, {rounds} rounds, windows of {window} bytes"
+                        "{name} domains in parts of {cell} bytes, {rounds} {unit}, windows of {window} bytes"
                     )),
                 )
             }

@@ -16,8 +16,9 @@ const LINE: usize = 64;
 /// How many bytes of strided blocks are asked for ahead of those being copied.
 const PREFETCHED: usize = 2048;
 
+/// Asks for the cache line at any address.
 #[inline(always)]
-fn prefetch(_address: *const u8) {
+pub fn prefetch(_address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has the instruction, and it accesses no memory.
     unsafe {

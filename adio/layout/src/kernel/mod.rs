@@ -9,6 +9,8 @@ mod x86;
 
 use std::sync::LazyLock;
 
+pub use copy::prefetch;
+
 use crate::Runs;
 
 /// Moves runs of blocks at a base address to or from contiguous memory. Both must be valid for
