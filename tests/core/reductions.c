@@ -146,6 +146,29 @@ static void a_user_operation_sees_ranks_in_order(void)
     MPI_Type_free(&fields), MPI_Type_free(&range_type);
 }
 
+static void add_by_size(void *lower, void *upper, int *count, MPI_Datatype *type)
+{
+    int bytes;
+    CHECK_OK(MPI_Type_size(*type, &bytes));
+    for (int i = 0; i < *count * bytes / (int) sizeof(int); i++)
+        ((int *) upper)[i] += ((int *) lower)[i];
+}
+
+static void a_user_operation_can_ask_about_a_freed_type(void)
+{
+    int mine[2] = {1, 2}, sums[2];
+    MPI_Datatype pair;
+    MPI_Request request;
+    MPI_Op op;
+    MPI_Type_contiguous(2, MPI_INT, &pair), MPI_Type_commit(&pair);
+    MPI_Op_create(add_by_size, 1, &op);
+    usleep(rank ? 20000 : 0);
+    CHECK_OK(MPI_Iallreduce(mine, sums, 1, pair, op, WORLD, &request));
+    MPI_Type_free(&pair), MPI_Op_free(&op);
+    CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK(sums[0] == size && sums[1] == 2 * size);
+}
+
 static void long_sums_leave_their_input_alone(void)
 {
     enum { N = 300000 };
@@ -161,6 +184,7 @@ int main(void)
     join(MPI_THREAD_SINGLE);
     predefined_operations();
     a_user_operation_sees_ranks_in_order();
+    a_user_operation_can_ask_about_a_freed_type();
     long_sums_leave_their_input_alone();
     return MPI_Finalize();
 }

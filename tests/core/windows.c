@@ -26,6 +26,23 @@ static void fences_complete_strided_accesses(void)
     free(in), free(out);
 }
 
+static void the_receiving_side_may_be_larger(void)
+{
+    int two[2] = {5, 6}, four[4] = {0}, old[4] = {0};
+    mine[0] = mine[1] = mine[2] = mine[3] = 1;
+    CHECK_OK(MPI_Win_fence(0, win));
+    CHECK_OK(MPI_Put(two, 2, MPI_INT, right, 0, 4, MPI_INT, win));
+    CHECK_CLASS(MPI_Win_lock(MPI_LOCK_SHARED, right, 0, win), MPI_ERR_RMA_SYNC);
+    CHECK_OK(MPI_Win_fence(0, win));
+    CHECK_OK(MPI_Accumulate(two, 2, MPI_INT, right, 0, 4, MPI_INT, MPI_SUM, win));
+    CHECK_OK(MPI_Get_accumulate(two, 1, MPI_INT, old, 4, MPI_INT, right, 0, 3, MPI_INT, MPI_REPLACE, win));
+    CHECK_OK(MPI_Win_fence(0, win));
+    CHECK_OK(MPI_Get(four, 4, MPI_INT, right, 0, 3, MPI_INT, win));
+    CHECK_OK(MPI_Win_fence(MPI_MODE_NOSUCCEED, win));
+    CHECK(old[0] == 10 && old[1] == 12 && old[2] == 1 && old[3] == 0);
+    CHECK(four[0] == 5 && four[1] == 12 && four[2] == 1 && four[3] == 0 && mine[3] == 1);
+}
+
 static void neighbours_post_and_start(void)
 {
     MPI_Group all, origin, target;
@@ -109,6 +126,8 @@ static void bad_accesses_get_their_classes(void)
     CHECK_CLASS(MPI_Get(two, 1, MPI_INT, 0, -1, 1, MPI_INT, win), MPI_ERR_DISP);
     CHECK_CLASS(MPI_Get(two, 1, MPI_INT, size, 0, 1, MPI_INT, win), MPI_ERR_RANK);
     CHECK_CLASS(MPI_Get(two, 1, MPI_INT, 0, 0, 2, MPI_INT, win), MPI_ERR_TYPE);
+    CHECK_CLASS(MPI_Put(two, 2, MPI_INT, 0, 0, 1, MPI_INT, win), MPI_ERR_TYPE);
+    CHECK_CLASS(MPI_Accumulate(two, 1, MPI_FLOAT, 0, 0, 1, MPI_INT, MPI_SUM, win), MPI_ERR_TYPE);
     CHECK_CLASS(MPI_Accumulate(two, 1, MPI_FLOAT, 0, 0, 1, MPI_FLOAT, MPI_BOR, win), MPI_ERR_OP);
     CHECK_OK(MPI_Put(two, 1, MPI_INT, MPI_PROC_NULL, 0, 1, MPI_INT, win));
     CHECK_CLASS(MPI_Win_free(&win), MPI_ERR_RMA_SYNC);
@@ -126,6 +145,7 @@ static void use_and_free(int flavor)
     MPI_Win_get_attr(win, MPI_WIN_CREATE_FLAVOR, &kind, &found);
     CHECK(base == mine && *bytes == N * sizeof(int) && *kind == flavor);
     RUN(fences_complete_strided_accesses);
+    RUN(the_receiving_side_may_be_larger);
     RUN(neighbours_post_and_start);
     RUN(locks_exclude_while_the_target_computes);
     RUN(atomics_lose_no_update);

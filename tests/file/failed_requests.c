@@ -51,6 +51,31 @@ static void check_many(int way)
     }
 }
 
+// Some MPIs set no source in the status of a send, so it keeps what an earlier call left there.
+static void a_reused_status_forgets_its_failure(void)
+{
+    MPI_Status statuses[2];
+    MPI_Request requests[] = {start_write(1), start_write(1)}, receive;
+    int sent = 1, got;
+    CHECK_CLASS(MPI_Waitall(2, requests, statuses), MPI_ERR_IN_STATUS);
+    MPI_Irecv(&got, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &receive);
+    MPI_Isend(&sent, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[0]);
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+    requests[1] = start_write(1);
+    CHECK_CLASS(MPI_Waitall(2, requests, statuses), MPI_ERR_IN_STATUS);
+    CHECK_CLASS(statuses[0].MPI_ERROR, MPI_SUCCESS);
+}
+
+static void looking_at_a_failure_is_not_fatal(void)
+{
+    MPI_Request request = start_write(1);
+    int code = MPI_SUCCESS;
+    for (int done = 0; !done;)
+        code = MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    CHECK_CLASS(code, MPI_ERR_CONVERSION);
+    CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_CONVERSION);
+}
+
 int main(void)
 {
     start(1);
@@ -65,6 +90,8 @@ int main(void)
         check_many(way);
         CHECK_EQ(calls, 2 * way + 2);
     }
+    a_reused_status_forgets_its_failure();
+    looking_at_a_failure_is_not_fatal();
     CHECK_OK(MPI_File_close(&fh));
     return finish();
 }

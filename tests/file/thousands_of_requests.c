@@ -83,7 +83,8 @@ static void start_all(MPI_File *files, int rank)
         CHECK_OK(MPI_File_iwrite(files[0], buffer[0], WIDTH, MPI_INT, request++));
         CHECK_OK(MPI_File_iwrite_all(files[1], buffer[1], WIDTH, MPI_INT, request++));
         CHECK_OK(MPI_File_iread_all(files[2], buffer[2], WIDTH, MPI_INT, request++));
-        MPI_Irecv(buffer[3], WIDTH, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, request++);
+        // MPICH 5.0 on UCX never completes an MPI_ANY_SOURCE receive that another node was ahead of.
+        MPI_Irecv(buffer[3], WIDTH, MPI_INT, 1 - rank, MPI_ANY_TAG, MPI_COMM_WORLD, request++);
         MPI_Isend(buffer[4], WIDTH, MPI_INT, 1 - rank, round, MPI_COMM_WORLD, request++);
         if (round % 100 == 50) {
             CHECK_OK(MPI_File_read_at_all(files[2], 0, in, WIDTH, MPI_INT, MPI_STATUS_IGNORE));

@@ -53,10 +53,30 @@ static void waiting_does_not_spin(MPI_File fh, int rank)
     CHECK(cpu_seconds() - before < 0.25);
 }
 
+static int count_copy(MPI_Comm comm, int key, void *copies, void *in, void *out, int *is_copied)
+{
+    ++*(int *) copies;
+    *is_copied = 0;
+    return MPI_SUCCESS;
+}
+
+static void an_open_copies_none_of_the_programs_attributes(void)
+{
+    int key, copies = 0;
+    MPI_Comm_create_keyval(count_copy, MPI_COMM_NULL_DELETE_FN, &key, &copies);
+    MPI_Comm_set_attr(MPI_COMM_WORLD, key, NULL);
+    MPI_File fh = open_file("other", CREATE_RDWR, "");
+    CHECK_OK(MPI_File_close(&fh));
+    CHECK_EQ(copies, 0);
+    MPI_Comm_delete_attr(MPI_COMM_WORLD, key);
+    MPI_Comm_free_keyval(&key);
+}
+
 int main(void)
 {
     int rank = start(2);
     MPI_File fh = open_file("data", CREATE_RDWR, "");
+    an_open_copies_none_of_the_programs_attributes();
     a_send_goes_on_during_a_file_call(fh, rank);
     the_shared_pointer_moves_while_its_owner_receives(fh, rank);
     waiting_does_not_spin(fh, rank);

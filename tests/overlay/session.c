@@ -3,6 +3,10 @@
 #include <mpi.h>
 #include <stdio.h>
 
+static int calls;
+
+static void count_call(MPI_File *fh, int *code, ...) { calls++; }
+
 int main(void)
 {
     MPI_Session session;
@@ -24,6 +28,11 @@ int main(void)
     assert(!MPI_File_iwrite_at_all(fh, rank * sizeof rank, &rank, 1, MPI_INT, &request));
     assert(!MPI_Wait(&request, MPI_STATUS_IGNORE));
     assert(!MPI_File_sync(fh));
+    MPI_Errhandler handler;
+    assert(!MPI_File_get_errhandler(fh, &handler) && handler == MPI_ERRORS_RETURN);
+    assert(!MPI_File_create_errhandler(count_call, &handler));
+    assert(!MPI_File_set_errhandler(fh, handler) && !MPI_Errhandler_free(&handler));
+    assert(MPI_File_seek(fh, -1, MPI_SEEK_SET) && calls == 1);
     assert(!MPI_File_read_at_all(fh, 0, both, 2, MPI_INT, MPI_STATUS_IGNORE));
     assert(both[0] == 0 && both[1] == 1);
     MPI_File_get_info(fh, &info);

@@ -51,7 +51,7 @@ const HOSTS: [Setup; 3] = [
 ];
 
 /// Whether this process may use io_uring, which containers often forbid.
-pub fn rings_work() -> bool {
+fn rings_work() -> bool {
     io_uring::IoUring::new(1).is_ok()
 }
 

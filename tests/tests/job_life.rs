@@ -81,11 +81,27 @@ fn a_rank_dies_with_its_launcher_even_outside_its_session() {
 fn collectives_that_do_not_match_end_the_job() {
     job(3, "roots").run().expect_failure(&["deadlock", "rank 0, rank 1, rank 2 in MPI_Bcast"]);
     job(2, "skip").run().expect_failure(&["rank 0 in MPI_Allreduce", "rank 1 in MPI_Finalize"]);
+    job(2, "wait").run().expect_failure(&["rank 0 in MPI_Finalize", "rank 1 in a wait"]);
+    job(2, "file").run().expect_failure(&["rank 0 in MPI_Barrier", "rank 1 in a wait"]);
+}
+
+#[test]
+fn collectives_that_only_send_past_each_other_are_named_at_the_end() {
+    let said = job(2, "senders").run().expect_success().stderr;
+    assert!(said.contains("rank 0: warning") && said.contains("MPI_Bcast on rank 1"), "{said}");
+    assert_eq!(job(5, "count").run().expect_success().stderr, "");
+}
+
+#[test]
+fn an_abort_ends_the_job_though_its_wrapper_lives_on() {
+    let job = wrapped(2, "abort", r#""$@"; sleep 1000"#);
+    job.run().expect_failure(&["rank 1 aborted the job with code 3"]);
 }
 
 #[test]
 fn a_slow_rank_is_no_deadlock() {
     assert_eq!(output(job(3, "slow")), "3 ranks\n");
+    assert_eq!(output(job(3, "slow file")), "3 ranks\n");
 }
 
 #[test]

@@ -22,6 +22,12 @@ fn an_unknown_host_is_refused_by_name() {
         .expect_failure(&["libstrange.so", "MPICH", "Open MPI"]);
 }
 
+#[test]
+fn a_program_on_mpios_own_mpi_is_told_how_to_start() {
+    let program = mpio_tests::Mpi::Core.compile("staged/job_life.c").path;
+    over(&[]).arg(program).arg("count").run().expect_failure(&["`mpio run`", "mpicc"]);
+}
+
 #[cfg(feature = "peers")]
 mod hosts {
     use std::process::Command;
@@ -144,9 +150,9 @@ mod hosts {
     fn can_be_linked(host: Host) {
         let installed =
             Job::plain(mpio()).args(["install", "--prefix", "."]).run().expect_success();
-        let library = installed.path("lib/libmpio_overlay.so");
-        let search = format!("-Wl,-rpath,{}", installed.path("lib").display());
-        let arguments = [library.to_str().unwrap(), &search];
+        let folder = installed.path("lib/mpio-overlay").display().to_string();
+        let arguments =
+            [&*format!("-L{folder}"), &format!("-Wl,-rpath,{folder}"), "-lmpio_overlay"];
         let program = Mpi::Alone(host).compile_with("file/failed_requests.c", &arguments);
         program.job(1).run().expect_mpio();
     }

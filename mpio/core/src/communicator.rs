@@ -98,7 +98,10 @@ impl Communicator {
 
     #[inline]
     pub(crate) fn next_collective(&self) -> i64 {
-        self.0.collectives.fetch_add(1, Ordering::Relaxed)
+        // The collective calls on one communicator never run at once, so this needs no locked add.
+        let number = self.0.collectives.load(Ordering::Relaxed);
+        self.0.collectives.store(number + 1, Ordering::Relaxed);
+        number
     }
 
     #[inline]
@@ -174,24 +177,12 @@ impl Message {
 
 /// Blocking calls on plain bytes, which need no `unsafe`.
 impl Communicator {
-    pub fn send_bytes(&self, to: usize, tag: i64, bytes: Vec<u8>) {
-        self.start_send(to, tag, &Span::owning(bytes), Mode::Standard).wait();
-    }
-
-    /// Gives the message with its status.
-    pub fn receive_bytes(&self, pattern: Pattern) -> Result<(Status, Vec<u8>)> {
-        let message = current().wait_for(|| self.claim(pattern));
-        let room = Span::scratch(message.status().bytes as usize)?;
-        let status = message.start_receive(room.clone()).wait().result()?;
-        Ok((status, room.to_vec()))
-    }
-
     pub fn barrier(&self) -> Result<()> {
         current().block_on(Call::Barrier, self.collective(Call::Barrier).barrier())
     }
 
     /// Gives every rank the root's bytes.
-    pub fn broadcast_bytes(&self, root: usize, bytes: &[u8]) -> Result<Vec<u8>> {
+    pub(crate) fn broadcast_bytes(&self, root: usize, bytes: &[u8]) -> Result<Vec<u8>> {
         let broadcast = |bytes: Vec<u8>| {
             let bytes = Span::owning(bytes);
             let broadcast = self.collective(Call::Broadcast).broadcast(bytes.clone(), root);

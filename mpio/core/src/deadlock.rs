@@ -16,7 +16,7 @@ pub fn sleep_watchfully(process: &Process, call: Call, ticket: Ticket) {
     loop {
         station.bell.sleep(ticket, Some(INTERVAL));
         // In this order, because the progress thread rings before it becomes idle.
-        let is_alone = process.background.is_idle();
+        let is_alone = process.is_background_still(ticket);
         if station.bell.has_rung(ticket) {
             return station.stuck.store(0, SeqCst);
         }

@@ -16,6 +16,7 @@ mod deadlock;
 mod group;
 pub mod launch;
 mod op;
+mod patience;
 mod process;
 mod request;
 mod shm;
@@ -28,6 +29,7 @@ pub use collective::{Call, Collective};
 pub use communicator::{Communicator, Mode};
 pub use group::Group;
 pub use op::{Op, Reduction};
+pub use patience::{Patience, Seat};
 pub use process::{Process, init, process};
 pub use request::{Completer, Outcome, Request, Status};
 #[doc(hidden)]

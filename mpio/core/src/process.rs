@@ -16,7 +16,7 @@ use crate::{
     Call, Communicator, Group,
     communicator::{ALONE, FINALIZE, WORLD, derive_context},
     launch::{self, RankState},
-    transport::Transport,
+    transport::{Envelope, Transport},
     wait::Background,
     window::Server,
 };
@@ -107,6 +107,13 @@ impl Process {
         ensure!(!self.finalizing.swap(true, Ordering::SeqCst), Other, "MPI is already finalized");
         let all = Communicator::new(FINALIZE, self.world.group().clone(), self.world.rank());
         let met = self.block_on(Call::Finalize, all.collective(Call::Finalize).barrier());
+        // Calls that differ go unnoticed until now if each of them only sends.
+        if let Some(Envelope { source, call, .. }) = self.transport.stray() {
+            let call = Call::name_of(call);
+            self.say(&format!(
+                "warning: no collective call here matched {call} on rank {source} of its communicator"
+            ));
+        }
         self.progress.stop();
         self.server.stop(self);
         self.set_state(RankState::Finalized);
@@ -119,16 +126,21 @@ impl Process {
 
     /// Prints the cause, and has the launcher end the whole job with `code`.
     pub fn abort(&self, code: i32, cause: &str) -> ! {
-        // One write, so that the lines of several ranks stay whole. It has nowhere else to go.
-        let line = format!("mpio: rank {}: {cause}\n", self.world.rank());
-        let _ = std::io::stderr().write_all(line.as_bytes());
+        self.say(cause);
+        // The launcher can act on this even if flushing waits for a stream that a thread holds.
+        self.set_state(RankState::Aborted(code));
         // SAFETY: a null stream asks to flush them all.
         unsafe { libc::fflush(std::ptr::null_mut()) };
-        self.set_state(RankState::Aborted(code));
         // Only the low byte is kept, and it must not turn a failure into a success.
         let status = if code != 0 && code as u8 == 0 { 1 } else { code };
         // SAFETY: it takes an integer. Exit handlers are skipped, as they may wait for other ranks.
         unsafe { libc::_exit(status) }
+    }
+
+    fn say(&self, text: &str) {
+        // One write, so that the lines of several ranks stay whole. It has nowhere else to go.
+        let line = format!("mpio: rank {}: {text}\n", self.world.rank());
+        let _ = std::io::stderr().write_all(line.as_bytes());
     }
 
     fn set_state(&self, state: RankState) {

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, ptr, sync::Arc};
 
-use mpio_engine::{Class, Error, Result};
+use mpio_engine::{Class, Error, Result, spare::Sent};
 use mpio_layout::{Datatype, Layout};
 
 /// A stream of bytes in memory, which may have gaps.
@@ -29,7 +29,7 @@ impl Span {
     /// # Safety
     /// Until the last operation on the span is complete, those bytes are readable, writable too
     /// if it receives, and nothing else changes them or reads what is being received.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new(base: *mut u8, count: i64, datatype: &Datatype) -> Result<Self> {
         let item = datatype.layout();
         if item.is_contiguous()
@@ -39,9 +39,8 @@ impl Span {
             let base = base.wrapping_offset(item.bounds().start as isize);
             return Ok(Self { base, len: len as usize, ..Self::EMPTY });
         }
-        let layout = datatype.tiled(count)?;
-        let len = layout.size() as usize;
-        Ok(Self { base, len, layout: Some((Arc::new(layout), 0)), owner: None })
+        let layout = Arc::new(datatype.tiled(count)?);
+        Ok(Self { base, len: layout.size() as usize, layout: Some((layout, 0)), owner: None })
     }
 
     /// `len` bytes at `start`.
@@ -55,7 +54,7 @@ impl Span {
     /// Memory of its own, with these contents.
     pub(crate) fn owning(mut bytes: Vec<u8>) -> Self {
         let (base, len) = (bytes.as_mut_ptr(), bytes.len());
-        Self { base, len, layout: None, owner: Some(Arc::new(bytes)) }
+        Self { base, len, layout: None, owner: Some(Arc::new(Sent(bytes))) }
     }
 
     /// Memory of its own, aligned for any datatype, to be written before it is read.

@@ -1,24 +1,17 @@
 //! Waiting: keep messages moving, spin or yield for a moment, then sleep until the bell rings.
 
 use std::{
-    hint,
     pin::{Pin, pin},
-    sync::atomic::{AtomicBool, AtomicU64, Ordering},
+    sync::atomic::{AtomicBool, AtomicU32, Ordering},
     task::{Context, Poll, Waker},
     thread,
-    time::{Duration, Instant},
 };
 
 use mpio_engine::{Bell, Result};
 
-use crate::{Call, Process, Request, deadlock, process::current};
-
-/// Longer than waking takes, or two ranks that answer each other would never both be awake.
-const SPIN: Duration = Duration::from_micros(400);
-const SPINS_PER_CLOCK: u32 = 32;
-/// The most that one stretch of spinning counts for. The rest was the caller's own work.
-const LONGEST_STRETCH: Duration = Duration::from_micros(20);
-const YIELDS: u32 = 24;
+use crate::{
+    Call, Patience, Process, Request, Seat, deadlock, process::current, shm::doorbell::Ticket,
+};
 
 /// Who waits, and for what.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,36 +22,6 @@ pub enum Waiter {
     Progress,
     /// The thread that serves one-sided calls.
     Service,
-}
-
-/// How long a thread has looked in vain.
-#[derive(Default)]
-struct Patience {
-    spins: u32,
-    yields: u32,
-    spent: Duration,
-    clock: Option<Instant>,
-}
-
-impl Patience {
-    /// Lets a moment pass, unless it is time to sleep.
-    #[inline]
-    fn pause(&mut self, cores_are_scarce: bool) -> bool {
-        if cores_are_scarce {
-            self.yields += 1;
-            return self.yields <= YIELDS && {
-                thread::yield_now();
-                true
-            };
-        }
-        hint::spin_loop();
-        self.spins += 1;
-        if self.spins.is_multiple_of(SPINS_PER_CLOCK) {
-            let now = Instant::now();
-            self.spent += (now - self.clock.replace(now).unwrap_or(now)).min(LONGEST_STRETCH);
-        }
-        self.spent < SPIN
-    }
 }
 
 fn poll_once<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
@@ -124,7 +87,30 @@ impl Process {
 
     #[inline]
     fn cores_are_scarce(&self) -> bool {
-        self.crowded || self.background.is_waiting.load(Ordering::Relaxed)
+        self.crowded || self.is_busy_in_background()
+    }
+
+    #[inline]
+    fn seat(&self, waiter: Waiter) -> Seat {
+        match waiter {
+            Waiter::Progress | Waiter::Service => Seat::Background,
+            _ if self.cores_are_scarce() => Seat::Shared,
+            _ => Seat::Own,
+        }
+    }
+
+    #[inline]
+    fn is_busy_in_background(&self) -> bool {
+        self.progress.has_work() || self.background.is_waiting.load(Ordering::SeqCst)
+    }
+
+    /// Whether the progress thread will do nothing until the bell with this ticket rings.
+    pub(crate) fn is_background_still(&self, ticket: Ticket) -> bool {
+        self.background.asleep_on.load(Ordering::SeqCst) == ticket || !self.is_busy_in_background()
+    }
+
+    fn has_nonblocking_collectives(&self) -> bool {
+        self.task_count.load(Ordering::SeqCst) > 0 || self.progress.has_work()
     }
 
     /// Says whether a message moved. A `thorough` pass also sees what other threads were in the
@@ -159,7 +145,7 @@ impl Process {
             }
             if moved {
                 patience = Patience::default();
-            } else if !patience.pause(waiter == Waiter::Service || self.cores_are_scarce()) {
+            } else if !patience.pause(self.seat(waiter)) {
                 if self.sleep(waiter, &mut done) {
                     return;
                 }
@@ -178,10 +164,19 @@ impl Process {
         if done() {
             return true;
         }
+        let is_watched = self.has_one_caller.load(Ordering::Relaxed);
         match waiter {
             _ if moved => {}
-            Waiter::Collective(call) if self.has_one_caller.load(Ordering::Relaxed) => {
+            Waiter::Collective(call) if is_watched => {
                 deadlock::sleep_watchfully(self, call, ticket);
+            }
+            Waiter::Caller if is_watched && self.has_nonblocking_collectives() => {
+                deadlock::sleep_watchfully(self, Call::Wait, ticket);
+            }
+            Waiter::Progress => {
+                self.background.asleep_on.store(ticket, Ordering::SeqCst);
+                bell.sleep(ticket, None);
+                self.background.asleep_on.store(0, Ordering::SeqCst);
             }
             _ => bell.sleep(ticket, None),
         }
@@ -200,20 +195,12 @@ impl Bell for Process {
     }
 }
 
-/// The bell of the engine's progress thread, which also tells whether that thread has work.
+/// The bell of the engine's progress thread, which also tells what that thread is doing.
 #[derive(Default)]
 pub struct Background {
     is_waiting: AtomicBool,
-    /// The thread's bell rings for each new task.
-    rings: AtomicU64,
-    rings_seen: AtomicU64,
-}
-
-impl Background {
-    pub fn is_idle(&self) -> bool {
-        self.rings.load(Ordering::SeqCst) == self.rings_seen.load(Ordering::SeqCst)
-            && !self.is_waiting.load(Ordering::SeqCst)
-    }
+    /// The ticket with which the thread sleeps, or else 0.
+    asleep_on: AtomicU32,
 }
 
 impl Bell for Background {
@@ -222,14 +209,12 @@ impl Bell for Background {
         self.is_waiting.store(true, Ordering::SeqCst);
         // Nobody else may be about to push out what the last task sent.
         process.wait(Waiter::Progress, || {
-            self.rings_seen.store(self.rings.load(Ordering::SeqCst), Ordering::SeqCst);
             done() && (!process.transport.has_backlog() || process.is_finalizing())
         });
         self.is_waiting.store(false, Ordering::SeqCst);
     }
 
     fn ring(&self) {
-        self.rings.fetch_add(1, Ordering::SeqCst);
         current().transport.ring_own();
     }
 }

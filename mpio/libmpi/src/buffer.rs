@@ -33,7 +33,7 @@ impl Address {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn span(self, count: impl Into<i64>, datatype: Type) -> Result<Span> {
         match (count.into(), datatype) {
             // MPICH takes this, so programs that were built for it may pass it.
@@ -43,7 +43,7 @@ impl Address {
     }
 
     /// `count` items that start `offset` bytes into the buffer.
-    #[inline]
+    #[inline(always)]
     pub fn span_at(self, offset: i64, count: i64, datatype: &Datatype) -> Result<Span> {
         let base = self.0.wrapping_offset(offset as isize);
         let is_absolute = self.0.is_null() && offset >= FIRST_PAGE;

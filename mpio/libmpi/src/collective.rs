@@ -102,7 +102,7 @@ fn unless_in_place(
 }
 
 /// The reduction, its input and its output.
-#[inline]
+#[inline(always)]
 fn operands(
     (input, output): (Source, Address),
     (count, output_count): (i64, i64),

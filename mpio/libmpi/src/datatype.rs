@@ -124,7 +124,7 @@ impl Type {
         Ok(self.get()?.datatype.clone())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn committed(self) -> Result<Cow<'static, Datatype>> {
         if let Some(object) = self.predefined() {
             return Ok(Cow::Borrowed(&object.datatype));

@@ -102,7 +102,8 @@ fn class_of(code: c_int) -> Result<c_int> {
     let predefined =
         Some(code & CLASS_MASK).filter(|&class| class <= LAST_CLASS && (class > 0 || code == 0));
     let class = match code {
-        0..=LAST_CODE => predefined,
+        LAST_CODE => Some(LAST_CODE),
+        0..LAST_CODE => predefined,
         _ => ADDED.lock().get(&code).map(|(class, _)| *class),
     };
     class.ok_or_else(|| Error::new(Class::Arg, format!("{code} is not an error code")))

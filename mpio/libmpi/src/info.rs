@@ -134,6 +134,6 @@ export! {
         let found = info.read(|pairs| pairs.get(n as usize).map(|pair| pair.0.clone()))?;
         let found =
             found.ok_or_else(|| Error::new(Class::Arg, format!("there is no key number {n}")))?;
-        key.set_text(found, MAX_KEY + 1).map(drop)
+        key.set_text(found, MAX_KEY).map(drop)
     }
 }

@@ -78,18 +78,23 @@ impl Op {
     }
 
     /// For spans that are made with the same count and datatype.
-    #[inline]
+    #[inline(always)]
     pub fn reduction(self, count: impl Into<i64>, handle: Type) -> Result<Reduction> {
         let (count, datatype) = (length(count)? as i64, handle.committed()?);
         if let Some(op) = self.predefined() {
             return Reduction::predefined(op, count, &datatype);
         }
-        let (form, extent) = (OPS.get(self.0)?.form, datatype.extent());
-        // SAFETY: callers make their spans from these items, and so the function gets such items.
-        Ok(unsafe {
-            let function = move |lower, upper| form.call([lower, upper], count, handle, extent);
-            Reduction::custom(function, count, datatype.into_owned())
-        })
+        let (form, datatype) = (OPS.get(self.0)?.form, datatype.into_owned());
+        let kept = datatype.clone();
+        let function = move |lower, upper| {
+            // The program may have freed its handle since it started a nonblocking call.
+            let stand_in = handle.get().is_err().then(|| Type::of(&kept)).and_then(Result::ok);
+            // SAFETY: the reduction passes on the items of its spans.
+            unsafe { form.call([lower, upper], count, stand_in.unwrap_or(handle), kept.extent()) };
+            drop(stand_in.map(Type::free));
+        };
+        // SAFETY: callers make their spans from these items.
+        Ok(unsafe { Reduction::custom(function, count, datatype) })
     }
 }
 

@@ -129,20 +129,23 @@ impl Win {
         Ok(started?.unwrap_or(Operation::DONE))
     }
 
-    /// `operand` does not count for `MPI_NO_OP`.
+    /// The origin does not count for `MPI_NO_OP`.
     fn accumulate(
         self,
         op: Op,
-        operand: impl FnOnce() -> Result<Span>,
+        (origin, count, datatype): (Source, i64, Type),
         before: Option<Span>,
         place: Place,
     ) -> Result<Operation> {
         let op = op.predefined().filter(|&op| op != Predefined::NoOp || before.is_some());
         let op =
             op.ok_or_else(|| Error::new(Class::Op, "the operation cannot be used in this call"))?;
-        let operand = if op == Predefined::NoOp { Span::EMPTY } else { operand()? };
+        let (operand, datatype) = match op {
+            Predefined::NoOp => (Span::EMPTY, None),
+            _ => (origin.span(count, datatype)?, datatype.committed().ok()),
+        };
         self.access(place, |window, target| {
-            window.accumulate(op, &operand, before.as_ref(), target)
+            window.accumulate(op, (&operand, datatype.as_deref()), before.as_ref(), target)
         })
     }
 
@@ -191,7 +194,7 @@ accesses! {
         rank: c_int, disp: Aint, count: Count, datatype: Type, op: Op,
     ) [win] {
         let place = (rank, disp, count.into(), datatype);
-        win.accumulate(op, || origin.span(origin_count, origin_type), None, place)
+        win.accumulate(op, (origin, origin_count.into(), origin_type), None, place)
     }
 
     fn Get_accumulate / Rget_accumulate(
@@ -201,7 +204,7 @@ accesses! {
     ) [win] {
         let (before, place) =
             (result.span(result_count, result_type)?, (rank, disp, count.into(), datatype));
-        win.accumulate(op, || origin.span(origin_count, origin_type), Some(before), place)
+        win.accumulate(op, (origin, origin_count.into(), origin_type), Some(before), place)
     }
 }
 
@@ -210,7 +213,7 @@ export! {
         origin: Source, result: Address, datatype: Type, rank: c_int, disp: Aint, op: Op, win: Win,
     ) [win] {
         let before = Some(result.span(1, datatype)?);
-        win.accumulate(op, || origin.span(1, datatype), before, (rank, disp, 1, datatype)).map(drop)
+        win.accumulate(op, (origin, 1, datatype), before, (rank, disp, 1, datatype)).map(drop)
     }
 
     fn Compare_and_swap(

@@ -10,10 +10,12 @@ use mpio_engine::{Class, Error};
 use mpio_file_abi::{FileHandle, OnFile, Out};
 
 use crate::{
+    abi::Handle,
     error,
     host::Overlay,
     intercept::{forward, intercept},
     mpi::mpi,
+    request,
 };
 
 /// The source in the status of a failed access, whose tag is then the code. Both are undefined in
@@ -70,7 +72,7 @@ fn watch(call: impl FnOnce() -> c_int, retired: impl FnOnce() -> Retired) -> c_i
 
 /// What a call has completed.
 enum Retired {
-    One,
+    One(Out<c_int>),
     /// So many statuses, if the count can be read.
     Many(Option<c_int>, Out<c_int>),
     /// A host may look at the requests of a test that then completes none.
@@ -82,7 +84,10 @@ impl Retired {
     fn report(self, of_host: c_int, file: FileHandle, cause: c_int) -> c_int {
         let code = match self {
             Self::Nothing => return of_host,
-            Self::One => cause,
+            Self::One(status) => {
+                let _ = set_errors(1, status, false);
+                cause
+            }
             Self::Many(count, statuses) => {
                 // A null pointer has failed the host's call already.
                 let _ = set_errors(count.unwrap_or(0), statuses, of_host == 0);
@@ -100,11 +105,13 @@ impl Retired {
 
 /// A host that has seen no failure need not have set the error fields.
 fn set_errors(count: c_int, statuses: Out<c_int>, others_too: bool) -> mpio_engine::Result<()> {
-    let layout = &mpi().abi.status;
+    let (abi, layout) = (&mpi().abi, &mpi().abi.status);
     for index in (0..count.max(0) as usize).filter(|_| statuses.address() != layout.ignore) {
         let source = statuses.at(index * layout.len + layout.source);
         if source.get()? == FAILED {
             source.at(2).set(source.at(1).get()?)?;
+            // The next call may leave these fields as they are.
+            source.set(abi.any_source).and(source.at(1).set(abi.any_tag))?;
         } else if others_too {
             source.at(2).set(0)?;
         }
@@ -126,10 +133,11 @@ macro_rules! completions {
 type To = Out<c_int>;
 
 completions! {
-    Wait(request: To, status: To) => Retired::One;
-    Test(request: To, flag: To, status: To) => Retired::One.if_set(flag);
-    Waitany(count: c_int, requests: To, index: To, status: To) => Retired::One;
-    Testany(count: c_int, requests: To, index: To, flag: To, status: To) => Retired::One.if_set(flag);
+    Wait(request: To, status: To) => Retired::One(status);
+    Test(request: To, flag: To, status: To) => Retired::One(status).if_set(flag);
+    Waitany(count: c_int, requests: To, index: To, status: To) => Retired::One(status);
+    Testany(count: c_int, requests: To, index: To, flag: To, status: To)
+        => Retired::One(status).if_set(flag);
     Waitall(count: c_int, requests: To, statuses: To) => Retired::Many(Some(count), statuses);
     Testall(count: c_int, requests: To, flag: To, statuses: To)
         => Retired::Many(Some(count), statuses).if_set(flag);
@@ -137,4 +145,13 @@ completions! {
         => Retired::Many(done.get().ok(), statuses);
     Testsome(count: c_int, requests: To, done: To, indices: To, statuses: To)
         => Retired::Many(done.get().ok(), statuses);
+}
+
+intercept! {
+    fn Request_get_status(request: Handle, flag: To, status: To) {
+        // MPICH 4.0 does not poll the request here.
+        mpi().insist(request::complete_finished());
+        let call = || forward!(Request_get_status(request: Handle, flag: To, status: To));
+        watch(call, || Retired::One(status).if_set(flag))
+    }
 }

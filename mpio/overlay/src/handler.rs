@@ -44,16 +44,37 @@ pub struct Handler {
 static MADE: Mutex<Vec<Handler>> = Mutex::new(Vec::new());
 
 static KEEPER: LazyLock<Result<Mutex<Handle>>> =
-    LazyLock::new(|| result(|comm| mpi().comm_dup(mpi().abi.comm_self, comm)).map(Mutex::new));
+    LazyLock::new(|| mpi().private_copy(mpi().abi.comm_self).map(Mutex::new));
 
 extern "C" fn never_called() {}
 
 /// A further reference to a handler, for the program to free.
 pub fn hand_out(handler: Option<&Handler>) -> Result<Handle> {
     init::check()?;
-    let keeper = KEEPER.as_ref().map_err(Error::clone)?.lock();
-    mpi().set_errhandler(*keeper, handler.map_or(mpi().abi.errors_return, |it| it.handle))?;
-    result(|handle| mpi().get_errhandler(*keeper, handle))
+    let through = |comm| {
+        mpi().set_errhandler(comm, handler.map_or(mpi().abi.errors_return, |it| it.handle))?;
+        result(|handle| mpi().get_errhandler(comm, handle))
+    };
+    if init::has_world() {
+        through(*KEEPER.as_ref().map_err(Error::clone)?.lock())
+    } else {
+        in_own_session(through)
+    }
+}
+
+/// Lends a communicator to a program without `MPI_COMM_SELF`. A session that stayed open would
+/// keep the host from ending.
+fn in_own_session(action: impl FnOnce(Handle) -> Result<Handle>) -> Result<Handle> {
+    let (mpi, info, errors) = (mpi(), mpi().abi.info_null, mpi().abi.errors_return);
+    let mut session = result(|session| mpi.session_init(info, errors, session))?;
+    // SAFETY: the name is terminated.
+    let mut group = result(|it| unsafe { mpi.group_of_set(session, c"mpi://SELF".as_ptr(), it) })?;
+    // SAFETY: as above.
+    let mut comm =
+        result(|it| unsafe { mpi.comm_of_group(group, c"mpio".as_ptr(), info, errors, it) })?;
+    let outcome = action(comm);
+    mpi.comm_free(&mut comm).and(mpi.group_free(&mut group))?;
+    mpi.session_finalize(&mut session).and(outcome)
 }
 
 pub fn create(action: Action) -> Result<Handle> {

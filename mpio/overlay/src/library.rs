@@ -59,6 +59,17 @@ impl Library {
         Some(Self { handle: loaded(path)?, path: path.to_string_lossy().into() })
     }
 
+    /// Whether it is mpio's standalone library, which cannot be a host.
+    pub fn is_mpio(&self) -> bool {
+        type GetVersion = unsafe extern "C" fn(&mut [u8; 8192], &mut c_int) -> c_int;
+        let mut version = [0; _];
+        if let Some(symbol) = self.function("PMPI_Get_library_version") {
+            // SAFETY: the standard allows it at any time, and no interface needs more room.
+            unsafe { std::mem::transmute::<Symbol, GetVersion>(symbol)(&mut version, &mut 0) };
+        }
+        version.starts_with(b"mpio")
+    }
+
     /// The host's own definition, never the overlay's.
     pub fn function(&self, name: &str) -> Option<Symbol> {
         lookup(self.handle, name)

@@ -28,6 +28,10 @@ pub fn mpi() -> &'static Mpi {
         let library = Library::find().unwrap_or_else(|| {
             die("the program calls MPI, but no shared MPI library is loaded");
         });
+        if library.is_mpio() {
+            die("this program uses mpio's own MPI; start it with `mpio run`, or build it with \
+                 the mpicc of the MPI that `mpio over` should use");
+        }
         let Some(abi) = Abi::of(&library) else {
             die(&format!(
                 "{} has none of the binary interfaces that `mpio over` knows: those of MPICH, \
@@ -41,7 +45,7 @@ pub fn mpi() -> &'static Mpi {
     &MPI
 }
 
-pub fn complain(message: &str) {
+fn complain(message: &str) {
     // There is nowhere else to say it.
     let _ = io::stderr().write_all(format!("mpio: {message}\n").as_bytes());
 }
@@ -82,6 +86,14 @@ impl Mpi {
             |class: &Class| self.abi.classes.name(number) == class.name().get("MPI_ERR_".len()..);
         let class = Class::ALL.iter().copied().find(is_it).unwrap_or(Class::Other);
         Error::new(class, format!("the host's {} failed: {}", &name[1..], class.text()))
+    }
+
+    /// Collective. Unlike a duplicate, it has none of the program's attributes, whose callbacks
+    /// would run on whichever thread frees it.
+    pub fn private_copy(&self, comm: Handle) -> Result<Handle> {
+        let mut group = result(|group| self.comm_group(comm, group))?;
+        let copy = result(|copy| self.comm_create(comm, group, copy));
+        self.group_free(&mut group).and(copy)
     }
 
     /// Ends the job.
@@ -170,10 +182,17 @@ functions! {
     fn abort = PMPI_Abort(comm: Handle, code: c_int);
     fn processor_name = PMPI_Get_processor_name(name: &mut [u8; 512], len: &mut c_int);
 
+    fn session_init = PMPI_Session_init(info: Handle, handler: Handle, session: &mut Handle);
+    fn session_finalize = PMPI_Session_finalize(session: &mut Handle);
+    {unsafe} fn group_of_set = PMPI_Group_from_session_pset(
+        session: Handle, name: *const c_char, group: &mut Handle);
+    {unsafe} fn comm_of_group = PMPI_Comm_create_from_group(
+        group: Handle, tag: *const c_char, info: Handle, handler: Handle, new: &mut Handle);
+
     fn comm_rank = PMPI_Comm_rank(comm: Handle, rank: &mut c_int);
     fn comm_size = PMPI_Comm_size(comm: Handle, size: &mut c_int);
     fn comm_is_inter = PMPI_Comm_test_inter(comm: Handle, flag: &mut c_int);
-    fn comm_dup = PMPI_Comm_dup(comm: Handle, new: &mut Handle);
+    fn comm_create = PMPI_Comm_create(comm: Handle, group: Handle, new: &mut Handle);
     fn comm_split_type = PMPI_Comm_split_type(
         comm: Handle, kind: c_int, key: c_int, info: Handle, new: &mut Handle);
     fn comm_free = PMPI_Comm_free(comm: &mut Handle);

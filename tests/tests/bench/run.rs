@@ -111,6 +111,8 @@ fn bad_input_is_refused_with_its_cause() {
         ("--block 16000000t", "less than 16GiB"),
         ("--pattern cyclic --ghost 1", "--ghost does not apply to cyclic"),
         ("--pattern ior --block 1m --transfer 3k", "multiple of --transfer"),
+        ("--pattern ior --size 8m --segments 2", "either --size or --segments"),
+        ("--mpi missing", "is no folder"),
         ("-n 0", "not in 1.."),
         ("-n 2000 -p cyclic", "at most 1024"),
         ("--dir missing", "missing"),

@@ -54,6 +54,7 @@ fn an_impossible_model_is_refused() {
         ("--stripe-size 1", "from 4KiB"),
         ("--network-bandwidth 0", "bandwidth"),
         ("--domains round", "one of"),
+        ("--hint striping_unit=64k", "--stripe-size"),
         ("--pattern shared", "collective calls"),
     ] {
         bench("simulate").args(words.split(' ')).run().expect_failure(&[said]);

@@ -59,6 +59,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("size = ['1m', '2m']", "expected one value"),
         ("ranks = []", "empty"),
         ("sync = 1", "true or false"),
+        ("cb_nodes = 1", "under [hints]"),
         ("output = 'x'", "command line"),
         ("[hints]\ncb_nodes = 1.5", "cb_nodes"),
     ] {
@@ -67,6 +68,15 @@ fn a_bad_file_is_refused_with_its_cause() {
     let list = Vec::from_iter((1..200).map(|it| it.to_string())).join(",");
     let huge = format!("sweep --hint cb_nodes={list} --hint cb_buffer_size={list}");
     bench(&huge).run().expect_failure(&["more than 10000"]);
+}
+
+#[test]
+fn no_command_writes_over_its_input() {
+    for words in ["sweep", "run --hints-file", "tune --hints-file"] {
+        let text = if words == "sweep" { "size = '1m'" } else { "cb_nodes 1" };
+        let job = bench(words).args(["mine", "-o", "./mine"]).file("mine", text);
+        assert_eq!(read(&job.run().expect_failure(&["another --output"]), "mine"), text);
+    }
 }
 
 #[test]
@@ -86,6 +96,8 @@ fn an_interrupted_sweep_resumes_with_its_runs() {
     );
 
     let other = bench("sweep -s 2m -o r.json").in_folder(outcome.folder).run();
+    let other = other.expect_failure(&["another sweep"]);
+    let other = bench(words).arg("9").hint("mpio_driver", "nfs").in_folder(other.folder).run();
     let other = other.expect_failure(&["another sweep"]);
     let repeats = entries.len() / 2 + 1;
     let outcome =

@@ -24,6 +24,8 @@ include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
 /// The name by which the linker finds the library.
 const LINK_NAME: &str = "lib/libmpi.so";
+/// A place for linking to the overlay, where the search finds no `libmpi` but the host's.
+const OVERLAY_LINK: &str = "lib/mpio-overlay/libmpio_overlay.so";
 /// The folder of the empty libraries that take the place of MPICH's, and depend on ours.
 const STAND_INS: &str = "lib/mpio/";
 /// Holds the digest, in a prefix that [`Bundle::install`] has filled.
@@ -86,7 +88,7 @@ impl Bundle {
 
     /// The places under a prefix that [`Bundle::install`] writes.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        FILES.iter().map(|(name, _)| *name).chain([LINK_NAME])
+        FILES.iter().map(|(name, _)| *name).chain([LINK_NAME, OVERLAY_LINK])
     }
 
     /// Whether some version of mpio is installed in a prefix.
@@ -103,6 +105,7 @@ impl Bundle {
             replace_file(&prefix.join(name), bytes, mode)?;
         }
         replace_link(&prefix.join(LINK_NAME), "libmpi.so.12")?;
+        replace_link(&prefix.join(OVERLAY_LINK), "../libmpio_overlay.so")?;
         replace_file(&prefix.join(STAMP), DIGEST.as_bytes(), 0o644)
     }
 
@@ -125,7 +128,7 @@ impl Bundle {
     /// The loader skips a dependency whose soname is loaded already. Unlike `LD_LIBRARY_PATH`,
     /// that also holds against an `RPATH`. The library itself is only the stand-ins' dependency,
     /// which puts it behind the profilers that the program is linked to.
-    pub fn preload_core(&self, command: &mut Command) {
+    pub(crate) fn preload_core(&self, command: &mut Command) {
         let stand_ins = Self::names().filter(|name| name.starts_with(STAND_INS));
         preload(command, stand_ins.map(|name| self.root.join(name)));
     }

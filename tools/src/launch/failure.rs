@@ -13,7 +13,6 @@ use mpio_core::launch::RankState;
 pub struct Failure {
     message: String,
     status: u8,
-    interrupted: bool,
 }
 
 impl Failure {
@@ -22,13 +21,8 @@ impl Failure {
         self.status
     }
 
-    /// Whether the cause was a signal to this process, such as Ctrl-C.
-    pub fn is_interruption(&self) -> bool {
-        self.interrupted
-    }
-
     fn new(status: i32, message: String) -> Self {
-        Self { message, status: (status as u8).max(1), interrupted: false }
+        Self { message, status: (status as u8).max(1) }
     }
 
     pub fn cannot_start(program: &OsStr, error: &io::Error) -> Self {
@@ -37,14 +31,17 @@ impl Failure {
     }
 
     pub(super) fn interruption(signal: i32) -> Self {
-        let failure = Self::new(128 + signal, format!("job ended by {}", describe(signal)));
-        Self { interrupted: true, ..failure }
+        Self::new(128 + signal, format!("job ended by {}", describe(signal)))
     }
 
     pub(super) fn lost_output(error: &io::Error) -> Self {
         let status =
             if error.kind() == io::ErrorKind::BrokenPipe { 128 + libc::SIGPIPE } else { 1 };
         Self::new(status, format!("cannot forward the job's output: {error}"))
+    }
+
+    pub(super) fn aborted(rank: usize, code: i32) -> Self {
+        Self::new(code, format!("rank {rank} aborted the job with code {code}"))
     }
 
     pub(super) fn never_joined(rank: usize) -> Self {
@@ -55,7 +52,7 @@ impl Failure {
     pub(super) fn of_rank(rank: usize, state: RankState, exit: ExitStatus) -> Option<Self> {
         let code = exit.code().unwrap_or_default();
         let (status, cause) = match (state, exit.signal()) {
-            (RankState::Aborted(code), _) => (code, format!("aborted the job with code {code}")),
+            (RankState::Aborted(code), _) => return Some(Self::aborted(rank, code)),
             (_, Some(signal)) => (128 + signal, format!("was killed by {}", describe(signal))),
             (RankState::Running, _) => {
                 (code, format!("exited with status {code} without calling MPI_Finalize"))

@@ -1,6 +1,6 @@
 //! Merges the output of ranks without mixing their lines.
 
-use std::{io, mem, sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
@@ -16,27 +16,12 @@ const LONGEST_LINE: usize = 1 << 20;
 /// C's buffered streams write to a pipe in multiples of this, wherever the lines end.
 const STDIO_BLOCK: usize = 4096;
 
-pub(super) trait Sink: AsyncWrite + Unpin + Send + 'static {}
-
-impl<W: AsyncWrite + Unpin + Send + 'static> Sink for W {}
-
 /// One stream of the launcher, which all ranks write to.
-pub(super) struct Output<W>(Arc<Mutex<W>>);
+#[derive(Clone)]
+pub(super) struct Output(Arc<Mutex<dyn AsyncWrite + Unpin + Send>>);
 
-impl<W> Clone for Output<W> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl Output<Vec<u8>> {
-    pub fn take(&self) -> Vec<u8> {
-        mem::take(&mut self.0.blocking_lock())
-    }
-}
-
-impl<W: Sink> Output<W> {
-    pub fn new(sink: W) -> Self {
+impl Output {
+    pub fn new(sink: impl AsyncWrite + Unpin + Send + 'static) -> Self {
         Self(Arc::new(Mutex::new(sink)))
     }
 

@@ -19,7 +19,7 @@ use tokio::{
 use super::{
     Failure,
     group::Group,
-    output::{Output, Sink},
+    output::Output,
     signals::{ENDING, Signals},
 };
 
@@ -27,8 +27,8 @@ use super::{
 const LAST_WORDS: Duration = Duration::from_millis(200);
 /// The time from a request to end until SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
-/// How often to look for ranks that wait for one that will never come.
-const ABSENCE_CHECK: Duration = Duration::from_millis(100);
+/// How often to look for failures that no exit announces.
+const CHECK: Duration = Duration::from_millis(100);
 
 pub(super) struct Supervisor {
     job: Job,
@@ -68,8 +68,8 @@ impl Supervisor {
     pub fn spawn(
         &mut self,
         mut command: Command,
-        stdout: &Output<impl Sink>,
-        stderr: &Output<impl Sink>,
+        stdout: &Output,
+        stderr: &Output,
     ) -> io::Result<()> {
         let rank = self.ranks;
         self.job.prepare(rank, &mut command);
@@ -104,7 +104,7 @@ impl Supervisor {
                     }
                 }
                 () = sleep_until(time), if self.due.is_some() => self.escalate(step),
-                () = sleep(ABSENCE_CHECK), if self.absent.is_some() => self.check_absence(),
+                () = sleep(CHECK), if self.due.is_none() => self.check_ranks(),
             }
         }
         self.failure.map_or(Ok(()), |failure| Err(failure.into()))
@@ -139,11 +139,14 @@ impl Supervisor {
         }
     }
 
-    fn check_absence(&mut self) {
-        if (0..self.ranks).any(|rank| self.job.state(rank) == RankState::Running)
-            && let Some(rank) = self.absent.take()
-        {
-            self.fail(Failure::never_joined(rank));
+    /// A rank may have aborted beneath a wrapper that lives on, or wait for one that never comes.
+    fn check_ranks(&mut self) {
+        for rank in 0..self.ranks {
+            match (self.job.state(rank), self.absent) {
+                (RankState::Aborted(code), _) => self.fail(Failure::aborted(rank, code)),
+                (RankState::Running, Some(absent)) => self.fail(Failure::never_joined(absent)),
+                _ => {}
+            }
         }
     }
 

@@ -20,8 +20,9 @@ macro_rules! calls {
         }
 
         impl Call {
+            /// Takes the call's number, or a mark.
             pub(crate) fn name_of(number: u32) -> &'static str {
-                [$($name,)*][number as usize]
+                [$($name,)*][number as usize & 0xff]
             }
         }
     };
@@ -42,10 +43,12 @@ calls! {
     Scan "MPI_Scan",
     Scatter "MPI_Scatter",
     Split "MPI_Comm_split",
+    Wait "a wait, with a nonblocking collective call unfinished",
     Window "a call on a window",
 }
 
-/// A mark is the call in its low byte, then the reduction, then the root, then this bit.
+/// A mark is the call in its low byte, then the reduction, then the root, then these bits.
+const COLLECTIVE: u32 = 1 << 30;
 const FAILED: u32 = 1 << 31;
 
 /// One collective call on one rank, with its place among those of its communicator.
@@ -63,7 +66,7 @@ impl Communicator {
         Collective {
             comm: self.clone(),
             number: self.next_collective(),
-            mark: call as u32,
+            mark: COLLECTIVE | call as u32,
             error: None,
         }
     }
@@ -134,7 +137,7 @@ impl Collective {
 
     #[cold]
     fn mismatch(&self, other: usize, mark: u32) -> Error {
-        let (rank, name) = (self.comm.rank(), |mark| Call::name_of(mark & 0xff));
+        let (rank, name) = (self.comm.rank(), Call::name_of);
         let message = match (mark ^ self.mark).trailing_zeros() {
             0..8 => {
                 format!("rank {other} is in {}, but rank {rank} in {}", name(mark), name(self.mark))

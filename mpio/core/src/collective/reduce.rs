@@ -92,6 +92,7 @@ impl Collective {
     }
 
     /// Gives the input in a form that can be combined.
+    #[inline(always)]
     fn begin(&mut self, how: &Reduction, input: &Span) -> Result<Span> {
         self.mark |= u32::from(how.number()) << 8;
         if how.can_work_in(input) { Ok(input.clone()) } else { input.snapshot() }

@@ -47,7 +47,15 @@ pub(crate) enum Element {
 }
 
 impl Element {
+    #[inline(always)]
     pub fn of(datatype: &Datatype) -> Result<Self> {
+        match datatype.constructor() {
+            Constructor::Primitive(primitive) => Ok(Self::Primitive(*primitive as usize)),
+            _ => Self::of_compound(datatype),
+        }
+    }
+
+    fn of_compound(datatype: &Datatype) -> Result<Self> {
         let mut first = datatype;
         while let Some(child) = first.constructor().children().first() {
             first = child;
@@ -73,14 +81,17 @@ impl Element {
         }
     }
 
+    #[inline(always)]
     pub fn kernel(self, op: Op) -> Result<kernels::Kernel> {
-        let (kernel, name) = match self {
-            Self::Primitive(index) => {
-                (kernels::for_primitive(op, Primitive::ALL[index]), Primitive::ALL[index].name())
-            }
-            Self::Pair(index) => (kernels::for_pair(op, Pair::ALL[index]), Pair::ALL[index].name),
+        let kernel = match self {
+            Self::Primitive(index) => kernels::for_primitive(op, Primitive::ALL[index]),
+            Self::Pair(index) => kernels::for_pair(op, Pair::ALL[index]),
         };
         kernel.ok_or_else(|| {
+            let name = match self {
+                Self::Primitive(index) => Primitive::ALL[index].name(),
+                Self::Pair(index) => Pair::ALL[index].name,
+            };
             let op = format!("{op:?}").to_uppercase();
             Error::new(Class::Op, format!("MPI_{op} does not apply to {name}"))
         })
@@ -101,6 +112,7 @@ enum Kind {
 }
 
 impl Reduction {
+    #[inline(always)]
     pub fn predefined(op: Op, count: i64, datatype: &Datatype) -> Result<Self> {
         let kernel = Element::of(datatype)?.kernel(op)?;
         let len = i64::try_from(i128::from(datatype.size()) * i128::from(count)).ok();

@@ -65,6 +65,16 @@ impl Reader {
     }
 }
 
+/// Takes a slot's cache line ahead of time, so that the next frame need not wait for it.
+#[inline]
+fn prepare_to_write(_slot: &Slot) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it changes no memory, and processors without the instruction skip it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _slot, options(nostack, readonly, preserves_flags));
+    }
+}
+
 pub struct Queue<'a> {
     control: &'a Control,
     slots: &'a [Slot],
@@ -151,6 +161,7 @@ impl<'a> Queue<'a> {
         });
         slot.len.store(len as u32, Ordering::Relaxed);
         slot.stamp.store(frame.wrapping_add(1), Ordering::Release);
+        prepare_to_write(self.slot(frame.wrapping_add(1)));
         true
     }
 

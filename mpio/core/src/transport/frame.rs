@@ -13,7 +13,7 @@ pub struct Envelope {
     /// The sender's rank in the communicator.
     pub source: u16,
     pub tag: i64,
-    /// Tells collective calls apart. It takes no part in matching.
+    /// Tells collective calls apart, and is 0 for others. It takes no part in matching.
     pub call: u32,
 }
 

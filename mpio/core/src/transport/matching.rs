@@ -117,6 +117,12 @@ impl Mailbox {
         index.and_then(|index| self.receives.remove(index)).is_some()
     }
 
+    /// A message of a collective call, if one is waiting.
+    pub fn stray(&self) -> Option<Envelope> {
+        let mut envelopes = self.messages.iter().flatten().map(|(_, message)| message.envelope);
+        envelopes.find(|envelope| envelope.call != 0)
+    }
+
     pub fn keep(&mut self, message: Message) {
         let source = usize::from(message.envelope.source);
         if source >= self.messages.len() {

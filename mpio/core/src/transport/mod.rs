@@ -154,14 +154,20 @@ impl Transport {
         }
     }
 
-    /// Forgets contexts, unless they have receives to finish.
+    /// Forgets contexts, unless they have receives to finish or a stray to report.
     pub fn close(&self, contexts: &[u64]) {
         let mailboxes = &mut self.state.lock().1.mailboxes;
         for context in contexts {
-            if mailboxes.get(context).is_some_and(|mailbox| !mailbox.has_receives()) {
+            if mailboxes.get(context).is_some_and(|it| !it.has_receives() && it.stray().is_none()) {
                 mailboxes.remove(context);
             }
         }
+    }
+
+    /// A message of a collective call that no call of this rank has taken.
+    pub fn stray(&self) -> Option<Envelope> {
+        while self.poll() {}
+        self.state.lock().1.mailboxes.values().find_map(|mailbox| mailbox.stray())
     }
 
     pub fn has_backlog(&self) -> bool {

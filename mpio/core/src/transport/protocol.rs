@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use mpio_engine::spare;
+
 use super::{
     frame::{Envelope, Frame},
     matching::{Body, Mailbox, Mailboxes, Message, Receive},
@@ -81,7 +83,7 @@ impl Protocol {
                         return false;
                     }
                     (Some(receive), false) => Sink::Matched(receive),
-                    (None, false) => Sink::Unmatched(Vec::with_capacity(len)),
+                    (None, false) => Sink::Unmatched(spare::take(len)),
                 };
                 Some(Incoming { envelope, len, expected: len, arrived: 0, sink })
             }

@@ -71,6 +71,12 @@ impl State {
         Ok(())
     }
 
+    fn check_no_fenced_access(&self) -> Result<()> {
+        let is_open = self.fenced && self.peers.iter().any(|peer| peer.accesses > peer.completed);
+        ensure!(!is_open, RmaSync, "no MPI_Win_fence has ended the accesses since the last");
+        Ok(())
+    }
+
     fn check_not_started(&self) -> Result<()> {
         ensure!(self.started.is_none(), RmaSync, "MPI_Win_complete has not been called");
         Ok(())
@@ -108,7 +114,7 @@ impl Window {
     pub fn start(&self, targets: &Group) -> Result<()> {
         let targets = self.ranks_of(targets)?;
         let mut state = self.state.lock();
-        state.check_no_lock().and(state.check_not_started())?;
+        state.check_no_lock().and(state.check_not_started()).and(state.check_no_fenced_access())?;
         let posts = self.expect(&targets, POSTED);
         (state.started, state.fenced) = (Some(targets), false);
         drop(state);
@@ -134,7 +140,7 @@ impl Window {
 
     pub fn lock(&self, rank: usize, lock: Lock) -> Result<()> {
         let mut state = self.state.lock();
-        state.check_not_started()?;
+        state.check_not_started().and(state.check_no_fenced_access())?;
         ensure!(
             !mem::replace(&mut state.peers[rank].locked, true),
             RmaSync,

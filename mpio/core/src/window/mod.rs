@@ -111,10 +111,11 @@ impl Window {
     }
 
     /// Combines `operand` into the target, and gives what was there before, atomically for each value.
+    /// The operand comes with its datatype, unless the operation takes none.
     pub fn accumulate(
         &self,
         op: Op,
-        operand: &Span,
+        (operand, datatype): (&Span, Option<&Datatype>),
         before: Option<&Span>,
         target: &Target,
     ) -> Result<Request> {
@@ -124,6 +125,12 @@ impl Window {
             _ => {
                 let element = Element::of(target.datatype)?;
                 element.kernel(op)?;
+                let is_alike = |datatype| Element::of(datatype).is_ok_and(|it| it == element);
+                ensure!(
+                    operand.is_empty() || datatype.is_some_and(is_alike),
+                    Type,
+                    "the origin and the target are made of different predefined types"
+                );
                 Update::Combine(op, element)
             }
         };
@@ -138,7 +145,7 @@ impl Window {
         before: &Span,
         target: &Target,
     ) -> Result<Request> {
-        let layout = self.locate(target, [Some(value), Some(expected), Some(before)])?;
+        let layout = self.locate(target, Some(value), Some(before))?;
         let operand = Span::owning([value.to_vec(), expected.to_vec()].concat());
         let order = Order::Access(runs_of(&layout, 0, value.len()), Update::Swap);
         let answer = self.order(target.rank, &order, &operand, Some(before.clone()));
@@ -153,8 +160,9 @@ impl Window {
         operand: Option<&Span>,
         before: Option<&Span>,
     ) -> Result<Request> {
-        let layout = self.locate(target, [operand, before, None])?;
-        let len = operand.or(before).map_or(0, Span::len);
+        let layout = self.locate(target, operand, before)?;
+        let len =
+            if before.is_some() { layout.size() as usize } else { operand.map_or(0, Span::len) };
         // No value may be cut in two.
         let chunk = CHUNK - CHUNK % Element::of(target.datatype).map_or(1, Element::size);
         let mut answer = Request::DONE;
@@ -174,20 +182,25 @@ impl Window {
         Ok(answer)
     }
 
-    /// Checks an access, and gives the bytes of the window that it covers.
+    /// Checks an access, and gives the bytes of the window that it covers. As with a message, the
+    /// side that receives may have more room than is needed.
     fn locate(
         &self,
         target: &Target,
-        [operand, other, result]: [Option<&Span>; 3],
+        operand: Option<&Span>,
+        before: Option<&Span>,
     ) -> Result<Layout> {
         let &Target { rank, displacement, count, datatype } = target;
         self.state.lock().check_access(rank)?;
         let layout = datatype.tiled(count)?;
         let size = layout.size() as usize;
-        for span in [operand, other, result].into_iter().flatten() {
-            let len = span.len();
-            ensure!(len == size, Type, "the origin has {len} bytes, but the target {size}");
-        }
+        let (sent, room) = (operand.map_or(0, Span::len), before.map_or(size, Span::len));
+        ensure!(sent <= size, Type, "the origin sends {sent} bytes, but the target has {size}");
+        ensure!(
+            room >= size,
+            Type,
+            "the origin has room for {room} bytes, not the target's {size}"
+        );
         let Part { len, unit } = self.parts[rank];
         let shift = i128::from(displacement) * unit as i128;
         let [start, end] =

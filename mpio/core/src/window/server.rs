@@ -184,7 +184,9 @@ impl Exposed {
 
     fn write(&self, runs: &[Run], mut bytes: &[u8]) {
         for (offset, len) in blocks(runs) {
-            self.memory.write(offset, bytes.split_off(..len).expect("the operand covers the runs"));
+            let (block, rest) = bytes.split_at(len.min(bytes.len()));
+            self.memory.write(offset, block);
+            bytes = rest;
         }
     }
 

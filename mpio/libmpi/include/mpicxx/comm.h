@@ -49,6 +49,13 @@ class Comm : public detail::Handle<MPI_Comm> {
     static int Compare(const Comm &a, const Comm &b) { MPIO_RETURN(int, MPI_UNEQUAL, MPI_Comm_compare(a, b, &result)); }
     void Get_name(char *name, int &length) const { MPIO_INVOKE(MPI_Comm_get_name(handle, name, &length)); }
     void Set_name(const char *name) { MPIO_INVOKE(MPI_Comm_set_name(handle, name)); }
+    bool Is_inter() const { MPIO_RETURN(int, 0, MPI_Comm_test_inter(handle, &result)); }
+    Comm &Clone() const
+    {
+        MPI_Comm copy = MPI_COMM_NULL;
+        MPIO_INVOKE(MPI_Comm_dup(handle, &copy));
+        return *new Comm(copy);
+    }
     void Free() { MPIO_INVOKE(MPI_Comm_free(&handle)); }
     void Abort(int code) const { MPIO_INVOKE(MPI_Abort(handle, code)); }
 

@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use mpio_engine::{Result, Tag, ensure};
+use mpio_engine::{Result, Tag, ensure, spare};
 use parking_lot::Mutex;
 
 use super::post::{Address, POST};
@@ -72,7 +72,7 @@ fn len_in(status: &Status) -> Result<usize> {
 impl Link {
     /// Collective.
     pub fn open(comm: Handle, address: Address) -> Result<Arc<Self>> {
-        let comm = result(|private| mpi().comm_dup(comm, private))?;
+        let comm = mpi().private_copy(comm)?;
         mpi().set_errhandler(comm, mpi().abi.errors_return)?;
         let traffic = Mutex::new(Traffic { comm, sends: Vec::new(), receives: Vec::new() });
         let link = Arc::new(Self { address, is_closed: AtomicBool::new(false), traffic });
@@ -98,12 +98,14 @@ impl Link {
         if transfer.test()?.is_none() {
             traffic.sends.push(transfer);
             UNSENT.fetch_add(1, SeqCst);
+        } else {
+            spare::give(transfer.bytes);
         }
         Ok(())
     }
 
     pub fn expect(&self, from: usize, tag: Tag, most: usize) -> Result<()> {
-        let (mut traffic, mut bytes) = (self.traffic.lock(), Vec::with_capacity(most));
+        let (mut traffic, mut bytes) = (self.traffic.lock(), spare::take(most));
         let (to, len, byte) = (bytes.as_mut_ptr(), count(most)?, mpi().byte);
         // SAFETY: the transfer keeps the room.
         let request = result(|request| unsafe {
@@ -124,7 +126,7 @@ impl Traffic {
             return Ok(false);
         }
         let len = len_in(&status)?;
-        let mut bytes = Vec::with_capacity(len);
+        let mut bytes = spare::take(len);
         // SAFETY: the transfer keeps the room.
         let request = result(|request| unsafe {
             mpi.imrecv(bytes.as_mut_ptr(), len as c_int, mpi.byte, &mut message, request)
@@ -156,7 +158,7 @@ impl Traffic {
         let before = self.sends.len();
         for index in (0..before).rev() {
             if self.sends[index].test()?.is_some() {
-                self.sends.swap_remove(index);
+                spare::give(self.sends.swap_remove(index).bytes);
                 UNSENT.fetch_sub(1, SeqCst);
             }
         }

@@ -10,7 +10,10 @@ use std::{
 };
 
 use mpio_core::{Control, Doorbell, Queue, Reader, Slot};
-use mpio_engine::{Segment, Tag};
+use mpio_engine::{
+    Segment, Tag,
+    spare::{self, Sent},
+};
 use parking_lot::Mutex;
 
 use crate::{init, mpi::mpi};
@@ -66,7 +69,7 @@ struct Letter {
 struct Outgoing {
     to: &'static Station,
     label: [u64; 4],
-    bytes: Vec<u8>,
+    bytes: Sent,
     sent: usize,
 }
 
@@ -74,13 +77,13 @@ impl Outgoing {
     /// Sends what the inbox has room for, and says whether that was all.
     fn push(&mut self) -> bool {
         loop {
-            let part = &self.bytes[self.sent..self.bytes.len().min(self.sent + FRAME_LEN)];
+            let part = &self.bytes.0[self.sent..self.bytes.0.len().min(self.sent + FRAME_LEN)];
             if !self.to.inbox().push(0, self.label, part.len(), |to| to.copy_from_slice(part)) {
                 return false;
             }
             self.to.ring();
             self.sent += part.len();
-            if self.sent == self.bytes.len() {
+            if self.sent == self.bytes.0.len() {
                 return true;
             }
         }
@@ -133,7 +136,7 @@ impl Post {
 
     pub fn send(&self, to: &'static Station, at: Address, tag: Tag, from: usize, bytes: Vec<u8>) {
         let label = [at[0], at[1], (from as u64) << 8 | u64::from(tag), bytes.len() as u64];
-        let mut message = Outgoing { to, label, bytes, sent: 0 };
+        let mut message = Outgoing { to, label, bytes: Sent(bytes), sent: 0 };
         let backlog = &mut self.office.lock().backlog;
         if let Some(earlier) = backlog.iter_mut().find(|queue| ptr::eq(queue[0].to, to)) {
             earlier.push_back(message);
@@ -207,7 +210,7 @@ impl Office {
             match start.flatten() {
                 Some(letter) => letter.bytes.extend_from_slice(part),
                 None => {
-                    let mut bytes = Vec::with_capacity(len);
+                    let mut bytes = spare::take(len);
                     bytes.extend_from_slice(part);
                     mailbox.push_back(Letter { from, bytes, len });
                 }

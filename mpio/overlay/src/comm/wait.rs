@@ -6,16 +6,15 @@
 use std::{
     cell::Cell,
     ffi::{c_int, c_void},
-    hint, ptr,
+    ptr,
     sync::{
         Arc, LazyLock,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
-    thread,
     time::{Duration, Instant},
 };
 
-use mpio_core::Doorbell;
+use mpio_core::{Doorbell, Patience, Seat};
 use mpio_engine::{Bell, Lane, Progress, Result};
 use parking_lot::Mutex;
 
@@ -26,19 +25,13 @@ use crate::{
     mpi::{mpi, result},
 };
 
-/// How long a thread spins if it has a core to itself, and how long it then yields.
-const SPIN: Duration = Duration::from_micros(20);
-const YIELD: Duration = Duration::from_micros(400);
-/// How long it yields if it has not. Ranks in separate sessions may yield to each other in vain.
-const CROWDED_YIELD: Duration = Duration::from_micros(20);
-/// A yield that lasts so long has fed a busy process, from which only a sleeper is woken in time.
-const SLOW_YIELD: Duration = Duration::from_millis(1);
-/// How long a thread then does without yielding.
-const DISTRUST: Duration = Duration::from_millis(100);
 /// A nap is this part of the time that has passed in vain, so it adds little to any wait.
 const NAP_DIVISOR: u32 = 8;
+const FIRST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(1);
 const LONGEST_BACKGROUND_NAP: Duration = Duration::from_millis(10);
+/// Each test may move only a few kilobytes of the program's messages, so a nap follows many.
+const NUDGES: u32 = 64;
 /// After so many rings in a row that were for other threads, the progress thread stops listening.
 const FALSE_ALARMS: u32 = 8;
 
@@ -54,7 +47,6 @@ static NUDGE: Mutex<Option<Handle>> = Mutex::new(None);
 thread_local! {
     static IS_BACKGROUND: Cell<bool> = const { Cell::new(false) };
     static IS_WAITING: Cell<bool> = const { Cell::new(false) };
-    static LAST_SLOW_YIELD: Cell<Option<Instant>> = const { Cell::new(None) };
     /// Whether the engine has got something done on this thread.
     static WAS_ACTIVE: Cell<bool> = const { Cell::new(false) };
 }
@@ -155,16 +147,28 @@ pub fn stop() -> Result<()> {
 
 struct Waiter {
     is_background: bool,
-    is_crowded: bool,
-    /// Since when nothing has happened.
+    seat: Seat,
+    patience: Patience,
+    /// Since when it has slept with nothing happening.
     idle_since: Option<Instant>,
     false_alarms: u32,
 }
 
 impl Waiter {
     fn new() -> Self {
-        let (is_background, is_crowded) = (IS_BACKGROUND.get(), is_crowded());
-        Self { is_background, is_crowded, idle_since: None, false_alarms: 0 }
+        let is_background = IS_BACKGROUND.get();
+        let seat = match is_background {
+            true => Seat::Background,
+            false if is_crowded() || PROGRESS.has_work() => Seat::Shared,
+            false => Seat::Own,
+        };
+        Self {
+            is_background,
+            seat,
+            patience: Patience::default(),
+            idle_since: None,
+            false_alarms: 0,
+        }
     }
 
     fn wait(mut self, done: &mut dyn FnMut() -> bool) {
@@ -181,34 +185,21 @@ impl Waiter {
         moved |= poll_links() && !self.is_background;
         let is_done = done();
         if WAS_ACTIVE.replace(false) || moved || has_new_task {
-            (self.idle_since, self.false_alarms) = (None, 0);
+            (self.idle_since, self.false_alarms, self.patience) = (None, 0, Patience::default());
         }
         is_done
     }
 
     /// Lets some time pass. Says whether a last look before sleeping found the wait over.
     fn pause(&mut self, done: &mut dyn FnMut() -> bool) -> bool {
-        let now = Instant::now();
-        let idle = now - *self.idle_since.get_or_insert(now);
-        if idle < SPIN && !self.is_background && !self.is_crowded {
-            hint::spin_loop();
-            return false;
-        }
-        let is_worthwhile = LAST_SLOW_YIELD.get().is_none_or(|then| now - then > DISTRUST);
-        if is_worthwhile && idle < if self.is_crowded { CROWDED_YIELD } else { YIELD } {
-            thread::yield_now();
-            if now.elapsed() > SLOW_YIELD {
-                LAST_SLOW_YIELD.set(Some(now));
-            }
-            return false;
-        }
-        self.sleep(idle, done)
+        !self.patience.pause(self.seat) && self.sleep(done)
     }
 
-    fn sleep(&mut self, idle: Duration, done: &mut dyn FnMut() -> bool) -> bool {
-        // Not at once, for some hosts yield in there.
-        if !self.is_background && idle >= YIELD {
-            nudge_host();
+    fn sleep(&mut self, done: &mut dyn FnMut() -> bool) -> bool {
+        let idle =
+            self.idle_since.get_or_insert_with(Instant::now).elapsed() + FIRST_NAP * NAP_DIVISOR;
+        if !self.is_background {
+            (0..NUDGES).for_each(|_| nudge_host());
         }
         let is_deaf = self.is_background && self.false_alarms >= FALSE_ALARMS;
         let bell = if is_deaf { &*NEW_TASK } else { &POST.own.bell };
@@ -236,6 +227,7 @@ impl Waiter {
 }
 
 fn is_crowded() -> bool {
+    // Not the cores of this process, since a host's launcher may bind each rank to one.
     // SAFETY: this only asks for a number.
     static CORES: LazyLock<usize> =
         LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) } as usize);

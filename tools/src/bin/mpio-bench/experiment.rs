@@ -73,7 +73,7 @@ pub struct Experiment {
     hint: Vec<String>,
     /// A file of hints, as ROMIO_HINTS names, which --hint overrides
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    hints_file: Option<PathBuf>,
+    pub hints_file: Option<PathBuf>,
     /// mpio's driver: posix, nfs, uring, tokio-uring, stripe or lustre [default: automatic]
     #[arg(long, value_delimiter = ',')]
     driver: Vec<String>,
@@ -119,6 +119,10 @@ impl Experiment {
         let (ranks, library) = site.job().unwrap_or((machine::cores().clamp(2, 4), Library::Mpio));
         let patterns = or_default(&self.pattern, Pattern::Block3d);
         self.shape.check_use(&patterns)?;
+        ensure!(
+            patterns != [Pattern::Ior] || self.size.is_none() || self.shape.segments.is_none(),
+            "give either --size or --segments"
+        );
         let mut points = Vec::new();
         for pattern in patterns {
             let mut workload = Workload::new(pattern, self.size.unwrap_or(64 << 20), &self.shape);

@@ -26,7 +26,7 @@ use std::{
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser, ValueHint};
 use clap_complete::Shell;
-use mpio_tools::launch::{Failure, Launch};
+use mpio_tools::launch::{self, Failure};
 
 /// Measure MPI-IO, see why it is as fast as it is, and find better hints
 ///
@@ -133,14 +133,14 @@ fn main() -> ExitCode {
 fn execute(words: Vec<OsString>) -> Result<()> {
     match Inner::try_parse_from(&words) {
         Ok(Inner::Launch { ranks, program, args }) => {
-            return Launch::new(ranks, program, args).run();
+            return launch::run(ranks, &program, &args);
         }
         Ok(Inner::Rank { request, prefixes }) => return rank::run_once(&request, &prefixes),
         Err(_) => {}
     }
     match parse(words)? {
         Cli::Run(options) => sweep::run(&options),
-        Cli::Sweep { options, .. } => sweep::sweep(&options),
+        Cli::Sweep { options, file } => sweep::sweep(&options, file.as_deref()),
         Cli::Tune(options) => tune::run(&options),
         Cli::Simulate(options) => simulate::run(&options),
         Cli::Report(options) => report::run(&options),

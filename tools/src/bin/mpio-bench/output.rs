@@ -3,10 +3,11 @@
 use std::{
     fs,
     io::{self, Write},
+    os::unix::fs::MetadataExt,
     path::Path,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use comfy_table::{CellAlignment, Table, presets::NOTHING};
 use rustix::fs::{Access, access};
@@ -51,6 +52,18 @@ pub fn check_writable(path: &Path) -> Result<()> {
     let folder = std::path::absolute(path)?.with_file_name(".");
     let checked = access(if path.exists() { path } else { &folder }, Access::WRITE_OK);
     checked.with_context(|| format!("cannot write {path:?}"))
+}
+
+/// Refuses to write over a file that the command reads.
+pub fn check_apart(output: Option<&Path>, input: Option<&Path>, what: &str) -> Result<()> {
+    let identity =
+        |path: &Path| path.metadata().ok().filter(|it| it.is_file()).map(|it| (it.dev(), it.ino()));
+    match output
+        .filter(|output| identity(output).is_some_and(|it| Some(it) == input.and_then(identity)))
+    {
+        Some(path) => bail!("{path:?} is the {what}; choose another --output"),
+        None => Ok(()),
+    }
 }
 
 pub fn save(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {

@@ -197,6 +197,10 @@ impl Options {
             usual.map(|(key, values)| Axis::parse(&format!("{}={values}", key.name()), false));
         let typed =
             self.hint.iter().map(|hint| Axis::parse(hint, false)).collect::<Result<Vec<_>>>()?;
+        ensure!(
+            typed.iter().all(|axis| !axis.name.starts_with("striping_")),
+            "--stripe-size and --targets set the model's striping"
+        );
         let mut axes = usual.into_iter().collect::<Result<Vec<_>>>()?;
         axes.retain(|axis| typed.iter().all(|typed| typed.name != axis.name));
         Ok(hints::merged([axes, typed].concat()))

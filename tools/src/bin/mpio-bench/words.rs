@@ -1,17 +1,10 @@
 //! Names and sizes, as users type and read them.
 
-use std::{
-    collections::HashSet,
-    fs::File,
-    hash::Hash,
-    io::{self, Read},
-    path::Path,
-    time::Duration,
-};
+use std::{collections::HashSet, hash::Hash, path::Path, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
-use mpio_engine::hints::{MAX_FILE_LEN, parse_size};
+use mpio_engine::hints::{self, parse_size};
 
 pub const MIB: f64 = (1 << 20) as f64;
 
@@ -77,10 +70,7 @@ pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec
 
 /// Reads a file of settings.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = File::open(path).and_then(|file| io::read_to_string(file.take(MAX_FILE_LEN + 1)));
-    let text = text.with_context(|| format!("read {path:?} as UTF-8 text"))?;
-    ensure!(text.len() as u64 <= MAX_FILE_LEN, "{path:?} is longer than {MAX_FILE_LEN} bytes");
-    Ok(text)
+    hints::read_text(path).with_context(|| format!("read {path:?}"))
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ use compile::Language;
 use mpio_core::launch::MAX_RANKS;
 use mpio_tools::{
     bundle::Bundle,
-    launch::{Failure, Launch},
+    launch::{self, Failure},
 };
 
 /// The usual names of MPI's commands, and the subcommands that they stand for.
@@ -148,7 +148,7 @@ fn arguments() -> Vec<OsString> {
 fn execute(cli: Cli) -> Result<()> {
     match cli {
         Cli::Run { ranks, program: Program { words } } => {
-            Launch::new(ranks as usize, &words[0], &words[1..]).run()
+            launch::run(ranks as usize, &words[0], &words[1..])
         }
         Cli::Over(Program { words }) => {
             let mut command = process::Command::new(&words[0]);

@@ -63,7 +63,7 @@ pub struct Shape {
     /// Blocks for each rank in ior, instead of --size
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 31))]
     #[serde(skip_serializing_if = "Option::is_none")]
-    segments: Option<u64>,
+    pub segments: Option<u64>,
     /// Rows in each plane of a 3-D array
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 31))]
     #[serde(skip_serializing_if = "Option::is_none")]

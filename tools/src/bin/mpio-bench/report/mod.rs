@@ -4,7 +4,7 @@ mod canvas;
 mod figures;
 mod plots;
 
-use std::{os::unix::fs::MetadataExt, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueHint};
@@ -36,11 +36,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let results = Results::read(&options.results)?;
     let path = options.output.clone().unwrap_or_else(|| options.results.with_extension("html"));
-    let identity = |path: &PathBuf| path.metadata().ok().map(|it| (it.dev(), it.ino()));
-    ensure!(
-        identity(&path) != identity(&options.results),
-        "{path:?} is the results; choose another --output"
-    );
+    output::check_apart(Some(&path), Some(&options.results), "results")?;
     ensure!(
         options.plot.is_none() || has_extension(&path, "svg"),
         "--plot needs an --output that ends in .svg"
@@ -58,7 +54,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn chosen(figures: Vec<Figure>, name: Option<&str>) -> Result<String> {
-    let name = name.unwrap_or(&figures[0].name);
+    let name = &*name.map_or_else(|| figures[0].name.clone(), str::to_ascii_lowercase);
     let reversed = name.split_once(',').map(|(first, second)| format!("{second},{first}"));
     let found = figures.iter().find(|it| it.name == name || Some(&it.name) == reversed.as_ref());
     let names = figures.iter().map(|figure| &*figure.name);

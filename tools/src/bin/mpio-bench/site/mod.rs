@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 pub use child::Interrupted;
 use child::Starter;
 use clap::{Args, ValueHint};
@@ -26,6 +26,7 @@ use scratch::Scratch;
 use signal_hook::iterator::Signals;
 
 use crate::{
+    hints,
     library::{self, Library},
     rank::{self, Mpi, Request},
     results::{Point, Run},
@@ -75,6 +76,9 @@ pub struct Site<'a> {
 
 /// Does the work on a site. Under a launcher only rank 0 does, and the others serve it.
 pub fn with(place: &Place, work: impl FnOnce(&mut Site) -> Result<()>) -> Result<()> {
+    if let Some(prefix) = place.mpi.iter().find(|prefix| !prefix.is_dir()) {
+        bail!("--mpi {prefix:?} is no folder");
+    }
     if !library::is_rank() {
         return work(&mut Site::new(place, Ranks::Started(Starter::new()?)));
     }
@@ -136,6 +140,21 @@ impl<'a> Site<'a> {
 
     /// Makes one run. Returns nothing if it reached the limit.
     pub fn measure(&mut self, point: &Point, manner: Manner) -> Result<Option<Run>> {
+        let run = self.run(point, manner)?;
+        // A hint for a driver that cannot serve gives way, and the results would then mislead.
+        if let Some(asked) = point.hints.get(hints::DRIVER)
+            && let Some(used) = run.as_ref().and_then(|run| run.effective_hints.get(hints::DRIVER))
+            && ![used, "automatic", "ufs"].contains(&&**asked)
+        {
+            let warning = format!("the driver {asked} cannot serve here, so {used} was measured");
+            if self.said.insert(warning.clone()) {
+                self.progress.suspend(|| eprintln!("mpio-bench: warning: {warning}"));
+            }
+        }
+        Ok(run)
+    }
+
+    fn run(&mut self, point: &Point, manner: Manner) -> Result<Option<Run>> {
         let (scratch, Manner { traced, environment, limit }) = (self.scratch()?, manner);
         let request =
             Request { point: point.clone(), folder: scratch.path().into(), traced, environment };

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, ArgMatches, Command, parser::ValueSource};
+use mpio_engine::hints::Key;
 use toml::{Table, Value};
 
 use crate::words::{read_text, unknown};
@@ -42,6 +43,7 @@ fn translate(
             }
         } else {
             ensure!(!["output", "mpi"].contains(&&*name), "give --{name} on the command line");
+            ensure!(Key::find(key).is_none(), "put the hint {key} under [hints]");
             bail!(unknown(
                 "key",
                 key,

@@ -9,9 +9,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use mpio_engine::hints::Hints;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    hints::{self, Settings},
     results::{Point, Run},
     words::counted,
 };
@@ -23,6 +25,9 @@ struct Plan {
     mpio_bench_journal: u32,
     folder: String,
     points: Vec<Point>,
+    /// The hints that the environment adds to every point.
+    #[serde(default)]
+    environment: Settings,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,8 +59,13 @@ impl Journal {
         let is_taken = matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
         ensure!(!is_taken, "another sweep is using {path:?}");
 
-        let plan =
-            Plan { mpio_bench_journal: VERSION, folder: folder.into(), points: points.into() };
+        let environment = hints::given(&Hints::from_environment());
+        let plan = Plan {
+            mpio_bench_journal: VERSION,
+            folder: folder.into(),
+            points: points.into(),
+            environment,
+        };
         let mut journal = Self { path, file, entries: 0 };
         if journal.file.metadata()?.len() == 0 {
             journal.append(&plan)?;

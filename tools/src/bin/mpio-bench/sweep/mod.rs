@@ -56,7 +56,8 @@ pub fn run(options: &Options) -> Result<()> {
     })
 }
 
-pub fn sweep(options: &Options) -> Result<()> {
+pub fn sweep(options: &Options, file: Option<&Path>) -> Result<()> {
+    output::check_apart(options.output.as_deref(), file, "sweep file")?;
     site::with(&options.place, |site| {
         // A device or a pipe has no folder to keep a journal in.
         let output = options.output.as_deref().filter(|path| path.is_file() || !path.exists());
@@ -69,6 +70,11 @@ impl Options {
     fn conduct(&self, site: &mut Site, points: Vec<Point>, resumable: Option<&Path>) -> Result<()> {
         let machine = Machine::with_folder(&self.place.dir)?;
         self.output.as_deref().map_or(Ok(()), output::check_writable)?;
+        output::check_apart(
+            self.output.as_deref(),
+            self.experiment.hints_file.as_deref(),
+            "hints file",
+        )?;
         let mut runs = vec![Vec::new(); points.len()];
         let open = |output| Journal::open(output, &points, &machine.folder, &mut runs);
         let mut journal = resumable.map(open).transpose()?;
@@ -82,7 +88,6 @@ impl Options {
         let runs = runs.iter().map(|runs| &runs[..=self.repeat.into()]);
         let rows = points.into_iter().zip(runs).map(|(point, runs)| Row::new(point, runs));
         let results = Results::new(self.label.clone(), machine, rows.collect::<Result<_>>()?);
-        results.points.iter().for_each(warn_of_other_driver);
         if let Some(path) = &self.output {
             let format =
                 if output::has_extension(path, "csv") { Format::Csv } else { Format::Json };
@@ -130,18 +135,5 @@ impl Options {
             manner.environment.push(("MPIO_EXPLAIN".into(), "1".into()));
         }
         site.measure(point, manner).context(title)?.context("the run did not end")
-    }
-}
-
-/// A hint for a driver that cannot serve gives way, and the results would then mislead.
-fn warn_of_other_driver(row: &Row) {
-    let drivers = [&row.point.hints, &row.effective_hints].map(|hints| hints.get(hints::DRIVER));
-    if let [Some(asked), Some(used)] = drivers
-        && asked != used
-        && !["automatic", "ufs"].contains(&&**asked)
-    {
-        eprintln!(
-            "mpio-bench: warning: the driver {asked} cannot serve here, so {used} was measured"
-        );
     }
 }

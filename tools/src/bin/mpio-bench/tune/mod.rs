@@ -57,6 +57,11 @@ pub fn run(options: &Options) -> Result<()> {
 impl Options {
     fn tune(&self, site: &mut Site) -> Result<()> {
         self.output.as_deref().map_or(Ok(()), output::check_writable)?;
+        output::check_apart(
+            self.output.as_deref(),
+            self.experiment.hints_file.as_deref(),
+            "hints file",
+        )?;
         let (subject, space) = self.prepare(site)?;
         let mut trials =
             Trials::begin(site, &subject, &space, self.budget, self.runs.unwrap_or(usize::MAX))?;
@@ -74,7 +79,7 @@ impl Options {
 
         let verdict = match &times {
             Some([defaults, winner]) => verdict::judge(defaults, winner),
-            None if search.samples.len() < 2 => Verdict::TooFewRuns,
+            None if !search.has_tried_every_value() => Verdict::TooFewRuns,
             None => Verdict::WithinNoise,
         };
         let kept = space.hints(&if let Verdict::Gain(_) = verdict {

@@ -54,6 +54,12 @@ impl Search {
         Ok(search)
     }
 
+    pub fn has_tried_every_value(&self) -> bool {
+        let is_tried = |axis: usize, value| self.samples.keys().any(|choice| choice[axis] == value);
+        let mut axes = self.sizes.iter().enumerate();
+        axes.all(|(axis, &size)| (0..size).all(|value| is_tried(axis, value)))
+    }
+
     /// Tries every change of one hint. Returns whether one helped.
     fn descend(&mut self, timer: &mut impl Timer) -> Result<bool> {
         let (mut has_moved, known) = (false, self.samples.len());
@@ -151,6 +157,16 @@ mod tests {
         let time = |it: &[usize]| if it[2] == 1 && it[3] == 1 { 1.0 } else { 3.0 };
         let found = (0..100).filter(|&seed| time(&search(seed, 1000, time)) == 1.0).count();
         assert!(found >= 85, "{found}");
+    }
+
+    #[test]
+    fn it_knows_whether_it_has_left_a_value_out() {
+        for (runs, has_tried_all) in [(2, false), (50, true)] {
+            let mut left = 0..runs;
+            let mut timer = |_: &Choice| Ok(left.next().map(|_| 1.0));
+            let search = Search::run(vec![3], vec![0], &mut timer).unwrap();
+            assert_eq!(search.has_tried_every_value(), has_tried_all);
+        }
     }
 
     #[test]
