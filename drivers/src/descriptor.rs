@@ -19,7 +19,7 @@ use rustix::{
     process::{Resource, getrlimit},
 };
 
-use crate::{file_system::FileSystem, transfer::Direct};
+use crate::{file_system::FileSystem, transfer::Direct, writeback};
 
 /// Writes shorter than this trust the last look at the file size limit, which would slow them.
 const SMALL_WRITE: u64 = 16 << 10;
@@ -40,6 +40,12 @@ pub(crate) struct Descriptor {
 impl AsFd for Descriptor {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.fd.as_fd()
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        writeback::forget(self.fd.as_raw_fd());
     }
 }
 
@@ -149,16 +155,12 @@ impl Descriptor {
 
     pub fn start_writeback(&self, range: Range<u64>) {
         if !range.is_empty() {
-            let (start, len) = (range.start as i64, (range.end - range.start) as i64);
-            // SAFETY: the call takes no pointers. Without a flag to wait, it leaves errors for
-            // `sync` to find.
-            unsafe {
-                libc::sync_file_range(self.fd.as_raw_fd(), start, len, libc::SYNC_FILE_RANGE_WRITE)
-            };
+            writeback::start(self.fd.as_raw_fd(), range);
         }
     }
 
     pub fn sync(&self) -> io::Result<()> {
+        writeback::forget(self.fd.as_raw_fd());
         let mut failure = self.sync_failure.lock();
         if failure.is_none() && self.file_type != FileType::CharacterDevice {
             *failure = retry_on_intr(|| fs::fdatasync(&self.fd)).err();

@@ -11,6 +11,7 @@ mod parallel;
 mod plain;
 pub mod stripe;
 mod transfer;
+mod writeback;
 
 pub use choice::Drivers;
 

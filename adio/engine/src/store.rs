@@ -9,7 +9,6 @@ use std::{
     io,
     ops::Range,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
-    time::{Duration, Instant},
 };
 
 use mpio_layout::MAX_BYTES;
@@ -35,9 +34,6 @@ const WORTH_RESERVING: u64 = 1 << 20;
 /// that is known to sync its files, a smaller one too.
 const CHECKPOINT: u64 = 64 << 20;
 const SYNCED_CHECKPOINT: u64 = 8 << 20;
-
-/// Starting writeback takes this long only when the device's queue is full.
-const CONGESTED: Duration = Duration::from_millis(10);
 
 /// How much of a file starts on its way at a time. Smaller requests fill the device's queue early.
 pub(crate) const WRITEBACK_STEP: u64 = 8 << 20;
@@ -65,7 +61,6 @@ pub(crate) struct Store {
     turn: Mutex<()>,
     /// Whether there is anything to sync.
     dirty: AtomicBool,
-    congested: AtomicBool,
     /// The span of the writes since writeback was last started.
     unsent: Mutex<Option<Range<u64>>>,
 }
@@ -99,7 +94,6 @@ impl Store {
             locks_writes,
             turn: Mutex::new(()),
             dirty: AtomicBool::new(false),
-            congested: AtomicBool::new(false),
             unsent: Mutex::new(None),
         }
     }
@@ -139,12 +133,8 @@ impl Store {
         }
     }
 
-    /// A device that has fallen behind is busy anyway, and waiting for it would hold up the writes.
-    /// So from then until the next sync this does nothing.
+    /// Takes a range that was just written, and passes it on once enough has come together.
     pub fn start_writeback(&self, range: Range<u64>) {
-        if self.congested.load(Relaxed) {
-            return;
-        }
         let mut unsent = self.unsent.lock();
         let range = unsent
             .take()
@@ -154,10 +144,9 @@ impl Store {
             return;
         }
         drop(unsent);
-        let (_timer, start) = (self.observer.time(Counter::Io), Instant::now());
+        let _timer = self.observer.time(Counter::Io);
         self.observer.count(Counter::SystemCalls, 1);
         self.driver.start_writeback(range);
-        self.congested.store(start.elapsed() > CONGESTED, Relaxed);
     }
 
     /// Notes a change that the next sync must cover.
@@ -167,7 +156,6 @@ impl Store {
 
     pub fn sync(&self) -> Result<()> {
         HAS_SYNCED.store(true, Relaxed);
-        self.congested.store(false, Relaxed);
         *self.unsent.lock() = None;
         if self.dirty.swap(false, Relaxed) {
             let _timer = self.observer.time(Counter::Io);

@@ -67,7 +67,13 @@ impl TwoPhase<'_> {
                 team.comm.receive(None, topic as Tag).map(|(from, message)| (topic, from, message))
             };
             match until(|| next(Topic::Offer).or_else(|| next(Topic::Data))).await {
-                (Topic::Offer, from, message) => desk.take_offer(from, wire::decode(&message)?),
+                (Topic::Offer, from, message) if from == team.rank => {
+                    let (step, mask, index) = wire::decode(&message)?;
+                    desk.take_offer(from, (step, mask), Some(index));
+                }
+                (Topic::Offer, from, message) => {
+                    desk.take_offer(from, wire::decode(&message)?, None)
+                }
                 (_, from, message) => desk.take_data(from, message),
             }
             team.pause().await;
@@ -91,12 +97,12 @@ impl Assembly {
 }
 
 impl Desk<'_> {
-    fn take_offer(&mut self, from: usize, (step, index, mask): (u64, u64, Mask)) {
+    fn take_offer(&mut self, from: usize, (step, mask): (u64, Mask), own: Option<u64>) {
         let assembly = self.offered.entry(step).or_default();
         assembly.mask =
             Some(assembly.mask.as_ref().map_or_else(|| mask.clone(), |all| all.union(&mask)));
-        if from == self.phases.file.team.rank {
-            assembly.own = Some(index);
+        if own.is_some() {
+            assembly.own = own;
         } else {
             assembly.others.insert(from, mask);
         }

@@ -175,6 +175,8 @@ struct TwoPhase<'a> {
     windows: Census,
     /// If this rank aggregates among several nodes: its rounds, with how many nodes.
     rounds: Census,
+    /// Whether the blocks of the whole range were asked for at the start.
+    is_reserved: bool,
     /// After one transfer has failed, this rank attempts no more.
     failed: AtomicBool,
 }
@@ -202,8 +204,15 @@ impl<'a> TwoPhase<'a> {
         let writes_back =
             store::starts_writeback(tuning.writeback, summary.bytes, file.setting.local);
         tuning.writeback = if writes_back { Switch::Enable } else { Switch::Disable };
+        // Allocating later would wait for the device behind the writeback of earlier windows.
+        let is_reserved =
+            direction == Direction::Write && summary.bytes == summary.span.end - summary.span.start;
+        if is_reserved && file.team.rank == file.aggregators.rank(0) {
+            file.store.reserve(summary.span.clone());
+        }
         Self {
             file,
+            is_reserved,
             direction,
             ring,
             shift: summary.alignment_bits.min(domains.alignment_bits()),

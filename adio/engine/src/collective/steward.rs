@@ -114,8 +114,12 @@ impl TwoPhase<'_> {
     }
 
     fn offer(&self, &Window { step, index, .. }: &Window<'_>, mask: &Mask) {
-        let offer = wire::encode(&(step, index, mask));
-        self.file.team.send(self.aggregator(step), Topic::Offer, offer);
+        let (team, aggregator) = (&self.file.team, self.aggregator(step));
+        let offer = match aggregator == team.rank {
+            true => wire::encode(&(step, mask, index)),
+            false => wire::encode(&(step, mask)),
+        };
+        team.send(aggregator, Topic::Offer, offer);
     }
 
     fn answer(&self, window: &Window<'_>, mask: &Mask, aggregator: usize, reply: &Parcel<'_>) {
