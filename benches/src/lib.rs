@@ -1,1 +1,1 @@
-//! Benchmarks of the kernels and the drivers.
+//! Benchmarks of the kernels, the drivers and tuning.

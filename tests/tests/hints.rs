@@ -79,6 +79,11 @@ fn another_librarys_hint_gets_no_warning() {
 fn a_hints_file_that_cannot_be_read_gets_one_warning() {
     expect_one_warning(job("").env("ROMIO_HINTS", "mislaid"), "mislaid");
     expect_one_warning(job("").env("ROMIO_HINTS", "/dev/zero"), "/dev/zero");
-    let utf16 = "\u{feff}cb_nodes 1\r\n".encode_utf16().flat_map(u16::to_le_bytes);
-    expect_one_warning(with_file(job(""), utf16.collect::<Vec<_>>()), "hints");
+}
+
+#[test]
+fn a_hints_file_in_utf16_reads_the_same() {
+    let utf16 = "\u{feff}cb_buffer_size 4k\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    let outcome = with_file(job(""), utf16.collect::<Vec<_>>()).run().expect_mpio();
+    assert!(outcome.stdout.contains("cb_buffer_size=4096\n") && outcome.stderr.is_empty());
 }

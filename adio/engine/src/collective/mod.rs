@@ -37,6 +37,8 @@ use crate::{
     view::Selection,
 };
 
+const WIDE_GAP: u64 = 256 << 10;
+
 /// What the ranks of one open have set up together.
 pub(crate) struct Collective {
     pub team: Team,
@@ -131,6 +133,9 @@ impl Collective {
                     reason,
                     Decision::TwoPhase(&domains, tuning.strategy),
                 );
+                if direction == Direction::Write {
+                    self.reserve(selection, &summary);
+                }
                 let mut phases = TwoPhase::new(self, direction, ring, domains, &summary, tuning);
                 let moved = phases.run(call, selection, data).await;
                 let windows = phases.windows.steps();
@@ -147,6 +152,19 @@ impl Collective {
         }
         self.team.confirm(call, moved.clone().map(drop)).await?;
         moved
+    }
+
+    /// Allocates ahead of a write that seems to leave no holes, since a later window's allocation
+    /// would wait for the device behind the writeback of earlier ones. Ranks that overlap can hide
+    /// holes from the sum of their bytes, so a rank vouches only for a span without wide gaps.
+    fn reserve(&self, selection: &Selection, summary: &Summary) {
+        if summary.bytes == summary.span.end - summary.span.start
+            && selection.len > 0
+            && selection.layout().widest_gap() < WIDE_GAP
+            && self.stewards.contains(&self.team.rank)
+        {
+            self.store.reserve(selection.span());
+        }
     }
 
     /// The ring, unless some rank cannot get the memory for it.
@@ -175,8 +193,6 @@ struct TwoPhase<'a> {
     windows: Census,
     /// If this rank aggregates among several nodes: its rounds, with how many nodes.
     rounds: Census,
-    /// Whether the blocks of the whole range were asked for at the start.
-    is_reserved: bool,
     /// After one transfer has failed, this rank attempts no more.
     failed: AtomicBool,
 }
@@ -204,15 +220,8 @@ impl<'a> TwoPhase<'a> {
         let writes_back =
             store::starts_writeback(tuning.writeback, summary.bytes, file.setting.local);
         tuning.writeback = if writes_back { Switch::Enable } else { Switch::Disable };
-        // Allocating later would wait for the device behind the writeback of earlier windows.
-        let is_reserved =
-            direction == Direction::Write && summary.bytes == summary.span.end - summary.span.start;
-        if is_reserved && file.team.rank == file.aggregators.rank(0) {
-            file.store.reserve(summary.span.clone());
-        }
         Self {
             file,
-            is_reserved,
             direction,
             ring,
             shift: summary.alignment_bits.min(domains.alignment_bits()),

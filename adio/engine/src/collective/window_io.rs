@@ -59,9 +59,7 @@ impl TwoPhase<'_> {
                 offset: start + block.start,
                 bytes: &bytes[block.start as usize..block.end as usize],
             };
-            if !self.is_reserved {
-                store.reserve(start + block.start..start + block.end);
-            }
+            store.reserve(start + block.start..start + block.end);
             store.begin(Direction::Write, None)?.write(&[piece])?;
             if self.tuning.writeback == Switch::Enable {
                 store.start_writeback(start + block.start..start + block.end);
