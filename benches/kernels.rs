@@ -43,8 +43,7 @@ fn irregular(size: usize) -> Constructor {
         at += len;
         (8 * at <= size as i64).then_some((len, 2 * (at - len)))
     });
-    let (lens, displacements) = blocks.unzip();
-    Constructor::Indexed { lens, displacements, unit: Unit::Extents, of: Primitive::Double.into() }
+    Constructor::indexed(blocks, Unit::Extents, Primitive::Double.into())
 }
 
 struct Bench<'a> {

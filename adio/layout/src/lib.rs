@@ -15,7 +15,9 @@ mod primitive;
 mod signature;
 
 pub use buffer::Buffer;
-pub use datatype::{ArrayOrder, Constructor, Datatype, Dimension, Distribution, Slice, Unit};
+pub use datatype::{
+    ArrayOrder, Constructor, Datatype, Dimension, Distribution, Integers, Slice, Unit,
+};
 pub use error::{Error, Result};
 pub use kernel::{instruction_set, prefetch};
 pub use layout::{Layout, Order, Runs};
@@ -28,15 +30,21 @@ pub const MAX_BYTES: i64 = 1 << 62;
 /// The deepest nesting of datatype constructors.
 pub const MAX_DEPTH: u32 = 1024;
 
-/// Narrows the result of arithmetic that was done without overflow.
-fn bounded(value: i128) -> Result<i64> {
-    if value.abs() <= MAX_BYTES.into() { Ok(value as i64) } else { Err(Error::Overflow) }
+/// Checks a number, or the result of arithmetic that may have overflowed.
+#[inline]
+fn bounded(value: Option<i64>) -> Result<i64> {
+    match value {
+        Some(value) if (-MAX_BYTES..=MAX_BYTES).contains(&value) => Ok(value),
+        _ => Err(Error::Overflow),
+    }
 }
 
+#[inline]
 fn product(a: i64, b: i64) -> Result<i64> {
-    bounded(i128::from(a) * i128::from(b))
+    bounded(a.checked_mul(b))
 }
 
+#[inline]
 fn sum(a: i64, b: i64) -> Result<i64> {
-    bounded(i128::from(a) + i128::from(b))
+    bounded(a.checked_add(b))
 }

@@ -122,14 +122,14 @@ impl<T: Element> Selection<T> {
         blocks.iter().try_for_each(|block| check_block(block, extent))?;
         blocks.retain(|block| !block.is_empty());
         let numbers = |block: &Range<usize>| (signed(block.len()), signed(block.start));
-        let (lens, displacements) = blocks.iter().map(numbers).unzip();
+        let made =
+            Constructor::indexed(blocks.iter().map(numbers), Unit::Extents, datatype_of::<T>());
         blocks.sort_unstable_by_key(|block| block.start);
         blocks.windows(2).try_for_each(|pair| {
             let overlap = || format!("the blocks {:?} and {:?} overlap", pair[0], pair[1]);
             require(pair[0].end <= pair[1].start, Class::Arg, overlap)
         })?;
-        let (unit, of) = (Unit::Extents, datatype_of::<T>());
-        let of = Self::new(Constructor::Indexed { lens, displacements, unit, of })?.datatype;
+        let of = Self::new(made)?.datatype;
         let extent = signed(extent.saturating_mul(size_of::<T>()));
         Self::new(Constructor::Resized { lower_bound: 0, extent, of })
     }

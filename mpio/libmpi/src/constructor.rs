@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mpio_engine::{Class, Error, Result, ensure};
 use mpio_file_abi::{In, Out, export};
-use mpio_layout::{ArrayOrder, Constructor, Dimension, Distribution, Slice, Unit};
+use mpio_layout::{ArrayOrder, Constructor, Dimension, Distribution, Integers, Slice, Unit};
 
 use crate::{
     constants::{Aint, Bytes},
@@ -18,15 +18,25 @@ pub const DISTRIBUTIONS: [(c_int, Distribution); 3] =
 pub const DEFAULT_ARGUMENT: c_int = -49767;
 
 /// `c_int` or `i64`, which says which form of a constructor was called.
-trait Integer: Copy + Into<i64> {}
-impl<T: Copy + Into<i64>> Integer for T {}
+trait Integer: Copy + Into<i64> {
+    fn keep(array: &[Self]) -> Integers;
+}
+
+impl<T: Copy + Into<i64>> Integer for T
+where
+    Vec<T>: Into<Integers>,
+{
+    fn keep(array: &[Self]) -> Integers {
+        array.to_vec().into()
+    }
+}
 
 fn give<C>(constructor: Constructor, result: Out<Type>) -> Result<()> {
     Type::construct(constructor, size_of::<C>() > size_of::<c_int>(), result)
 }
 
-fn widen(array: In<impl Integer>, count: impl Integer) -> Result<Vec<i64>> {
-    Ok(array.slice(count)?.iter().map(|&value| value.into()).collect())
+fn list(array: In<impl Integer>, count: impl Integer) -> Result<Integers> {
+    Ok(Integer::keep(array.slice(count)?))
 }
 
 fn choice<T: Copy>(choices: &[(c_int, T)], number: c_int, noun: &str) -> Result<T> {
@@ -57,7 +67,7 @@ fn indexed<C: Integer>(
     of: Type,
     result: Out<Type>,
 ) -> Result<()> {
-    let (lens, displacements) = (widen(lens, count)?, widen(displacements, count)?);
+    let (lens, displacements) = (list(lens, count)?, list(displacements, count)?);
     give::<C>(Constructor::Indexed { lens, displacements, unit, of: of.datatype()? }, result)
 }
 
@@ -68,7 +78,7 @@ fn blocks<C: Integer>(
     of: Type,
     result: Out<Type>,
 ) -> Result<()> {
-    let (len, displacements) = (len.into(), widen(displacements, count)?);
+    let (len, displacements) = (len.into(), list(displacements, count)?);
     give::<C>(Constructor::IndexedBlock { len, displacements, unit, of: of.datatype()? }, result)
 }
 
@@ -79,7 +89,7 @@ fn structure<C: Integer>(
     types: In<Type>,
     result: Out<Type>,
 ) -> Result<()> {
-    let (lens, displacements) = (widen(lens, count)?, widen(displacements, count)?);
+    let (lens, displacements) = (list(lens, count)?, list(displacements, count)?);
     let types =
         types.slice(count)?.iter().map(|member| member.datatype()).collect::<Result<_>>()?;
     give::<C>(Constructor::Struct { lens, displacements, types }, result)
@@ -170,9 +180,11 @@ export! {
     ) [Anywhere] {
         let axes = 0..dimensions(ndims)?;
         let (sizes, lens, starts) =
-            (widen(sizes, ndims)?, widen(subsizes, ndims)?, widen(starts, ndims)?);
-        let slices =
-            axes.map(|i| Slice { size: sizes[i], len: lens[i], start: starts[i] }).collect();
+            (sizes.slice(ndims)?, subsizes.slice(ndims)?, starts.slice(ndims)?);
+        let slice = |i: usize| {
+            Slice { size: sizes[i].into(), len: lens[i].into(), start: starts[i].into() }
+        };
+        let slices = axes.map(slice).collect();
         let (order, of) = (choice(&ORDERS, order, "array order")?, oldtype.datatype()?);
         give::<Count>(Constructor::Subarray { slices, order, of }, newtype)
     }

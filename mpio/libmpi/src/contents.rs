@@ -82,18 +82,18 @@ impl Contents {
             }
             Constructor::Indexed { ref lens, ref displacements, unit, .. } => {
                 self.counts([lens.len() as i64])
-                    .counts(lens.clone())
-                    .add(unit, displacements.clone());
+                    .counts(lens.iter())
+                    .add(unit, displacements.iter());
                 by_unit(unit, 7, 9)
             }
             Constructor::IndexedBlock { len, ref displacements, unit, .. } => {
-                self.counts([displacements.len() as i64, len]).add(unit, displacements.clone());
+                self.counts([displacements.len() as i64, len]).add(unit, displacements.iter());
                 by_unit(unit, 10, 19)
             }
             Constructor::Struct { ref lens, ref displacements, .. } => {
                 self.counts([lens.len() as i64])
-                    .counts(lens.clone())
-                    .add(Unit::Bytes, displacements.clone());
+                    .counts(lens.iter())
+                    .add(Unit::Bytes, displacements.iter());
                 12
             }
             Constructor::Subarray { ref slices, order, .. } => {

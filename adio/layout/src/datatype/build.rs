@@ -87,19 +87,18 @@ impl Built {
             }
             Constructor::Indexed { lens, displacements, unit, of } => {
                 same_length(lens.len(), displacements.len())?;
-                child(of).indexed(lens.iter().copied().zip(displacements.iter().copied()), *unit)?
+                child(of).indexed(lens.iter().zip(displacements.iter()), *unit)?
             }
             Constructor::IndexedBlock { len, displacements, unit, of } => {
                 let len = natural("the block length", *len)?;
                 child(of)
-                    .indexed(displacements.iter().map(|&displacement| (len, displacement)), *unit)?
+                    .indexed(displacements.iter().map(|displacement| (len, displacement)), *unit)?
             }
             Constructor::Struct { lens, displacements, types } => {
                 same_length(lens.len(), displacements.len())?;
                 same_length(lens.len(), types.len())?;
-                Self::structure(
-                    (0..lens.len()).map(|i| (child(&types[i]), lens[i], displacements[i])),
-                )?
+                let members = types.iter().zip(lens.iter()).zip(displacements.iter());
+                Self::structure(members.map(|((of, len), at)| (child(of), len, at)))?
             }
             Constructor::Subarray { slices, order, of } => {
                 array::subarray(child(of), slices, *order)?
@@ -163,12 +162,35 @@ impl Built {
     }
 
     fn indexed(&self, blocks: impl Iterator<Item = (i64, i64)>, unit: Unit) -> Result<Self> {
-        let (mut joined, mut total, scale) = (Joined::default(), 0, self.scale(unit));
+        let (extent, scale, item) = (self.extent(), self.scale(unit), &self.layout);
+        if extent > 0 && item.is_contiguous() && item.size() == extent as u64 {
+            return self.listed(blocks, scale);
+        }
+        let (mut joined, mut total) = (Joined::default(), 0);
         for (len, displacement) in blocks.filter(|(len, _)| *len != 0) {
             joined.push(self, len, product(displacement, scale)?)?;
             total = sum(total, len)?;
         }
         joined.finish(self.signature.repeated(total)?)
+    }
+
+    /// Blocks of items without gaps. There can be millions, so all that can wait until they are
+    /// joined is worked out from the result.
+    fn listed(&self, blocks: impl Iterator<Item = (i64, i64)>, scale: i64) -> Result<Self> {
+        let (mut builder, extent) = (Builder::with_capacity(blocks.size_hint().0), self.extent());
+        for (len, displacement) in blocks.filter(|(len, _)| *len != 0) {
+            let len = product(natural("a block length", len)?, extent)?;
+            builder.push_block(product(displacement, scale)?, len)?;
+        }
+        let layout = builder.finish()?;
+        let (reach, count) = (layout.bounds(), layout.size() as i64 / extent);
+        let bounds_at = |displacement| self.bounds.repeated(count.min(1), 0, displacement);
+        Ok(Self {
+            layout: Arc::new(layout.shifted(self.layout.bounds().start)?),
+            signature: self.signature.repeated(count)?,
+            bounds: bounds_at(reach.start)?.union(bounds_at(reach.end - extent)?),
+            alignment: if count > 0 { self.alignment } else { 1 },
+        })
     }
 
     /// Each member is a datatype, a block length and a displacement in bytes.

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use crate::{Datatype, Pair, Primitive};
+use crate::{Datatype, Integers, Pair, Primitive};
 
 #[derive(Clone, Debug)]
 pub enum Constructor {
@@ -23,21 +23,21 @@ pub enum Constructor {
     },
     /// `indexed`, or with [`Unit::Bytes`] `hindexed`.
     Indexed {
-        lens: Vec<i64>,
-        displacements: Vec<i64>,
+        lens: Integers,
+        displacements: Integers,
         unit: Unit,
         of: Datatype,
     },
     /// `indexed_block`, or with [`Unit::Bytes`] `hindexed_block`.
     IndexedBlock {
         len: i64,
-        displacements: Vec<i64>,
+        displacements: Integers,
         unit: Unit,
         of: Datatype,
     },
     Struct {
-        lens: Vec<i64>,
-        displacements: Vec<i64>,
+        lens: Integers,
+        displacements: Integers,
         types: Vec<Datatype>,
     },
     Subarray {
@@ -100,6 +100,12 @@ pub enum Distribution {
 }
 
 impl Constructor {
+    /// Blocks of items, each given by its length and its displacement.
+    pub fn indexed(blocks: impl IntoIterator<Item = (i64, i64)>, unit: Unit, of: Datatype) -> Self {
+        let (lens, displacements): (Vec<_>, Vec<_>) = blocks.into_iter().unzip();
+        Self::Indexed { lens: lens.into(), displacements: displacements.into(), unit, of }
+    }
+
     /// The datatypes among the arguments.
     pub fn children(&self) -> &[Datatype] {
         use Constructor::*;

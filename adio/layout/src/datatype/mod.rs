@@ -3,6 +3,7 @@
 mod array;
 mod build;
 mod constructor;
+mod integers;
 
 use std::{
     collections::HashMap,
@@ -11,6 +12,7 @@ use std::{
 
 use build::Built;
 pub use constructor::{ArrayOrder, Constructor, Dimension, Distribution, Slice, Unit};
+pub use integers::Integers;
 
 use crate::{Error, Layout, MAX_DEPTH, Pair, Primitive, Result, Signature};
 

@@ -8,12 +8,21 @@ use crate::{Result, product, sum};
 #[derive(Default)]
 pub(crate) struct Builder {
     parts: Vec<Layout>,
-    /// The plain blocks since the last part: their offsets, and the position where each ends.
+    /// The plain blocks since the last part: their offsets, and the position where each starts.
     offsets: Vec<i64>,
-    ends: Vec<u64>,
+    starts: Vec<u64>,
+    /// The position and the offset where the last of them ends.
+    size: i64,
+    end: Option<i64>,
 }
 
 impl Builder {
+    /// With room for so many plain blocks.
+    pub(crate) fn with_capacity(blocks: usize) -> Self {
+        let (offsets, starts) = (Vec::with_capacity(blocks), Vec::with_capacity(blocks + 1));
+        Self { offsets, starts, ..Self::default() }
+    }
+
     /// Appends `count` copies of `child`, `stride` apart, with the first moved by `distance`.
     pub(crate) fn push(
         &mut self,
@@ -25,7 +34,7 @@ impl Builder {
         if count == 0 || child.size == 0 {
             return Ok(());
         }
-        if child.is_contiguous() && (count == 1 || stride == child.end) {
+        if child.is_contiguous() && (stride == child.end || count == 1) {
             return self.push_block(sum(child.origin, distance)?, product(count, child.end)?);
         }
         self.close_list()?;
@@ -33,29 +42,27 @@ impl Builder {
         Ok(())
     }
 
-    pub(super) fn push_block(&mut self, offset: i64, len: i64) -> Result<()> {
-        sum(offset, len)?;
-        let (before, position) = match self.ends[..] {
-            [] => (0, 0),
-            [only] => (0, only),
-            [.., before, last] => (before, last),
-        };
-        let end = sum(position as i64, len)? as u64;
-        if self.offsets.last().is_some_and(|last| last + (position - before) as i64 == offset) {
-            self.ends.pop();
-        } else {
-            self.offsets.push(offset);
-        }
-        self.ends.push(end);
+    #[inline(always)]
+    pub(crate) fn push_block(&mut self, offset: i64, len: i64) -> Result<()> {
+        // Whether a block continues the last one is hard to predict, so no branch asks.
+        let blocks = self.offsets.len() + usize::from(self.end != Some(offset));
+        self.offsets.push(offset);
+        self.starts.push(self.size as u64);
+        self.offsets.truncate(blocks);
+        self.starts.truncate(blocks);
+        (self.size, self.end) = (sum(self.size, len)?, Some(sum(offset, len)?));
         Ok(())
     }
 
     fn close_list(&mut self) -> Result<()> {
-        let (mut offsets, mut sums) = (mem::take(&mut self.offsets), mem::take(&mut self.ends));
-        let Some(&origin) = offsets.first() else {
+        if self.end.take().is_none() {
             return Ok(());
-        };
-        sums.insert(0, 0);
+        }
+        let (mut offsets, mut sums) = (mem::take(&mut self.offsets), mem::take(&mut self.starts));
+        sums.push(mem::take(&mut self.size) as u64);
+        offsets.shrink_to_fit();
+        sums.shrink_to_fit();
+        let origin = offsets[0];
         for offset in &mut offsets {
             *offset = sum(*offset, -origin)?;
         }
@@ -97,6 +104,7 @@ impl Builder {
 
 impl Layout {
     /// Updates everything but the shape for one more part at the end of the stream.
+    #[inline(always)]
     fn extend(&mut self, part: &Layout) -> Result<()> {
         self.order =
             self.order.max(part.order).max(Order::at_seam(self.end, self.last, part.origin));

@@ -98,10 +98,8 @@ impl Layout {
     pub fn from_blocks(blocks: impl IntoIterator<Item = Range<u64>>) -> Result<Self> {
         let mut builder = Builder::default();
         for block in blocks.into_iter().filter(|block| !block.is_empty()) {
-            builder.push_block(
-                bounded(block.start.into())?,
-                bounded((block.end - block.start).into())?,
-            )?;
+            let end = bounded(block.end.try_into().ok())?;
+            builder.push_block(block.start as i64, end - block.start as i64)?;
         }
         builder.finish()
     }

@@ -83,14 +83,15 @@ impl Flat {
             }
             Constructor::Indexed { lens, displacements, unit, .. } => {
                 lens.iter()
-                    .zip(displacements)
-                    .for_each(|(len, at)| flat.push(&children[0], *len, at * scale(unit)));
+                    .zip(displacements.iter())
+                    .for_each(|(len, at)| flat.push(&children[0], len, at * scale(unit)));
             }
             Constructor::IndexedBlock { len, displacements, unit, .. } => {
                 displacements.iter().for_each(|at| flat.push(&children[0], *len, at * scale(unit)));
             }
             Constructor::Struct { lens, displacements, .. } => {
-                (0..lens.len()).for_each(|i| flat.push(&children[i], lens[i], displacements[i]));
+                let members = children.iter().zip(lens.iter()).zip(displacements.iter());
+                members.for_each(|((child, len), at)| flat.push(child, len, at));
                 if !external {
                     flat.pad();
                 }

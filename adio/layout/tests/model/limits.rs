@@ -30,7 +30,8 @@ fn pairs_are_padded_in_memory_and_packed_in_a_file() {
 }
 
 fn structure(types: Vec<Datatype>, second: i64) -> Result<Datatype> {
-    Datatype::new(Constructor::Struct { lens: vec![1, 1], displacements: vec![0, second], types })
+    let (lens, displacements) = (vec![1, 1].into(), vec![0, second].into());
+    Datatype::new(Constructor::Struct { lens, displacements, types })
 }
 
 #[test]

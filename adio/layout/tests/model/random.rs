@@ -40,14 +40,12 @@ fn constructor(child: BoxedStrategy<Datatype>) -> impl Strategy<Value = Construc
         (0..5i64, 0..4i64, -6..20i64, unit(), child.clone()).prop_map(
             |(count, len, stride, unit, of)| Constructor::Vector { count, len, stride, unit, of }
         ),
-        (blocks, unit(), child.clone()).prop_map(|(blocks, unit, of)| {
-            let (lens, displacements) = blocks.into_iter().unzip();
-            Constructor::Indexed { lens, displacements, unit, of }
-        }),
-        (0..3i64, vec(-5..30i64, 0..5), unit(), child.clone()).prop_map(
+        (blocks, unit(), child.clone())
+            .prop_map(|(blocks, unit, of)| Constructor::indexed(blocks, unit, of)),
+        (0..3i64, vec(-5..30i32, 0..5), unit(), child.clone()).prop_map(
             |(len, displacements, unit, of)| Constructor::IndexedBlock {
                 len,
-                displacements,
+                displacements: displacements.into(),
                 unit,
                 of
             }
@@ -55,8 +53,8 @@ fn constructor(child: BoxedStrategy<Datatype>) -> impl Strategy<Value = Construc
         vec((0..3i64, -30..30i64, child.clone()), 0..4).prop_map(|members| {
             let spread =
                 members.into_iter().zip(0..).map(|((len, at, of), i)| (len, at + 100 * i, of));
-            let (lens, displacements, types) = spread.collect();
-            Constructor::Struct { lens, displacements, types }
+            let (lens, ats, types): (Vec<_>, Vec<_>, _) = spread.collect();
+            Constructor::Struct { lens: lens.into(), displacements: ats.into(), types }
         }),
         (vec(slice, 1..4), order(), child.clone())
             .prop_map(|(slices, order, of)| Constructor::Subarray { slices, order, of }),

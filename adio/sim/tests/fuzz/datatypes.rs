@@ -43,8 +43,8 @@ fn constructor(random: &mut Rng, made: &[Datatype]) -> Constructor {
     let [count, len, stride] = [(); 3].map(|()| number(random));
     let unit = pick(random, &[Unit::Extents, Unit::Bytes]);
     let order = pick(random, &[ArrayOrder::C, ArrayOrder::Fortran]);
-    let (lens, displacements) =
-        ((0..parts).map(|_| number(random)).collect(), numbers(random, parts));
+    let lens = Vec::from_iter((0..parts).map(|_| number(random))).into();
+    let displacements = numbers(random, parts).into();
     match random.u8(..10) {
         0 => Constructor::Contiguous { count, of },
         1 | 2 => Constructor::Vector { count, len, stride, unit, of },

@@ -26,8 +26,8 @@ impl Pattern {
 
     /// Blocks given by their starts and lengths.
     fn listed(blocks: &[(usize, usize)], extent: usize, of: Primitive, size: usize) -> Self {
-        let (displacements, lens) = blocks.iter().map(|&(at, len)| (at as i64, len as i64)).unzip();
-        let made = Constructor::Indexed { lens, displacements, unit: Unit::Extents, of: of.into() };
+        let numbers = blocks.iter().map(|&(at, len)| (len as i64, at as i64));
+        let made = Constructor::indexed(numbers, Unit::Extents, of.into());
         Self::new(made, blocks.iter().flat_map(|&(at, len)| at..at + len).collect(), extent, size)
     }
 

@@ -1,10 +1,8 @@
 //! Reads back the arguments that a datatype of the host was constructed with.
 
-use std::ffi::c_int;
-
 use mpio_engine::{Class, Error, Result, ensure};
 use mpio_layout::{
-    ArrayOrder, Constructor, Datatype, Dimension, Distribution, Primitive, Slice, Unit,
+    ArrayOrder, Constructor, Datatype, Dimension, Distribution, Integers, Primitive, Slice, Unit,
 };
 
 use super::predefined;
@@ -28,9 +26,9 @@ struct Envelope {
 /// The numbers among the arguments. But for arrays, those of a large-count constructor are in the
 /// same order as the `int`s and then the addresses of the plain one.
 struct Numbers {
-    ints: std::vec::IntoIter<c_int>,
+    ints: Integers,
     /// Addresses, or large counts.
-    wide: std::vec::IntoIter<i64>,
+    wide: Integers,
     is_large: bool,
 }
 
@@ -74,27 +72,24 @@ impl Envelope {
                 mpi.type_contents(handle, i as _, a as _, t as _, to_ints, to_wide, to_types)?;
             }
         }
-        let numbers = Numbers { ints: ints.into_iter(), wide: wide.into_iter(), is_large: c > 0 };
+        let numbers = Numbers { ints: ints.into(), wide: wide.into(), is_large: c > 0 };
         Ok((numbers, mpi.abi.unpack(&types, t as usize)))
     }
 }
 
 impl Numbers {
-    fn one(&mut self) -> i64 {
-        self.ints.next().map(i64::from).or_else(|| self.wide.next()).unwrap_or(0)
+    fn many(&mut self, count: i64) -> Integers {
+        if self.ints.is_empty() { &mut self.wide } else { &mut self.ints }.take(count as usize)
     }
 
-    fn many(&mut self, count: i64) -> Vec<i64> {
-        self.ints.by_ref().map(i64::from).chain(&mut self.wide).take(count as usize).collect()
+    fn one(&mut self) -> i64 {
+        self.many(1).iter().next().unwrap_or(0)
     }
 
     /// The sizes of an array.
     fn sizes(&mut self, count: i64) -> Vec<i64> {
-        if self.is_large {
-            self.wide.by_ref().take(count as usize).collect()
-        } else {
-            self.many(count)
-        }
+        let sizes = if self.is_large { &mut self.wide } else { &mut self.ints };
+        sizes.take(count as usize).iter().collect()
     }
 
     fn order(&mut self) -> ArrayOrder {
@@ -116,7 +111,7 @@ impl Numbers {
     fn darray(&mut self, of: Datatype) -> Constructor {
         let ([ranks, rank, count], abi) = ([(); 3].map(|()| self.one()), &mpi().abi);
         let sizes = self.sizes(count);
-        let [kinds, arguments, grid] = [(); 3].map(|()| self.many(count));
+        let [kinds, arguments, grid] = [(); 3].map(|()| Vec::from_iter(self.many(count).iter()));
         let dimension = |index: usize| Dimension {
             size: sizes[index],
             distribution: match abi.distributions.map(|kind| kinds[index] == i64::from(kind)) {

@@ -3,7 +3,7 @@
 use std::{ffi::c_int, sync::OnceLock};
 
 use mpio_engine::{Class, Error, Result};
-use mpio_layout::{Constructor, Datatype, Dimension, Unit};
+use mpio_layout::{Constructor, Datatype, Dimension, Integers, Unit};
 
 use super::free;
 use crate::{abi::Handle, mpi::mpi};
@@ -61,8 +61,8 @@ fn build<N: TryFrom<i64>>(
 ) -> Result<Handle> {
     use Constructor::*;
     let name = |name: &str| format!("{name}{suffix}");
-    let len_of = |list: &[i64]| count::<N>(list.len() as i64);
-    let list = |list: &[i64]| counts::<N>(list.iter().copied());
+    let len_of = |list: &Integers| count::<N>(list.len() as i64);
+    let list = |list: &Integers| counts::<N>(list.iter());
     match constructor {
         Contiguous { count: n, .. } => {
             construct!(name("contiguous"), count(*n)? => N, of[0] => Handle)
@@ -76,18 +76,18 @@ fn build<N: TryFrom<i64>>(
             list(displacements)?.as_ptr() => *const N, of[0] => Handle),
         Indexed { lens, displacements, .. } => construct!(name("create_hindexed"),
             len_of(lens)? => N, list(lens)?.as_ptr() => *const N,
-            displacements.as_ptr() => *const i64, of[0] => Handle),
+            counts(displacements.iter())?.as_ptr() => *const i64, of[0] => Handle),
         IndexedBlock { len, displacements, unit: Unit::Extents, .. } => {
             construct!(name("create_indexed_block"), len_of(displacements)? => N, count(*len)? => N,
                 list(displacements)?.as_ptr() => *const N, of[0] => Handle)
         }
         IndexedBlock { len, displacements, .. } => {
             construct!(name("create_hindexed_block"), len_of(displacements)? => N, count(*len)? => N,
-                displacements.as_ptr() => *const i64, of[0] => Handle)
+                counts(displacements.iter())?.as_ptr() => *const i64, of[0] => Handle)
         }
         Struct { lens, displacements, .. } => construct!(name("create_struct"),
             len_of(lens)? => N, list(lens)?.as_ptr() => *const N,
-            displacements.as_ptr() => *const i64, mpi().abi.pack(of).as_ptr() => *const usize),
+            counts(displacements.iter())?.as_ptr() => *const i64, mpi().abi.pack(of).as_ptr() => *const usize),
         Subarray { slices, order, .. } => construct!(name("create_subarray"),
             slices.len() as c_int => c_int,
             counts(slices.iter().map(|slice| slice.size))?.as_ptr() => *const N,

@@ -231,9 +231,8 @@ fn part(selection: &Selection) -> Result<Part> {
             Constructor::Subarray { slices: [0, 1, 2].map(slice).into(), order: ArrayOrder::C, of }
         }
         Selection::Listed(ref runs) => {
-            let (displacements, lens) =
-                runs.iter().map(|it| (it.start as i64, (it.end - it.start) as i64)).unzip();
-            Constructor::Indexed { lens, displacements, unit, of }
+            let blocks = runs.iter().map(|it| ((it.end - it.start) as i64, it.start as i64));
+            Constructor::indexed(blocks, unit, of)
         }
     })?;
     let view = View { displacement: Some(first as i64), etype, filetype, ..View::default() };
