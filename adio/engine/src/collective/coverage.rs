@@ -202,13 +202,13 @@ impl Mask {
         let count = |bits: fn(u64) -> u64| -> u64 {
             self.runs().map(|(word, repeats)| u64::from(bits(word).count_ones()) * repeats).sum()
         };
-        let are_short = count(|word| word) <= SHORT_BLOCK * count(|word| word & !(word << 1));
+        let are_short = || count(|word| word) <= SHORT_BLOCK * count(|word| word & !(word << 1));
         match self.shift {
-            0 if are_short => self.for_each_bit::<1>(visit),
-            1 if are_short => self.for_each_bit::<2>(visit),
-            2 if are_short => self.for_each_bit::<4>(visit),
-            3 if are_short => self.for_each_bit::<8>(visit),
-            4 if are_short => self.for_each_bit::<16>(visit),
+            0 if are_short() => self.for_each_bit::<1>(visit),
+            1 if are_short() => self.for_each_bit::<2>(visit),
+            2 if are_short() => self.for_each_bit::<4>(visit),
+            3 if are_short() => self.for_each_bit::<8>(visit),
+            4 if are_short() => self.for_each_bit::<16>(visit),
             _ => self.for_each(|block| visit(block.start, block.len())),
         }
     }
