@@ -1,6 +1,7 @@
 // A single call moves more than 2 GiB in full, blocking or nonblocking, and its
 // status reports the whole count.
 // ranks: 1
+// large: 2 GiB of memory, and as much of disk
 // on: core uring stripe mpich openmpi
 #include "check.h"
 

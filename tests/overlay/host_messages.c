@@ -46,6 +46,8 @@ static void the_shared_pointer_moves_while_its_owner_receives(MPI_File fh, int r
 
 static void waiting_does_not_spin(MPI_File fh, int rank)
 {
+    // With nothing left to write, the wait is only as long as the sleep.
+    CHECK_OK(MPI_File_sync(fh));
     double before = cpu_seconds();
     if (rank == 1)
         sleep(1);

@@ -52,7 +52,7 @@ const HOSTS: [Setup; 3] = [
 
 /// Whether this process may use io_uring, which containers often forbid.
 fn rings_work() -> bool {
-    io_uring::IoUring::new(1).is_ok()
+    io_uring::IoUring::new(1).is_ok_and(|ring| ring.submit().is_ok())
 }
 
 impl Setup {

@@ -2,9 +2,29 @@
 // meets an error. After a warm-up, the process gains no memory, descriptor or thread.
 #include "files.h"
 #include "process.h"
+#include <glob.h>
+#include <malloc.h>
 
 // The slack covers the table of error messages, which fills up and then stays.
 enum { WARM_UP = 1000, N = 16, SLACK_KIB = 1024 };
+
+// The kernel starts and ends the workers of io_uring as it likes, so they do not count.
+static int own_threads(void)
+{
+    glob_t paths;
+    int count = 0;
+    CHECK_EQ(glob("/proc/self/task/*/comm", 0, NULL, &paths), 0);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        char name[32];
+        FILE *file = fopen(paths.gl_pathv[i], "r");
+        if (!file)
+            continue;
+        count += fgets(name, sizeof name, file) && strncmp(name, "iou-", 4);
+        fclose(file);
+    }
+    globfree(&paths);
+    return count;
+}
 
 static void use_a_file(int rank, int round)
 {
@@ -23,10 +43,12 @@ static void use_a_file(int rank, int round)
 
 int main(int argc, char **argv)
 {
+    // A new arena would take 64 MiB of addresses whenever two threads happen to meet in malloc.
+    mallopt(M_ARENA_MAX, 1);
     int rank = start_any(), rounds = atoi(argv[1]);
     for (int round = 0; round < WARM_UP; round++)
         use_a_file(rank, round);
-    long memory = status_number("RssAnon: %ld"), threads = status_number("Threads: %ld");
+    long memory = status_number("RssAnon: %ld"), threads = own_threads();
     long mapped = status_number("VmSize: %ld");
     int descriptors = open_descriptors();
     for (int round = 0; round < rounds; round++)
@@ -35,9 +57,8 @@ int main(int argc, char **argv)
     long gained = status_number("RssAnon: %ld") - memory;
     printf("rank %d gained %ld KiB\n", rank, gained);
     CHECK(gained < SLACK_KIB);
-    // One more arena of malloc takes 64 MiB of addresses; a page for each round takes more.
     CHECK(status_number("VmSize: %ld") - mapped < 80 << 10);
-    CHECK(status_number("Threads: %ld") <= threads + 2);
+    CHECK(own_threads() <= threads + 2);
     CHECK_EQ(open_descriptors(), descriptors);
     return finish();
 }

@@ -93,9 +93,11 @@ mod privileged {
     fn an_ordinary_user_runs_a_job() {
         let folder = tempfile::tempdir().unwrap();
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
-        fs::copy(mpio(), folder.path().join("mpio")).unwrap();
+        // A file that this process wrote could still be open in a child of another test.
         let Program { path, .. } = Mpi::Core.compile("model");
-        fs::copy(path, folder.path().join("model")).unwrap();
+        for (from, name) in [(mpio().into(), "mpio"), (path, "model")] {
+            Job::plain("cp").arg(from).arg(folder.path().join(name)).run().expect_success();
+        }
         let job = Job::plain("./mpio").args(["run", "-n", "3", "./model", "2000", "30"]);
         let mut job = job.in_folder(folder).env("HOME", "/nonexistent");
         if rustix::process::geteuid().is_root() {

@@ -1,7 +1,9 @@
 //! However a job on the core is ended, it ends soon, says why, and leaves only its synced data.
 
 use std::{
-    fs, thread,
+    fs,
+    sync::Mutex,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -24,6 +26,9 @@ fn is_alive(pid: &str) -> bool {
 
 /// Starts a job, ends it by `trigger`, and checks what is left.
 fn end(job: Job, trigger: impl FnOnce(&Running)) -> Outcome {
+    // The ranks run flat out, and would take the cores from those of another job that is ending.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
     let mut running = job.start();
     let pids = running.await_output(|output| output.matches('\n').count() == RANKS);
     trigger(&running);

@@ -2,9 +2,10 @@
 //! and `model::setup::ranks` of the model.
 //!
 //! A program says how to run it in comment lines: `// ranks: 1 4` for the sizes of its jobs, and
-//! optionally `// on: core stripe` or `// not on: nfs` for some of the folder's setups only.
+//! optionally `// on: core stripe` or `// not on: nfs` for some of the folder's setups only. The jobs
+//! of programs that say `// large:`, with the reason, run one at a time.
 
-use std::{fs, path::Path, process::ExitCode};
+use std::{fs, path::Path, process::ExitCode, sync::Mutex};
 
 use libtest_mimic::{Arguments, Trial};
 use mpio_tests::{Mpi, Setup, files_in, source};
@@ -43,10 +44,13 @@ fn trials_of(folder: &str, path: &Path, does_io: bool) -> Vec<Trial> {
     setups.retain(|setup| only.as_ref().is_none_or(|only| only.contains(&setup.name)));
     setups.retain(|setup| !except.contains(&setup.name));
 
+    static LARGE: Mutex<()> = Mutex::new(());
+    let is_large = directive(&text, "large").is_some();
     let program = path.file_stem().unwrap().display();
     let trial = |setup: Setup, ranks: usize| {
         let path = path.to_owned();
         Trial::test(format!("{folder}::{program}::{}::{ranks}", setup.name), move || {
+            let _turn = is_large.then(|| LARGE.lock());
             let job = setup.job(&setup.mpi.compile(path), ranks);
             if does_io {
                 setup.check(job)

@@ -12,7 +12,7 @@ fn hint_lines(outcome: &Outcome) -> Vec<String> {
 #[test]
 fn it_finds_a_programs_hint_and_gives_up_on_a_run_that_hangs() {
     let program = Mpi::Core.compile("bench/picky.c").path;
-    let job = bench("tune -n 2 --budget 100s --runs 20 --hint cb_buffer_size=1,3m -o hints --");
+    let job = bench("tune -n 2 --budget 100s --runs 28 --hint cb_buffer_size=1,3m -o hints --");
     let outcome = job.arg(program).arg("3145728").run().expect_success();
     assert_has(&outcome.stdout, &["as fast as the defaults, beyond the noise"]);
     assert_eq!(hint_lines(&outcome), ["cb_buffer_size 3145728"]);
@@ -24,12 +24,23 @@ fn it_finds_a_programs_hint_and_gives_up_on_a_run_that_hangs() {
 
 #[test]
 fn it_drops_bad_hints_and_keeps_fixed_ones() {
+    let job =
+        bench("tune -n 2 --budget 100s --runs 12 --driver nfs --hint cb_buffer_size=1 -o hints --");
+    let program = Mpi::Core.compile("bench/picky.c").path;
+    let outcome = job.arg(program).arg("2097152").run().expect_success();
+    assert_has(&outcome.stdout, &["\nstart ", "cb_buffer_size=1 ", "too slow", "\ndefaults "]);
+    let lines = hint_lines(&outcome);
+    assert!(lines.contains(&"mpio_driver nfs".into()), "{lines:?}");
+    assert!(!lines.contains(&"cb_buffer_size 1".into()), "{lines:?}");
+    assert_eq!(names_in(&outcome.path("")), ["hints"]);
+}
+
+#[test]
+fn it_times_a_pattern_from_the_given_hints() {
     let job = bench("tune -n 2 -s 1m --budget 100s --runs 24 --driver nfs -o hints");
     let outcome = job.hint("cb_buffer_size", "8").hint("cb_nodes", "1").run().expect_success();
     assert_has(&outcome.stdout, &["\nstart ", "cb_buffer_size=8 cb_nodes=1", "\ndefaults "]);
-    let lines = hint_lines(&outcome);
-    assert!(lines.contains(&"mpio_driver nfs".into()), "{lines:?}");
-    assert!(!lines.contains(&"cb_buffer_size 8".into()), "{lines:?}");
+    assert!(hint_lines(&outcome).contains(&"mpio_driver nfs".into()));
     assert_eq!(names_in(&outcome.path("")), ["hints"]);
 }
 

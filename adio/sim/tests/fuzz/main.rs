@@ -10,7 +10,7 @@ mod views;
 #[path = "../sim/seeds.rs"]
 mod seeds;
 
-use std::{sync::mpsc, thread, time::Duration};
+use std::{fs, sync::mpsc, thread, time::Duration};
 
 use fastrand::Rng;
 
@@ -18,13 +18,11 @@ use fastrand::Rng;
 const PATIENCE: Duration = Duration::from_secs(60);
 const MOST_RESIDENT_KIB: i64 = 256 << 10;
 
+/// Unlike that of `getrusage`, this figure leaves out the process that started the test.
 fn peak_resident_kib() -> i64 {
-    // SAFETY: `rusage` is plain integers, which the call fills in.
-    unsafe {
-        let mut usage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
-        usage.ru_maxrss
-    }
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let mut words = status.split_whitespace().skip_while(|&word| word != "VmHWM:");
+    words.nth(1).unwrap().parse().unwrap()
 }
 
 fn fuzz(usual: u64, case: fn(&mut Rng)) {
