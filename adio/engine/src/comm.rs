@@ -84,4 +84,9 @@ pub trait Bell: Send + Sync {
 
     /// Wakes every thread of this process that is in [`Bell::wait_until`].
     fn ring(&self);
+
+    /// Whether this thread can spin without keeping another from its work.
+    fn has_own_core(&self) -> bool {
+        false
+    }
 }

@@ -99,6 +99,7 @@ impl Store {
     }
 
     /// Starts one access. In atomic mode `atomic` is its whole range, which stays locked.
+    #[inline(always)]
     pub fn begin(&self, direction: Direction, atomic: Option<Range<u64>>) -> Result<Transfer<'_>> {
         let is_write = direction == Direction::Write;
         if is_write {
@@ -189,16 +190,19 @@ pub(crate) struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
+    #[inline(always)]
     fn hold(&self, range: Range<u64>) -> Result<Option<Held<'_>>> {
         self.each.map(|kind| self.store.hold(range, kind)).transpose()
     }
 
     /// Returns how many bytes lay before the end of the file.
+    #[inline(always)]
     pub fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> Result<u64> {
         let _held = self.hold(span(pieces))?;
         self.read_held(pieces)
     }
 
+    #[inline(always)]
     pub fn write(&self, pieces: &[Piece<&[u8]>]) -> Result<()> {
         let _held = self.hold(span(pieces))?;
         self.write_held(pieces)
@@ -229,6 +233,7 @@ impl Transfer<'_> {
         self.write_held(&[Piece { offset, bytes }])
     }
 
+    #[inline(always)]
     fn read_held(&self, pieces: &mut [Piece<&mut [u8]>]) -> Result<u64> {
         let observer = &self.store.observer;
         let _timer = observer.time_transfer(Direction::Read, span(pieces));
@@ -236,6 +241,7 @@ impl Transfer<'_> {
         self.store.driver.read(pieces).map_err(|error| at(pieces[0].offset, error))
     }
 
+    #[inline(always)]
     fn write_held(&self, pieces: &[Piece<&[u8]>]) -> Result<()> {
         let observer = &self.store.observer;
         let _timer = observer.time_transfer(Direction::Write, span(pieces));

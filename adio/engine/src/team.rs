@@ -7,6 +7,7 @@ use std::{
     borrow::Cow,
     fmt,
     future::poll_fn,
+    hint,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -24,6 +25,10 @@ use crate::{
 
 /// How many ranks a level of the tree joins. Wide levels mean few turns on a crowded machine.
 const RADIX: usize = 8;
+
+/// How often to look into a tray before waiting, which is slower to notice a message. That is a few
+/// microseconds, in which another rank can make a small call.
+const GLANCES: usize = 128;
 
 /// The longest part of a file's name in a message, which must leave room for the cause.
 const SHOWN_NAME: usize = 200;
@@ -268,9 +273,11 @@ impl Team {
         merged
     }
 
+    #[inline(always)]
     fn decode_up<U: Merge>(&self, call: Call, child: usize, message: &[u8]) -> Swept<U> {
         let garbled = |error| self.failure(call, error);
-        let theirs = wire::decode::<Swept<Call>>(message).map_err(garbled)??;
+        let (theirs, rest) = wire::decode_first::<Swept<Call>>(message).map_err(garbled)?;
+        let theirs = theirs?;
         if theirs != call {
             return Err(self.disagreement(
                 call,
@@ -279,7 +286,7 @@ impl Team {
                 theirs == Call::Close,
             ));
         }
-        Ok(wire::decode::<Swept<(Call, U)>>(message).map_err(garbled)??.1)
+        wire::decode(rest).map_err(garbled)
     }
 
     /// The second half of a sweep. `split` takes out the part for a child, given its index, from
@@ -317,6 +324,7 @@ impl Team {
     }
 
     /// Sends a message of a sweep to the parent or to a child, which is the higher rank of the two.
+    #[inline(always)]
     fn pass(&self, to: usize, way: Way, message: &impl Encode) {
         if self.trays.as_ref().is_some_and(|trays| trays.put(to.max(self.rank), way, message)) {
             self.comm.notify(to);
@@ -326,18 +334,27 @@ impl Team {
     }
 
     async fn collect(&self, from: usize, way: Way) -> Cow<'_, [u8]> {
-        if let Some(trays) = &self.trays
-            && let Some(message) = until(|| trays.look(from.max(self.rank), way)).await
-        {
-            return message.into();
+        if let Some(trays) = &self.trays {
+            let look = || trays.look(from.max(self.rank), way);
+            let glances = if self.comm.bell().has_own_core() { GLANCES } else { 0 };
+            let seen = (0..glances).find_map(|_| {
+                hint::spin_loop();
+                look()
+            });
+            let seen = if let Some(seen) = seen { seen } else { until(look).await };
+            if let Some(message) = seen {
+                return message.into();
+            }
         }
         self.receive(Some(from), Topic::Sweep).await.1.into()
     }
 
+    #[cold]
     fn failure(&self, call: Call, error: Error) -> Failure {
         Failure { error: self.blame(call, error), closing: call == Call::Close }
     }
 
+    #[cold]
     fn disagreement(&self, call: Call, other: usize, what: &str, closing: bool) -> Failure {
         let message = format!(
             "{call} {:?}: rank {} and rank {other} differ, with {what}",

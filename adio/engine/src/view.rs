@@ -94,6 +94,7 @@ impl Tiling {
     }
 
     /// The `len` visible bytes from an offset in etypes on.
+    #[inline]
     pub fn select(&self, offset: i64, len: u64) -> Result<Selection> {
         ensure!(offset >= 0, Arg, "the offset is negative ({offset})");
         if len == 0 {

@@ -1,6 +1,10 @@
 //! The encoding of the engine's messages. They are never stored, so it has no version.
 
-use bincode::{Decode, Encode, config};
+use bincode::{
+    Decode, Encode, config,
+    de::{Decoder, read::Reader},
+    error::DecodeError,
+};
 
 use crate::{Class, Error, Result};
 
@@ -22,8 +26,30 @@ pub(crate) fn encode_into(value: &impl Encode, room: &mut [u8]) -> Option<usize>
 
 #[inline]
 pub(crate) fn decode<T: Decode<()>>(bytes: &[u8]) -> Result<T> {
+    Ok(decode_first(bytes)?.0)
+}
+
+/// The value at the start of a message, and the rest.
+#[inline]
+pub(crate) fn decode_first<T: Decode<()>>(bytes: &[u8]) -> Result<(T, &[u8])> {
     match bincode::decode_from_slice(bytes, config::standard()) {
-        Ok((value, _)) => Ok(value),
+        Ok((value, len)) => Ok((value, &bytes[len..])),
         Err(error) => Err(Error::new(Class::Intern, format!("garbled message: {error}"))),
     }
 }
+
+/// Bytes that are decoded by one copy. A plain vector is zeroed first, by the allocator's slow path.
+#[derive(Default, Encode)]
+pub(crate) struct Bytes(pub Vec<u8>);
+
+impl<C> Decode<C> for Bytes {
+    #[inline]
+    fn decode<D: Decoder<Context = C>>(decoder: &mut D) -> Result<Self, DecodeError> {
+        let (len, reader) = (usize::decode(decoder)?, decoder.reader());
+        let bytes = reader.peek_read(len).ok_or(DecodeError::UnexpectedEnd { additional: len })?;
+        let bytes = Self(bytes.to_vec());
+        reader.consume(len);
+        Ok(bytes)
+    }
+}
+bincode::impl_borrow_decode!(Bytes);

@@ -193,6 +193,10 @@ impl Bell for Process {
     fn ring(&self) {
         self.transport.ring_own();
     }
+
+    fn has_own_core(&self) -> bool {
+        !self.cores_are_scarce()
+    }
 }
 
 /// The bell of the engine's progress thread, which also tells what that thread is doing.

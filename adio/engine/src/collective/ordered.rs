@@ -2,7 +2,6 @@
 //! that same sweep, and rank 0 moves them all with one system call.
 
 use bincode::{Decode, Encode};
-use mpio_layout::{Buffer, Layout};
 
 use super::Collective;
 use crate::{
@@ -12,6 +11,7 @@ use crate::{
     plan::Tuning,
     team::{Call, Merge},
     view::Tiling,
+    wire::Bytes,
 };
 
 /// The most bytes of one rank, and of all, that are cheaper to send than to read or write.
@@ -23,14 +23,16 @@ const SMALL_TOTAL: u64 = 64 << 10;
 struct Records {
     len: u64,
     /// In a read it stays empty.
-    small: Option<Vec<u8>>,
+    small: Option<Bytes>,
 }
 
 impl Merge for Records {
     fn merge(&mut self, next: Self) -> Result<(), String> {
         self.len = self.len.saturating_add(next.len);
         match (&mut self.small, next.small) {
-            (Some(bytes), Some(more)) if self.len <= SMALL_TOTAL => bytes.extend(more),
+            (Some(Bytes(bytes)), Some(Bytes(more))) if self.len <= SMALL_TOTAL => {
+                bytes.extend_from_slice(&more)
+            }
             _ => self.small = None,
         }
         Ok(())
@@ -42,7 +44,7 @@ enum Share {
     /// The offset of a subtree's first record, in etypes.
     At(i64),
     /// Rank 0 has done it; in a read, with what there was of the subtree's records.
-    Done(Vec<u8>),
+    Done(Bytes),
 }
 
 /// `reserve` advances the shared file pointer on rank 0. `uniform` says that all ranks see the file
@@ -60,8 +62,8 @@ pub(crate) async fn ordered(
     let mine = match (uniform && len <= SMALL_RECORD, direction) {
         (false, _) => Ok(None),
         // Converting after the sweep could fail with nobody left to tell.
-        (true, Direction::Read) => Ok(data.unconverted().map(|_| Vec::new())),
-        (true, Direction::Write) => data.packed(observer).map(Some),
+        (true, Direction::Read) => Ok(data.unconverted().map(|_| Bytes::default())),
+        (true, Direction::Write) => data.packed(observer).map(|bytes| Some(Bytes(bytes))),
     };
     // Where each child's records start, and after the last where they all end.
     let mut starts = Vec::with_capacity(16);
@@ -73,24 +75,24 @@ pub(crate) async fn ordered(
     let decide = |Records { len, small }| {
         let offset = reserve(tiling.etypes(len)?);
         let selection = tiling.select(offset, len)?;
-        let Some(mut bytes) = small else {
+        let Some(Bytes(mut bytes)) = small else {
             return Ok(Share::At(offset));
         };
         bytes.resize(len as usize, 0);
-        // SAFETY: the block is the vector, which is left alone until the transfer has returned.
-        let mut all =
-            Data::native(unsafe { Buffer::bytes(bytes.as_mut_ptr(), Layout::block(0, len))? });
-        let moved = independent::transfer(&file.store, direction, &selection, &mut all, tuning)?;
+        let moved =
+            independent::transfer_few(&file.store, direction, &selection, &mut bytes, tuning)?;
         bytes.truncate(if direction == Direction::Read { moved as usize } else { 0 });
-        Ok(Share::Done(bytes))
+        Ok(Share::Done(Bytes(bytes)))
     };
     let split = |share: &mut Share, child: usize| match share {
         Share::At(offset) => Share::At(*offset + (starts[child] / tiling.etype_size.max(1)) as i64),
-        Share::Done(bytes) => Share::Done(bytes.split_off(bytes.len().min(starts[child] as usize))),
+        Share::Done(Bytes(bytes)) => {
+            Share::Done(Bytes(bytes.split_off(bytes.len().min(starts[child] as usize))))
+        }
     };
     match (team.down(call, merged, decide, split).await?, direction) {
         (Share::Done(_), Direction::Write) => Ok(len),
-        (Share::Done(bytes), Direction::Read) => {
+        (Share::Done(Bytes(bytes)), Direction::Read) => {
             data.unpack(0, &bytes, observer).map(|()| bytes.len() as u64)
         }
         (Share::At(offset), _) => match tiling.select(offset, len) {

@@ -11,9 +11,12 @@ mod sieve;
 
 use std::ops::Range;
 
+use mpio_layout::{Buffer, Layout};
+
 use crate::{
     Direction, Result,
     data::Data,
+    driver::Piece,
     observe::Method,
     plan::{self, Tuning},
     store::{self, Store, Transfer},
@@ -52,6 +55,30 @@ pub(crate) fn transfer(
     let first = if may_map && direction == Direction::Write { job.begin_mapped_write() } else { 0 };
     let moved = job.by_windows(first..selection.len, may_map)?;
     job.by_windows(0..first, may_map).map(|_| moved)
+}
+
+/// The same for plain bytes that are too few to allocate or write back ahead.
+#[inline]
+pub(crate) fn transfer_few(
+    store: &Store,
+    direction: Direction,
+    selection: &Selection,
+    bytes: &mut [u8],
+    tuning: &Tuning,
+) -> Result<u64> {
+    let layout = selection.layout();
+    if bytes.is_empty() || !layout.is_contiguous() {
+        // SAFETY: the block is the slice, which is left alone until the transfer has returned.
+        let all = unsafe { Buffer::bytes(bytes.as_mut_ptr(), Layout::block(0, selection.len))? };
+        return transfer(store, direction, selection, &mut Data::native(all), tuning);
+    }
+    let transfer = store.begin(direction, tuning.atomic.then(|| selection.span()))?;
+    store.observer.note(direction, Method::List, selection.len);
+    let offset = layout.bounds().start as u64;
+    match direction {
+        Direction::Read => transfer.read(&mut [Piece { offset, bytes }]),
+        Direction::Write => transfer.write(&[Piece { offset, bytes }]).map(|()| selection.len),
+    }
 }
 
 impl Job<'_> {

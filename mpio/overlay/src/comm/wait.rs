@@ -64,6 +64,10 @@ impl Bell for Caller {
         note_activity();
         POST.own.ring();
     }
+
+    fn has_own_core(&self) -> bool {
+        seat() == Seat::Own
+    }
 }
 
 struct Background;
@@ -146,7 +150,6 @@ pub fn stop() -> Result<()> {
 }
 
 struct Waiter {
-    is_background: bool,
     seat: Seat,
     patience: Patience,
     /// Since when it has slept with nothing happening.
@@ -156,19 +159,11 @@ struct Waiter {
 
 impl Waiter {
     fn new() -> Self {
-        let is_background = IS_BACKGROUND.get();
-        let seat = match is_background {
-            true => Seat::Background,
-            false if is_crowded() || PROGRESS.has_work() => Seat::Shared,
-            false => Seat::Own,
-        };
-        Self {
-            is_background,
-            seat,
-            patience: Patience::default(),
-            idle_since: None,
-            false_alarms: 0,
-        }
+        Self { seat: seat(), patience: Patience::default(), idle_since: None, false_alarms: 0 }
+    }
+
+    fn is_background(&self) -> bool {
+        self.seat == Seat::Background
     }
 
     fn wait(mut self, done: &mut dyn FnMut() -> bool) {
@@ -179,10 +174,10 @@ impl Waiter {
 
     /// Moves messages, and says whether the wait is over.
     fn look(&mut self, done: &mut dyn FnMut() -> bool) -> bool {
-        let has_new_task = self.is_background && HAS_NEW_TASK.swap(false, SeqCst);
+        let has_new_task = self.is_background() && HAS_NEW_TASK.swap(false, SeqCst);
         // Frames that arrive may be for another thread, so they keep only callers awake.
-        let mut moved = POST.poll() && (!self.is_background || POST.has_backlog());
-        moved |= poll_links() && !self.is_background;
+        let mut moved = POST.poll() && (!self.is_background() || POST.has_backlog());
+        moved |= poll_links() && !self.is_background();
         let is_done = done();
         if WAS_ACTIVE.replace(false) || moved || has_new_task {
             (self.idle_since, self.false_alarms, self.patience) = (None, 0, Patience::default());
@@ -198,10 +193,10 @@ impl Waiter {
     fn sleep(&mut self, done: &mut dyn FnMut() -> bool) -> bool {
         let idle =
             self.idle_since.get_or_insert_with(Instant::now).elapsed() + FIRST_NAP * NAP_DIVISOR;
-        if !self.is_background {
+        if !self.is_background() {
             (0..NUDGES).for_each(|_| nudge_host());
         }
-        let is_deaf = self.is_background && self.false_alarms >= FALSE_ALARMS;
+        let is_deaf = self.is_background() && self.false_alarms >= FALSE_ALARMS;
         let bell = if is_deaf { &*NEW_TASK } else { &POST.own.bell };
         let ticket = bell.arm();
         if self.look(done) {
@@ -217,12 +212,20 @@ impl Waiter {
     /// How long to sleep at most.
     fn nap(&self, idle: Duration, is_deaf: bool) -> Option<Duration> {
         let must_look = is_deaf || (link::any_open() && may_call_host());
-        match (must_look, self.is_background) {
+        match (must_look, self.is_background()) {
             (true, false) => Some((idle / NAP_DIVISOR).min(LONGEST_NAP)),
             (true, true) => Some((idle / NAP_DIVISOR).min(LONGEST_BACKGROUND_NAP)),
             (false, false) => Some(LONGEST_NAP),
             (false, true) => None,
         }
+    }
+}
+
+fn seat() -> Seat {
+    match IS_BACKGROUND.get() {
+        true => Seat::Background,
+        false if is_crowded() || PROGRESS.has_work() => Seat::Shared,
+        false => Seat::Own,
     }
 }
 
