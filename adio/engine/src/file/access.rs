@@ -7,8 +7,8 @@ use mpio_layout::Buffer;
 
 use super::{File, Operation, Settings, operation::Kind};
 use crate::{
-    Converter, Result, collective, data::Data, independent, observe::stats::Counter, team::Call,
-    view::Selection,
+    Converter, Result, block_on, collective, data::Data, independent, observe::stats::Counter,
+    team::Call, view::Selection,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
@@ -61,23 +61,40 @@ impl Access {
     }
 }
 
-/// An access that has been checked and has claimed its place.
+/// An access that has been checked.
 struct Prepared {
     direction: Direction,
     settings: Arc<Settings>,
-    /// An ordered access gets its place only as it runs.
+    /// An access by the shared file pointer gets its place later.
     selection: Selection,
     data: Data,
     /// What it has taken of the individual file pointer.
     claim: Range<i64>,
+    /// The etypes that an independent access has yet to take of the shared file pointer.
+    unclaimed: Option<i64>,
 }
 
 impl File {
     /// Its outcome is the number of bytes of the buffer that were transferred, which is less than
     /// all only at the end of the file. A file pointer advances now, by the whole amount.
     pub fn access(&self, access: Access) -> Operation<u64> {
-        let ((kind, call), file) = (access.call(), self.clone());
-        match self.prepare(access, kind) {
+        let (kind, call) = access.call();
+        let prepared = self.prepare(access, kind).and_then(|mut prepared| {
+            block_on(self.comm().bell(), self.claim_shared(&mut prepared)).map(|()| prepared)
+        });
+        self.operation_of(kind, call, prepared)
+    }
+
+    /// The same, but the shared file pointer advances only as the operation runs. That may take
+    /// another rank's progress thread, for which this rank's own must never stop to wait.
+    pub fn access_in_turn(&self, access: Access) -> Operation<u64> {
+        let (kind, call) = access.call();
+        self.operation_of(kind, call, self.prepare(access, kind))
+    }
+
+    fn operation_of(&self, kind: Kind, call: Call, prepared: Result<Prepared>) -> Operation<u64> {
+        let file = self.clone();
+        match prepared {
             Ok(mut prepared) => {
                 self.operation(kind, async move { file.run(kind, call, &mut prepared).await })
             }
@@ -96,8 +113,14 @@ impl File {
     }
 
     async fn run(&self, kind: Kind, call: Call, prepared: &mut Prepared) -> Result<u64> {
-        let Prepared { direction, settings, selection, data, claim } = prepared;
-        let (direction, collective, tuning) = (*direction, &self.0.collective, &settings.tuning);
+        let collective = &self.0.collective;
+        if prepared.unclaimed.is_some() {
+            self.claim_shared(prepared)
+                .await
+                .map_err(|error| collective.team.blame(call, error))?;
+        }
+        let Prepared { direction, settings, selection, data, claim, .. } = prepared;
+        let (direction, tuning) = (*direction, &settings.tuning);
         let observer = &collective.store.observer;
         let moved = match kind {
             Kind::Independent => {
@@ -121,6 +144,14 @@ impl File {
         Ok(data.in_memory(moved))
     }
 
+    async fn claim_shared(&self, prepared: &mut Prepared) -> Result<()> {
+        if let Some(etypes) = prepared.unclaimed.take() {
+            let offset = self.advance_shared(etypes).await?;
+            prepared.selection = prepared.settings.tiling.select(offset, prepared.data.size())?;
+        }
+        Ok(())
+    }
+
     /// Moves the individual pointer back over a failed access, unless it has moved again since. So
     /// a collective call that one rank has refused leaves the pointers of all where they were.
     fn give_back(&self, claim: &Range<i64>) {
@@ -142,7 +173,7 @@ impl File {
         let tiling = &settings.tiling;
         let data = Data::new(buffer, &tiling.view.datarep, access.converter)?;
         let (len, etypes) = (data.size(), tiling.etypes(data.size())?);
-        let mut claim = 0..0;
+        let (mut claim, mut unclaimed) = (0..0, None);
         let selection = match access.position {
             Position::At(offset) => tiling.select(offset, len)?,
             Position::Individual => {
@@ -154,10 +185,10 @@ impl File {
             }
             Position::Shared if kind == Kind::Ordered || len == 0 => Selection::EMPTY,
             Position::Shared => {
-                tiling.select(0, len)?;
-                tiling.select(self.advance_shared(etypes)?, len)?
+                unclaimed = Some(etypes);
+                tiling.select(0, len)?
             }
         };
-        Ok(Prepared { direction: access.direction, settings, selection, data, claim })
+        Ok(Prepared { direction: access.direction, settings, selection, data, claim, unclaimed })
     }
 }

@@ -6,12 +6,10 @@
 use std::sync::{
     Arc,
     atomic::{
-        AtomicU64,
+        AtomicBool, AtomicU64,
         Ordering::{Acquire, SeqCst},
     },
 };
-
-use parking_lot::Mutex;
 
 use super::{File, Operation, operation::Kind};
 use crate::{
@@ -31,8 +29,8 @@ pub enum Whence {
 pub(super) struct SharedPointer {
     /// Only the node of rank 0 has it.
     counter: Option<Arc<Segment>>,
-    /// A reply does not say which thread asked, so they ask one at a time.
-    asking: Mutex<()>,
+    /// A reply does not say which call asked, so they ask one at a time.
+    is_asking: AtomicBool,
 }
 
 pub(super) fn counter(segment: &Segment) -> &AtomicU64 {
@@ -52,7 +50,7 @@ impl SharedPointer {
     pub const SIZE: usize = 128;
 
     pub fn new(memory: &Arc<Segment>, node: &Node) -> Self {
-        Self { counter: (node.leader() == 0).then(|| Arc::clone(memory)), asking: Mutex::new(()) }
+        Self { counter: (node.leader() == 0).then(|| Arc::clone(memory)), is_asking: false.into() }
     }
 
     fn counter(&self) -> &AtomicU64 {
@@ -106,7 +104,8 @@ impl File {
 
     pub fn shared_position(&self) -> Result<i64> {
         self.local("get_position_shared in", || {
-            self.0.mode.allows_seeking().and_then(|()| self.advance_shared(0))
+            self.0.mode.allows_seeking()?;
+            block_on(self.comm().bell(), self.advance_shared(0))
         })
     }
 
@@ -124,12 +123,10 @@ impl File {
     }
 
     /// Advances the shared pointer for an independent call, and returns where it stood.
-    pub(super) fn advance_shared(&self, etypes: i64) -> Result<i64> {
+    pub(super) async fn advance_shared(&self, etypes: i64) -> Result<i64> {
         let (team, pointer, queues) =
             (&self.0.collective.team, &self.0.shared_pointer, &self.0.queues);
-        if !queues.is_empty(Kind::Ordered) {
-            team.comm.bell().wait_until(&mut || queues.is_empty(Kind::Ordered));
-        }
+        until(|| queues.is_empty(Kind::Ordered).then_some(())).await;
         if pointer.counter.is_some() {
             return Ok(pointer.advance(etypes));
         }
@@ -138,9 +135,12 @@ impl File {
             UnsupportedOperation,
             "across nodes, the shared file pointer needs MPI_THREAD_MULTIPLE"
         );
-        let _asking = pointer.asking.lock();
+        until(|| (!pointer.is_asking.swap(true, SeqCst)).then_some(())).await;
         team.send(0, Topic::PointerRequest, wire::encode(&etypes));
-        wire::decode(&block_on(team.comm.bell(), team.receive(Some(0), Topic::PointerReply)).1)
+        let (_, reply) = team.receive(Some(0), Topic::PointerReply).await;
+        pointer.is_asking.store(false, SeqCst);
+        team.comm.bell().ring();
+        wire::decode(&reply)
     }
 
     /// Lets the progress thread of rank 0, which runs already, answer other nodes until the close.

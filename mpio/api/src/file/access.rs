@@ -44,7 +44,13 @@ impl Request<'_> {
             Position::Shared => mpio_engine::Position::Shared,
         };
         let (coordination, buffer) = (self.coordination, buffer.map_err(|error| error.0));
-        self.file.access(Access { direction, position, coordination, buffer, converter: None })
+        self.file.access_in_turn(Access {
+            direction,
+            position,
+            coordination,
+            buffer,
+            converter: None,
+        })
     }
 
     async fn read<B: Sink + ?Sized>(self, sink: &mut B) -> Result<usize> {

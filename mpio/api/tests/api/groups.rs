@@ -39,3 +39,24 @@ fn each_group_of_a_split_has_its_own_file() {
         assert_eq!((numbers::<i32>("0"), numbers::<i32>("1")), (vec![4, 2, 0], vec![3, 1]));
     });
 }
+
+#[test]
+fn ranks_that_keep_each_others_shared_pointers_do_not_wait_for_each_other() {
+    run(2, |world| {
+        let rank = world.rank() as i32;
+        let files = [1, -1].map(|order| {
+            let mut group = world.split(0, order * rank).unwrap();
+            File::create(&mut group, order.to_string()).unwrap()
+        });
+        let kept_by_the_other = &files[1 - rank as usize];
+        for number in 0..1000 {
+            world.barrier().unwrap();
+            let (written, _) = kept_by_the_other.start_write(Position::Shared, [number]).wait();
+            assert_eq!(written.unwrap(), 1);
+        }
+        files.into_iter().for_each(|file| file.close().unwrap());
+        for name in ["1", "-1"] {
+            assert_eq!(numbers::<i32>(name), Vec::from_iter(0..1000));
+        }
+    });
+}
