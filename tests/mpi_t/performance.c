@@ -89,6 +89,27 @@ static void every_variable_moves(MPI_T_pvar_session session, int rank)
     CHECK_EQ(MPI_T_pvar_write(session, timers[0], &seconds), MPI_T_ERR_INVALID);
 }
 
+// Ordered records take one system call for all ranks, and on request one more for each 8 MiB.
+static void small_records_are_combined_and_written_back(MPI_T_pvar_session session, int rank)
+{
+    enum { RECORDS = 1100, RECORD = 4096 };
+    MPI_T_pvar_handle calls = variable(session, "mpio_system_calls", MPI_T_PVAR_CLASS_COUNTER);
+    OK(MPI_T_pvar_start(session, calls));
+    for (int writes_back = 0; writes_back < 2; writes_back++) {
+        MPI_File log;
+        MPI_Info info;
+        MPI_Info_create(&info);
+        MPI_Info_set(info, "mpio_writeback", writes_back ? "enable" : "automatic");
+        CHECK_OK(MPI_File_open(MPI_COMM_WORLD, "log", CREATE_RDWR, info, &log));
+        MPI_Info_free(&info);
+        OK(MPI_T_pvar_reset(session, calls));
+        for (int i = 0; i < RECORDS; i++)
+            CHECK_OK(MPI_File_write_ordered(log, data, RECORD, MPI_BYTE, MPI_STATUS_IGNORE));
+        CHECK_EQ(value(session, calls), rank == 0 ? RECORDS + writes_back : 0);
+        CHECK_OK(MPI_File_close(&log));
+    }
+}
+
 int main(void)
 {
     setenv("MPIO_HINTS", "romio_cb_write=enable", 1);
@@ -105,6 +126,7 @@ int main(void)
     OK(MPI_T_pvar_session_create(&one) || MPI_T_pvar_session_create(&two));
     handles_are_independent(one, two);
     every_variable_moves(one, rank);
+    small_records_are_combined_and_written_back(one, rank);
     stale = one;
     OK(MPI_T_pvar_session_free(&one));
     CHECK(one == MPI_T_PVAR_SESSION_NULL);

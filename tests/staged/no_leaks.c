@@ -7,6 +7,8 @@
 
 // The slack covers the table of error messages, which fills up and then stays.
 enum { WARM_UP = 1000, N = 16, SLACK_KIB = 1024 };
+// Addresses for the stacks of threads that start late.
+enum { STACKS_KIB = 20 << 10 };
 
 // The kernel starts and ends the workers of io_uring as it likes, so they do not count.
 static int own_threads(void)
@@ -57,7 +59,7 @@ int main(int argc, char **argv)
     long gained = status_number("RssAnon: %ld") - memory;
     printf("rank %d gained %ld KiB\n", rank, gained);
     CHECK(gained < SLACK_KIB);
-    CHECK(status_number("VmSize: %ld") - mapped < 80 << 10);
+    CHECK(status_number("VmSize: %ld") - mapped < STACKS_KIB);
     CHECK(own_threads() <= threads + 2);
     CHECK_EQ(open_descriptors(), descriptors);
     return finish();

@@ -336,11 +336,12 @@ impl Team {
     async fn collect(&self, from: usize, way: Way) -> Cow<'_, [u8]> {
         if let Some(trays) = &self.trays {
             let look = || trays.look(from.max(self.rank), way);
-            let glances = if self.comm.bell().has_own_core() { GLANCES } else { 0 };
-            let seen = (0..glances).find_map(|_| {
+            let glance = |_| {
                 hint::spin_loop();
                 look()
-            });
+            };
+            let spin = || self.comm.bell().has_own_core().then(|| (0..GLANCES).find_map(glance))?;
+            let seen = look().or_else(spin);
             let seen = if let Some(seen) = seen { seen } else { until(look).await };
             if let Some(message) = seen {
                 return message.into();

@@ -38,7 +38,7 @@ pub(crate) fn decode_first<T: Decode<()>>(bytes: &[u8]) -> Result<(T, &[u8])> {
     }
 }
 
-/// Bytes that are decoded by one copy. A plain vector is zeroed first, by the allocator's slow path.
+/// Bytes that one copy decodes. A plain vector is zeroed first, by the allocator's slow path.
 #[derive(Default, Encode)]
 pub(crate) struct Bytes(pub Vec<u8>);
 

@@ -85,9 +85,9 @@ impl File {
         self.operation_of(kind, call, prepared)
     }
 
-    /// The same, but the shared file pointer advances only as the operation runs. That may take
+    /// The same as a future, which advances the shared file pointer only as it runs. That may take
     /// another rank's progress thread, for which this rank's own must never stop to wait.
-    pub fn access_in_turn(&self, access: Access) -> Operation<u64> {
+    pub fn access_in_turn(&self, access: Access) -> impl Future<Output = Result<u64>> + use<> {
         let (kind, call) = access.call();
         self.operation_of(kind, call, self.prepare(access, kind))
     }
@@ -114,11 +114,7 @@ impl File {
 
     async fn run(&self, kind: Kind, call: Call, prepared: &mut Prepared) -> Result<u64> {
         let collective = &self.0.collective;
-        if prepared.unclaimed.is_some() {
-            self.claim_shared(prepared)
-                .await
-                .map_err(|error| collective.team.blame(call, error))?;
-        }
+        self.claim_shared(prepared).await.map_err(|error| collective.team.blame(call, error))?;
         let Prepared { direction, settings, selection, data, claim, .. } = prepared;
         let (direction, tuning) = (*direction, &settings.tuning);
         let observer = &collective.store.observer;

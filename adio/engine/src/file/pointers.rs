@@ -6,7 +6,7 @@
 use std::sync::{
     Arc,
     atomic::{
-        AtomicBool, AtomicU64,
+        AtomicU64,
         Ordering::{Acquire, SeqCst},
     },
 };
@@ -29,8 +29,9 @@ pub enum Whence {
 pub(super) struct SharedPointer {
     /// Only the node of rank 0 has it.
     counter: Option<Arc<Segment>>,
-    /// A reply does not say which call asked, so they ask one at a time.
-    is_asking: AtomicBool,
+    /// A reply does not say which call asked, so they ask in the order of their tickets.
+    tickets: AtomicU64,
+    answered: AtomicU64,
 }
 
 pub(super) fn counter(segment: &Segment) -> &AtomicU64 {
@@ -50,7 +51,11 @@ impl SharedPointer {
     pub const SIZE: usize = 128;
 
     pub fn new(memory: &Arc<Segment>, node: &Node) -> Self {
-        Self { counter: (node.leader() == 0).then(|| Arc::clone(memory)), is_asking: false.into() }
+        Self {
+            counter: (node.leader() == 0).then(|| Arc::clone(memory)),
+            tickets: 0.into(),
+            answered: 0.into(),
+        }
     }
 
     fn counter(&self) -> &AtomicU64 {
@@ -122,7 +127,8 @@ impl File {
         })
     }
 
-    /// Advances the shared pointer for an independent call, and returns where it stood.
+    /// Advances the shared pointer for an independent call, and returns where it stood. Once
+    /// begun it must be run to its end, since later calls wait for it.
     pub(super) async fn advance_shared(&self, etypes: i64) -> Result<i64> {
         let (team, pointer, queues) =
             (&self.0.collective.team, &self.0.shared_pointer, &self.0.queues);
@@ -135,10 +141,11 @@ impl File {
             UnsupportedOperation,
             "across nodes, the shared file pointer needs MPI_THREAD_MULTIPLE"
         );
-        until(|| (!pointer.is_asking.swap(true, SeqCst)).then_some(())).await;
+        let ticket = pointer.tickets.fetch_add(1, SeqCst);
+        until(|| (pointer.answered.load(SeqCst) == ticket).then_some(())).await;
         team.send(0, Topic::PointerRequest, wire::encode(&etypes));
         let (_, reply) = team.receive(Some(0), Topic::PointerReply).await;
-        pointer.is_asking.store(false, SeqCst);
+        pointer.answered.fetch_add(1, SeqCst);
         team.comm.bell().ring();
         wire::decode(&reply)
     }

@@ -17,6 +17,7 @@ use crate::{
     Direction, Result,
     data::Data,
     driver::Piece,
+    hints::Switch,
     observe::Method,
     plan::{self, Tuning},
     store::{self, Store, Transfer},
@@ -57,7 +58,7 @@ pub(crate) fn transfer(
     job.by_windows(0..first, may_map).map(|_| moved)
 }
 
-/// The same for plain bytes that are too few to allocate or write back ahead.
+/// The same for plain bytes that are too few to allocate ahead, or to write back unasked.
 #[inline]
 pub(crate) fn transfer_few(
     store: &Store,
@@ -66,15 +67,15 @@ pub(crate) fn transfer_few(
     bytes: &mut [u8],
     tuning: &Tuning,
 ) -> Result<u64> {
-    let layout = selection.layout();
-    if bytes.is_empty() || !layout.is_contiguous() {
+    if bytes.is_empty() || !selection.layout().is_contiguous() || tuning.writeback == Switch::Enable
+    {
         // SAFETY: the block is the slice, which is left alone until the transfer has returned.
         let all = unsafe { Buffer::bytes(bytes.as_mut_ptr(), Layout::block(0, selection.len))? };
         return transfer(store, direction, selection, &mut Data::native(all), tuning);
     }
     let transfer = store.begin(direction, tuning.atomic.then(|| selection.span()))?;
     store.observer.note(direction, Method::List, selection.len);
-    let offset = layout.bounds().start as u64;
+    let offset = selection.offset_at(0);
     match direction {
         Direction::Read => transfer.read(&mut [Piece { offset, bytes }]),
         Direction::Write => transfer.write(&[Piece { offset, bytes }]).map(|()| selection.len),

@@ -60,8 +60,6 @@ impl Builder {
         }
         let (mut offsets, mut sums) = (mem::take(&mut self.offsets), mem::take(&mut self.starts));
         sums.push(mem::take(&mut self.size) as u64);
-        offsets.shrink_to_fit();
-        sums.shrink_to_fit();
         let origin = offsets[0];
         for offset in &mut offsets {
             *offset = sum(*offset, -origin)?;
@@ -76,6 +74,8 @@ impl Builder {
             for (&offset, pair) in offsets.iter().zip(sums.windows(2)) {
                 whole.extend(&Layout::block(offset, pair[1] - pair[0]))?;
             }
+            offsets.shrink_to_fit();
+            sums.shrink_to_fit();
             Layout { origin, shape: Shape::List(Arc::new(Parts { parts: offsets, sums })), ..whole }
         };
         self.parts.push(layout);

@@ -3,7 +3,7 @@
 use mpio_engine::{
     Access,
     Coordination::{self, Collective, Independent},
-    Direction, Operation, block_on,
+    Direction, block_on,
 };
 use mpio_layout::Buffer;
 
@@ -37,7 +37,11 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
-    fn operation(&self, direction: Direction, buffer: Result<Buffer>) -> Operation<u64> {
+    fn operation(
+        &self,
+        direction: Direction,
+        buffer: Result<Buffer>,
+    ) -> impl Future<Output = mpio_engine::Result<u64>> + use<> {
         let position = match self.position {
             Position::At(offset) => mpio_engine::Position::At(signed(offset)),
             Position::Individual => mpio_engine::Position::Individual,

@@ -63,6 +63,7 @@ fn build<N: TryFrom<i64>>(
     let name = |name: &str| format!("{name}{suffix}");
     let len_of = |list: &Integers| count::<N>(list.len() as i64);
     let list = |list: &Integers| counts::<N>(list.iter());
+    let addresses = |list: &Integers| Vec::from_iter(list.iter());
     match constructor {
         Contiguous { count: n, .. } => {
             construct!(name("contiguous"), count(*n)? => N, of[0] => Handle)
@@ -76,18 +77,19 @@ fn build<N: TryFrom<i64>>(
             list(displacements)?.as_ptr() => *const N, of[0] => Handle),
         Indexed { lens, displacements, .. } => construct!(name("create_hindexed"),
             len_of(lens)? => N, list(lens)?.as_ptr() => *const N,
-            counts(displacements.iter())?.as_ptr() => *const i64, of[0] => Handle),
+            addresses(displacements).as_ptr() => *const i64, of[0] => Handle),
         IndexedBlock { len, displacements, unit: Unit::Extents, .. } => {
             construct!(name("create_indexed_block"), len_of(displacements)? => N, count(*len)? => N,
                 list(displacements)?.as_ptr() => *const N, of[0] => Handle)
         }
         IndexedBlock { len, displacements, .. } => {
             construct!(name("create_hindexed_block"), len_of(displacements)? => N, count(*len)? => N,
-                counts(displacements.iter())?.as_ptr() => *const i64, of[0] => Handle)
+                addresses(displacements).as_ptr() => *const i64, of[0] => Handle)
         }
         Struct { lens, displacements, .. } => construct!(name("create_struct"),
             len_of(lens)? => N, list(lens)?.as_ptr() => *const N,
-            counts(displacements.iter())?.as_ptr() => *const i64, mpi().abi.pack(of).as_ptr() => *const usize),
+            addresses(displacements).as_ptr() => *const i64,
+            mpi().abi.pack(of).as_ptr() => *const usize),
         Subarray { slices, order, .. } => construct!(name("create_subarray"),
             slices.len() as c_int => c_int,
             counts(slices.iter().map(|slice| slice.size))?.as_ptr() => *const N,
