@@ -13,6 +13,7 @@ int main(void)
     CHECK_HINT(fh, "cb_nodes", "1");
     CHECK_HINT(fh, "romio_cb_write", "automatic");
     CHECK_HINT(fh, "foreign", "");
+    CHECK_HINT(fh, "mpi_memory_alloc_kinds", "mpi,system");
     CHECK(strlen(hint_of(fh, "romio_visibility_immediate")) > 0);
 
     MPI_Info info = info_of("cb_buffer_size=2m romio_cb_write=ENABLE cb_nodes=2");

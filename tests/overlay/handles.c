@@ -54,6 +54,27 @@ static void nothing_runs_out(void)
         CHECK_CLASS(MPI_File_sync(MPI_FILE_NULL), MPI_ERR_FILE);
 }
 
+// mpio has one name for a type that the host knows by several handles.
+static void a_view_gives_back_its_predefined_types(void)
+{
+    MPI_Datatype types[4] = {MPI_DOUBLE}, etype, filetype;
+    MPI_Offset displacement;
+    char datarep[MPI_MAX_DATAREP_STRING];
+    int count = 1;
+    MPI_Type_create_f90_real(15, 300, &types[count++]);
+    MPI_Type_create_f90_integer(9, &types[count++]);
+#ifdef MPIX_BFLOAT16
+    types[count++] = MPIX_BFLOAT16;
+#endif
+    MPI_File fh = open_file("data", MPI_MODE_RDONLY, "");
+    for (int i = 0; i < count; i++) {
+        CHECK_OK(MPI_File_set_view(fh, 0, types[i], types[i], "native", MPI_INFO_NULL));
+        CHECK_OK(MPI_File_get_view(fh, &displacement, &etype, &filetype, datarep));
+        CHECK(etype == types[i] && filetype == types[i]);
+    }
+    CHECK_OK(MPI_File_close(&fh));
+}
+
 static int close_at_the_end(MPI_Comm comm, int key, void *fh, void *state)
 {
     MPI_Request request;
@@ -72,6 +93,7 @@ int main(void)
     make_int_file("data", INTS, 0, 1);
     fh = open_file("data", MPI_MODE_RDONLY, "");
     datatypes_are_reused(fh);
+    a_view_gives_back_its_predefined_types();
     communicators_are_reused(rank);
     nothing_runs_out();
     CHECK_OK(finish());

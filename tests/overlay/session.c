@@ -1,4 +1,5 @@
-// A program that starts MPI through a session, with no MPI_Init, has files too.
+// A program that starts MPI through a session, with no MPI_Init, has files too. With an argument
+// it does call MPI_Init, and the session and an open file outlive MPI_Finalize.
 #include <assert.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -7,24 +8,28 @@ static int calls;
 
 static void count_call(MPI_File *fh, int *code, ...) { calls++; }
 
-int main(void)
+int main(int argc, char **argv)
 {
     MPI_Session session;
     MPI_Group group;
     MPI_Comm comm;
-    MPI_File fh;
+    MPI_File fh, absent;
     MPI_Info info;
     MPI_Request request;
     char driver[64];
     int rank, class, found, both[2] = {-1, -1};
+    if (argc > 1)
+        MPI_Init(NULL, NULL);
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
     MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
     MPI_Comm_create_from_group(group, "files", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm);
     MPI_Comm_rank(comm, &rank);
 
-    MPI_Error_class(MPI_File_open(comm, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &fh), &class);
-    assert(class == MPI_ERR_NO_SUCH_FILE);
     assert(!MPI_File_open(comm, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &fh));
+    if (argc > 1)
+        MPI_Finalize();
+    MPI_Error_class(MPI_File_open(comm, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &absent), &class);
+    assert(class == MPI_ERR_NO_SUCH_FILE);
     assert(!MPI_File_iwrite_at_all(fh, rank * sizeof rank, &rank, 1, MPI_INT, &request));
     assert(!MPI_Wait(&request, MPI_STATUS_IGNORE));
     assert(!MPI_File_sync(fh));

@@ -95,7 +95,7 @@ mod privileged {
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
         // A file that this process wrote could still be open in a child of another test.
         let Program { path, .. } = Mpi::Core.compile("model");
-        for (from, name) in [(mpio().into(), "mpio"), (path, "model")] {
+        for (from, name) in [(mpio(), "mpio"), (path, "model")] {
             Job::plain("cp").arg(from).arg(folder.path().join(name)).run().expect_success();
         }
         let job = Job::plain("./mpio").args(["run", "-n", "3", "./model", "2000", "30"]);

@@ -143,7 +143,9 @@ mod hosts {
 
     fn runs_in_a_session(host: Host) {
         for share in ["1", "0"] {
-            job(host, "overlay/session.c", 2).env(SHARE, share).run().expect_mpio();
+            let job = || job(host, "overlay/session.c", 2).env(SHARE, share);
+            job().run().expect_mpio();
+            job().arg("after-the-world").run().expect_mpio();
         }
     }
 

@@ -9,7 +9,7 @@ use std::{
     ptr,
     sync::{
         LazyLock, OnceLock,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     },
 };
 
@@ -28,7 +28,10 @@ const THREAD_SINGLE: c_int = 0;
 
 /// The level that the program would have got, if the overlay has asked for another.
 static REPORTED: OnceLock<c_int> = OnceLock::new();
-static IS_OVER: AtomicBool = AtomicBool::new(false);
+/// Whether `MPI_Finalize` has begun, and the overlay has yet to let go of the host.
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
+/// The program's open sessions, which keep MPI going after `MPI_Finalize`.
+static SESSIONS: AtomicUsize = AtomicUsize::new(0);
 
 /// Whether a feature that is on by default has been left on.
 pub fn is_enabled(variable: &str) -> bool {
@@ -36,14 +39,18 @@ pub fn is_enabled(variable: &str) -> bool {
     !env::var(variable).is_ok_and(is_off)
 }
 
+fn is_finalized() -> bool {
+    result(|flag| mpi().finalized(flag)) != Ok(0)
+}
+
 pub fn check() -> Result<()> {
-    ensure!(result(|flag| mpi().finalized(flag))? == 0, Other, "MPI is already finalized");
+    ensure!(SESSIONS.load(SeqCst) > 0 || !is_finalized(), Other, "MPI is already finalized");
     Ok(())
 }
 
-/// False in a program that uses only sessions.
+/// False while a program has only sessions.
 pub fn has_world() -> bool {
-    result(|flag| mpi().initialized(flag)) == Ok(1)
+    result(|flag| mpi().initialized(flag)) == Ok(1) && !is_finalized()
 }
 
 /// Whether any thread may call the host at any time.
@@ -59,9 +66,8 @@ pub fn is_concurrent() -> bool {
 pub fn watch_for_the_end() {
     static WATCHING: OnceLock<Result<()>> = OnceLock::new();
     extern "C" fn end(_: Handle, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
-        if !IS_OVER.swap(true, Ordering::Relaxed) {
-            mpi().insist(guard(|| comm::finish().and_then(|()| request::complete_finished())));
-        }
+        IS_ENDING.store(true, SeqCst);
+        end_if_unused();
         0
     }
     if has_world() {
@@ -70,6 +76,12 @@ pub fn watch_for_the_end() {
             // SAFETY: the value is never used.
             unsafe { mpi().comm_set_attr(mpi().abi.comm_self, key, ptr::null_mut()) }
         })));
+    }
+}
+
+fn end_if_unused() {
+    if SESSIONS.load(SeqCst) == 0 && IS_ENDING.swap(false, SeqCst) {
+        mpi().insist(guard(|| comm::finish().and_then(|()| request::complete_finished())));
     }
 }
 
@@ -116,6 +128,20 @@ intercept! {
             return report(start_raised(argc, argv, required), provided);
         }
         started(forward!(Init_thread(argc: *mut c_int, argv: *mut c_void, required: c_int, provided: Out<c_int>)))
+    }
+
+    fn Session_init(info: Handle, handler: Handle, session: *mut Handle) {
+        let code = forward!(Session_init(info: Handle, handler: Handle, session: *mut Handle));
+        SESSIONS.fetch_add(usize::from(code == 0), SeqCst);
+        code
+    }
+
+    fn Session_finalize(session: *mut Handle) {
+        SESSIONS.fetch_sub(1, SeqCst);
+        end_if_unused();
+        let code = forward!(Session_finalize(session: *mut Handle));
+        SESSIONS.fetch_add(usize::from(code != 0), SeqCst);
+        code
     }
 
     fn Query_thread(provided: Out<c_int>) {

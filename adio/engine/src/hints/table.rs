@@ -128,6 +128,8 @@ hints! {
         "Writes bypass the page cache.";
     VisibilityImmediate "romio_visibility_immediate" Report, Kind::Flag, Some("true"),
         "Whether other ranks see a write as soon as it returns.";
+    MemoryKinds "mpi_memory_alloc_kinds" Report, Kind::Text, Some("mpi,system"),
+        "The kinds of memory that a buffer may be in; a GPU's is not among them.";
 }
 
 impl Key {

@@ -5,7 +5,7 @@ use mpio_layout::{
     ArrayOrder, Constructor, Datatype, Dimension, Distribution, Integers, Primitive, Slice, Unit,
 };
 
-use super::predefined;
+use super::{BY_PRECISION, distinct, predefined};
 use crate::{
     abi::Handle,
     mpi::{mpi, result},
@@ -199,6 +199,8 @@ fn permanent(handle: Handle, envelope: &Envelope) -> Result<Datatype> {
         ("COMPLEX", 32, true) => "MPI_C_LONG_DOUBLE_COMPLEX".into(),
         _ => format!("MPI_{family}{size}"),
     };
-    Datatype::predefined(&name)
-        .ok_or_else(|| Error::new(Class::Type, format!("there is no {name}")))
+    let datatype =
+        distinct(&name).ok_or_else(|| Error::new(Class::Type, format!("there is no {name}")))?;
+    BY_PRECISION.lock().push((handle, datatype.clone()));
+    Ok(datatype)
 }

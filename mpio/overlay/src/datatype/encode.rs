@@ -5,7 +5,7 @@ use std::{ffi::c_int, sync::OnceLock};
 use mpio_engine::{Class, Error, Result};
 use mpio_layout::{Constructor, Datatype, Dimension, Integers, Unit};
 
-use super::free;
+use super::{free, origin};
 use crate::{abi::Handle, mpi::mpi};
 
 /// Calls `PMPI_Type_` + a name, whose signature is the types of the arguments and then the result.
@@ -29,8 +29,10 @@ pub fn encode(datatype: &Datatype) -> Result<Handle> {
         Constructor::Pair(pair) => pair.name,
         constructor => return derived(constructor),
     };
-    let found = mpi().abi.datatypes.iter().find(|entry| entry.0 == name);
-    found.map(|entry| entry.1).ok_or_else(|| Error::new(Class::Type, format!("there is no {name}")))
+    let by_name = || Some(mpi().abi.datatypes.iter().find(|entry| entry.0 == name)?.1);
+    origin(datatype)
+        .or_else(by_name)
+        .ok_or_else(|| Error::new(Class::Type, format!("there is no {name}")))
 }
 
 /// Only a datatype that a large-count constructor made needs one.

@@ -20,14 +20,28 @@ use crate::{
 
 /// In the order of their handles.
 static PREDEFINED: LazyLock<Vec<(Handle, Datatype)>> = LazyLock::new(|| {
-    let define = |(name, handle): &(String, Handle)| Some((*handle, Datatype::predefined(name)?));
+    let define = |(name, handle): &(String, Handle)| Some((*handle, distinct(name)?));
     let mut all: Vec<_> = mpi().abi.datatypes.iter().filter_map(define).collect();
     all.sort_by_key(|entry| entry.0);
     all
 });
 
+/// The Fortran numbers by precision that have been met, which are predefined too.
+static BY_PRECISION: Mutex<Vec<(Handle, Datatype)>> = Mutex::new(Vec::new());
+
 static KEY: LazyLock<Result<c_int>> =
     LazyLock::new(|| result(|key| mpi().type_keyval(no_copy, drop_box::<Datatype>, key, 0)));
+
+/// A predefined datatype that can be told from others of its name, since several handles share one.
+fn distinct(name: &str) -> Option<Datatype> {
+    Datatype::new(Datatype::predefined(name)?.constructor().clone()).ok()
+}
+
+/// The handle that a predefined datatype came from.
+fn origin(datatype: &Datatype) -> Option<Handle> {
+    let by_precision = BY_PRECISION.lock();
+    PREDEFINED.iter().chain(&*by_precision).find(|entry| entry.1.is(datatype)).map(|entry| entry.0)
+}
 
 #[inline]
 fn predefined(handle: Handle) -> Option<&'static Datatype> {
@@ -75,7 +89,7 @@ fn decode_and_keep(handle: Handle, depth: u32) -> Result<Datatype> {
 
 /// Gives back a handle that [`encode`] returned.
 pub fn free(mut handle: Handle) {
-    if predefined(handle).is_none() {
+    if predefined(handle).is_none() && BY_PRECISION.lock().iter().all(|entry| entry.0 != handle) {
         // The host's error handler has heard of a failure, and nothing depends on it.
         let _ = mpi().type_free(&mut handle);
     }
