@@ -23,6 +23,7 @@ mod store;
 mod team;
 mod trays;
 mod view;
+mod waiting;
 mod wire;
 
 pub use comm::{Bell, Comm, Identity, Tag};
@@ -30,6 +31,7 @@ pub use datarep::{Converter, Datarep};
 pub use error::{Class, Error, Result};
 pub use file::{Access, Coordination, Direction, File, Mode, Open, Operation, Position, Whence};
 pub use observe::stats;
-pub use progress::{Lane, Progress, Task, block_on};
+pub use progress::{Lane, Progress, Task};
 pub use segment::Segment;
 pub use view::View;
+pub use waiting::{block_on, poll_once, until};

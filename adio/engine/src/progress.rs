@@ -2,18 +2,17 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    pin::{Pin, pin},
+    pin::Pin,
     sync::{
         Arc,
         atomic::{AtomicU64, AtomicUsize, Ordering},
     },
-    task::{Context, Poll, Waker},
     thread::{self, JoinHandle},
 };
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::{Bell, Error, Result};
+use crate::{Bell, Error, Result, poll_once};
 
 pub type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
 
@@ -145,23 +144,4 @@ impl Progress {
 fn yield_to_the_program() {
     // SAFETY: `sched_param` is plain integers, and the call only reads it.
     unsafe { libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed()) };
-}
-
-fn poll_once<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
-    future.poll(&mut Context::from_waker(Waker::noop()))
-}
-
-/// Runs a future of the engine on the calling thread.
-pub fn block_on<T>(bell: &dyn Bell, future: impl Future<Output = T>) -> T {
-    let mut future = pin!(future);
-    let mut state = poll_once(future.as_mut());
-    loop {
-        if let Poll::Ready(output) = state {
-            return output;
-        }
-        bell.wait_until(&mut || {
-            state = poll_once(future.as_mut());
-            state.is_ready()
-        });
-    }
 }

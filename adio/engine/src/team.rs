@@ -5,14 +5,11 @@
 
 use std::{
     borrow::Cow,
-    fmt,
-    future::poll_fn,
-    hint,
+    fmt, hint,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
-    task::Poll,
 };
 
 use bincode::{Decode, Encode};
@@ -20,7 +17,7 @@ use bincode::{Decode, Encode};
 use crate::{
     Class, Comm, Error, Result, Tag, ensure,
     trays::{Trays, Way},
-    wire,
+    until, wire,
 };
 
 /// How many ranks a level of the tree joins. Wide levels mean few turns on a crowded machine.
@@ -374,9 +371,4 @@ pub(crate) fn shown(name: &str) -> String {
         Some((start, _)) => format!("...{}", &name[start..]),
         None => name.into(),
     }
-}
-
-/// Waits until `check` has a value. It is tried again after each event of the bell.
-pub(crate) async fn until<T>(mut check: impl FnMut() -> Option<T>) -> T {
-    poll_fn(|_| check().map_or(Poll::Pending, Poll::Ready)).await
 }

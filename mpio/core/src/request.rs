@@ -1,12 +1,8 @@
 //! Operations in flight, and how they end.
 
-use std::{
-    future::poll_fn,
-    sync::{Arc, OnceLock},
-    task::Poll,
-};
+use std::sync::{Arc, OnceLock};
 
-use mpio_engine::{Error, Result};
+use mpio_engine::{Error, Result, until};
 
 /// What was received.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,7 +86,7 @@ impl Request {
     }
 
     pub(crate) async fn finished(&self) -> &Outcome {
-        poll_fn(|_| self.outcome().map_or(Poll::Pending, Poll::Ready)).await
+        until(|| self.outcome()).await
     }
 }
 

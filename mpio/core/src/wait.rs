@@ -1,13 +1,13 @@
 //! Waiting: keep messages moving, spin or yield for a moment, then sleep until the bell rings.
 
 use std::{
-    pin::{Pin, pin},
+    pin::pin,
     sync::atomic::{AtomicBool, AtomicU32, Ordering},
-    task::{Context, Poll, Waker},
+    task::Poll,
     thread,
 };
 
-use mpio_engine::{Bell, Result};
+use mpio_engine::{Bell, Result, poll_once};
 
 use crate::{
     Call, Patience, Process, Request, Seat, deadlock, process::current, shm::doorbell::Ticket,
@@ -22,10 +22,6 @@ pub enum Waiter {
     Progress,
     /// The thread that serves one-sided calls.
     Service,
-}
-
-fn poll_once<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
-    future.poll(&mut Context::from_waker(Waker::noop()))
 }
 
 impl Process {

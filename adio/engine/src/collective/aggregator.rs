@@ -9,13 +9,7 @@ use std::{
 };
 
 use super::{TwoPhase, coverage::Mask, steward::Parcel};
-use crate::{
-    Direction, Result, Tag,
-    observe::stats::Counter,
-    spare,
-    team::{Topic, until},
-    wire,
-};
+use crate::{Direction, Result, Tag, observe::stats::Counter, spare, team::Topic, until, wire};
 
 /// The shares of one window arrive while another is being written.
 const IN_FLIGHT: usize = 2;

@@ -6,8 +6,7 @@ use futures_lite::future::zip;
 
 use super::{TwoPhase, Window, coverage::Marker};
 use crate::{
-    Direction, Result, data::Data, observe::stats::Counter, plan::Census, team::until,
-    view::Selection,
+    Direction, Result, data::Data, observe::stats::Counter, plan::Census, until, view::Selection,
 };
 
 impl TwoPhase<'_> {

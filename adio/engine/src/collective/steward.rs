@@ -7,13 +7,7 @@
 use std::{collections::BTreeMap, slice, sync::atomic::AtomicU64};
 
 use super::{TwoPhase, Window, coverage::Mask};
-use crate::{
-    Direction, Result, Tag,
-    observe::stats::Counter,
-    spare,
-    team::{Topic, until},
-    wire,
-};
+use crate::{Direction, Result, Tag, observe::stats::Counter, spare, team::Topic, until, wire};
 
 /// Some bytes of the window of a step. The numbers follow the bytes in a message, so that those
 /// stay aligned and are never copied for encoding.

@@ -12,10 +12,7 @@ use std::{
 };
 
 use super::File;
-use crate::{
-    Class, Error, Lane, Result, block_on,
-    team::{Call, until},
-};
+use crate::{Class, Error, Lane, Result, block_on, team::Call, until};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {

@@ -15,8 +15,8 @@ use super::{File, Operation, operation::Kind};
 use crate::{
     Class, Error, Lane, Result, Segment, Tag, block_on, ensure,
     node::Node,
-    team::{Call, Same, Topic, until},
-    wire,
+    team::{Call, Same, Topic},
+    until, wire,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,14 +1,12 @@
 //! Opening and deleting files.
 
 use std::{
-    future::poll_fn,
     path::{Path, PathBuf},
     sync::Arc,
-    task::Poll,
 };
 
 use mpio_drivers::Drivers;
-use mpio_engine::{Class, Comm, Mode, Open, block_on, driver::Storage};
+use mpio_engine::{Class, Comm, Mode, Open, block_on, driver::Storage, until};
 
 use super::DELETING;
 use crate::{
@@ -127,7 +125,7 @@ async fn open(
     let arguments = arguments.map_err(|error| error.0);
     let name = arguments.as_ref().ok().map(|it| PathBuf::from(Drivers.absolute(&it.name)));
     let is_free = || !DELETING.lock().values().any(|doomed| Some(doomed) == name.as_ref());
-    poll_fn(|_| if is_free() { Poll::Ready(()) } else { Poll::Pending }).await;
+    until(|| is_free().then_some(())).await;
     let doomed = name.filter(|_| arguments.as_ref().is_ok_and(|it| it.mode.delete_on_close));
     let engine =
         mpio_engine::File::open(comm, Arc::new(Drivers), arguments).await.map_err(Error)?;

@@ -1,6 +1,10 @@
 //! The options that say what to measure, and the points that they stand for.
 
-use std::{ffi::OsStr, marker::PhantomData, path::PathBuf};
+use std::{
+    ffi::OsStr,
+    marker::PhantomData,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, ensure};
 use clap::{
@@ -11,6 +15,7 @@ use clap::{
 use crate::{
     hints::{self, Axis, Settings},
     library::Library,
+    output,
     pattern::{Pattern, Shape, Workload},
     results::Point,
     site::{Site, machine},
@@ -73,7 +78,7 @@ pub struct Experiment {
     hint: Vec<String>,
     /// A file of hints, as ROMIO_HINTS names, which --hint overrides
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub hints_file: Option<PathBuf>,
+    hints_file: Option<PathBuf>,
     /// mpio's driver: posix, nfs, uring, tokio-uring, stripe or lustre [default: automatic]
     #[arg(long, value_delimiter = ',')]
     driver: Vec<String>,
@@ -95,6 +100,12 @@ fn or_default<T: Clone + Eq + std::hash::Hash>(given: &[T], default: T) -> Vec<T
 }
 
 impl Experiment {
+    /// Refuses, before anything is measured, an output that cannot be written or is the hints file.
+    pub fn check_output(&self, path: Option<&Path>) -> Result<()> {
+        path.map_or(Ok(()), output::check_writable)?;
+        output::check_apart(path, self.hints_file.as_deref(), "hints file")
+    }
+
     /// Whether an option describes a pattern, which a program of the user's has no use for.
     pub fn has_workload(&self) -> bool {
         let is_shaped = self.shape != Shape::default();

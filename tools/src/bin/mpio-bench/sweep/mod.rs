@@ -69,12 +69,7 @@ impl Options {
     /// Measures and shows the points, with a journal beside `resumable`.
     fn conduct(&self, site: &mut Site, points: Vec<Point>, resumable: Option<&Path>) -> Result<()> {
         let machine = Machine::with_folder(&self.place.dir)?;
-        self.output.as_deref().map_or(Ok(()), output::check_writable)?;
-        output::check_apart(
-            self.output.as_deref(),
-            self.experiment.hints_file.as_deref(),
-            "hints file",
-        )?;
+        self.experiment.check_output(self.output.as_deref())?;
         let mut runs = vec![Vec::new(); points.len()];
         let open = |output| Journal::open(output, &points, &machine.folder, &mut runs);
         let mut journal = resumable.map(open).transpose()?;

@@ -56,12 +56,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 impl Options {
     fn tune(&self, site: &mut Site) -> Result<()> {
-        self.output.as_deref().map_or(Ok(()), output::check_writable)?;
-        output::check_apart(
-            self.output.as_deref(),
-            self.experiment.hints_file.as_deref(),
-            "hints file",
-        )?;
+        self.experiment.check_output(self.output.as_deref())?;
         let (subject, space) = self.prepare(site)?;
         let mut trials =
             Trials::begin(site, &subject, &space, self.budget, self.runs.unwrap_or(usize::MAX))?;
