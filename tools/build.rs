@@ -15,9 +15,10 @@ use std::{
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// What the libraries are made from, relative to the workspace.
-const SOURCES: [&str; 9] = [
+const SOURCES: &[&str] = &[
     "Cargo.toml",
     "Cargo.lock",
+    "adio/base",
     "adio/layout",
     "adio/engine",
     "drivers",

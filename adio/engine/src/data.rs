@@ -8,9 +8,10 @@ use std::{collections::BTreeMap, ops::Range};
 use mpio_layout::{Buffer, Layout, Signature, Totals};
 
 use crate::{
-    Converter, Datarep, Result, ensure,
+    Converter, Datarep,
     observe::{Observer, stats::Counter},
 };
+use mpio_base::{Result, ensure};
 
 /// Bytes converted at a time; few enough to stay in the first-level cache until they are placed.
 const CHUNK: u64 = 16 << 10;

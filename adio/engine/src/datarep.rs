@@ -4,7 +4,7 @@ use std::{fmt, ops::Range, sync::Arc};
 
 use mpio_layout::{Datatype, Primitive, Signature};
 
-use crate::{Result, ensure};
+use mpio_base::{Result, ensure};
 
 /// The most bytes that a registered representation may give one primitive.
 const MAX_PRIMITIVE_SIZE: u64 = 1 << 20;

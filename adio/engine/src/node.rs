@@ -1,10 +1,7 @@
 //! The ranks that share memory with this one. The lowest is their leader.
 
-use crate::{
-    Result, Segment,
-    team::{Team, Topic},
-    wire,
-};
+use crate::team::{Team, Topic};
+use mpio_base::{Result, Segment, wire};
 
 pub(crate) struct Node {
     /// In ascending order.

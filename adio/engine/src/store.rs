@@ -15,11 +15,12 @@ use mpio_layout::MAX_BYTES;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::{
-    Direction, Error, Result,
+    Direction,
     driver::{Driver, Geometry, Lock, Piece},
     hints::Switch,
     observe::{Observer, stats::Counter},
 };
+use mpio_base::{Error, Result};
 
 /// A byte beyond all data, locked for sharing by whoever is sieving a write.
 const SIEVING: Range<u64> = MAX_BYTES as u64..MAX_BYTES as u64 + 1;

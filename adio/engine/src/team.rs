@@ -14,11 +14,8 @@ use std::{
 
 use bincode::{Decode, Encode};
 
-use crate::{
-    Class, Comm, Error, Result, Tag, ensure,
-    trays::{Trays, Way},
-    until, wire,
-};
+use crate::trays::{Trays, Way};
+use mpio_base::{Class, Comm, Error, Result, Tag, ensure, until, wire};
 
 /// How many ranks a level of the tree joins. Wide levels mean few turns on a crowded machine.
 const RADIX: usize = 8;

@@ -17,7 +17,7 @@ use std::{
 
 use bincode::Encode;
 
-use crate::{Segment, wire};
+use mpio_base::{Segment, wire};
 
 /// Room for the largest record that travels in a sweep. Only the pages in use take memory.
 const TRAY: usize = 132 << 10;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use mpio_layout::{Datatype, Layout, MAX_BYTES, Order, Primitive, Runs};
 
-use crate::{Class, Datarep, Error, Result, data::Place, ensure};
+use crate::{Datarep, data::Place};
+use mpio_base::{Class, Error, Result, ensure};
 
 /// A view as the user gives it.
 #[derive(Clone, Debug)]

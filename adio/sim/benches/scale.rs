@@ -67,7 +67,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 }
 
-fn block(grid: [usize; 3], rank: usize) -> mpio_engine::Result<Part> {
+fn block(grid: [usize; 3], rank: usize) -> mpio_base::Result<Part> {
     let place = [rank / (grid[1] * grid[2]), rank / grid[2] % grid[1], rank % grid[2]];
     let slice = |i: usize| {
         let [size, len, start] = [grid[i], 1, place[i]].map(|blocks| (blocks * SIDE) as i64);

@@ -2,7 +2,8 @@
 
 use std::{collections::HashSet, ops::Range, time::Duration};
 
-use mpio_engine::{Direction, Tag};
+use mpio_base::Tag;
+use mpio_engine::Direction;
 
 /// The totals of one run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

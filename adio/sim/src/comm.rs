@@ -3,7 +3,7 @@
 use std::{ptr::NonNull, sync::Arc};
 
 use memmap2::{MmapOptions, MmapRaw};
-use mpio_engine::{Bell, Class, Comm, Error, Progress, Result, Segment, Tag, ensure};
+use mpio_base::{Bell, Class, Comm, Error, Progress, Result, Segment, Tag, ensure};
 
 use crate::{Message, world::Shared};
 

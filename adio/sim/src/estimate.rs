@@ -1,7 +1,8 @@
 //! The costs of one collective access on a machine that is not at hand.
 
 use memmap2::MmapOptions;
-use mpio_engine::{Access, Coordination, Direction, Error, File, Position, View, hints::Hints};
+use mpio_base::Error;
+use mpio_engine::{Access, Coordination, Direction, File, Position, View, hints::Hints};
 use mpio_layout::{Buffer, Layout, MAX_BYTES};
 
 use crate::{Costs, Failure, Machine, Rank, Simulation};
@@ -20,7 +21,7 @@ pub fn estimate(
     machine: &Machine,
     direction: Direction,
     hints: &Hints,
-    part: impl Fn(usize) -> mpio_engine::Result<Part>,
+    part: impl Fn(usize) -> mpio_base::Result<Part>,
 ) -> Result<Costs, Failure> {
     machine.check().map_err(Failure::Machine)?;
     let simulation = Simulation::new(machine.clone());
@@ -60,7 +61,7 @@ pub fn estimate(
 
 fn on_all<T>(
     simulation: &Simulation,
-    call: impl AsyncFn(&Rank) -> mpio_engine::Result<T>,
+    call: impl AsyncFn(&Rank) -> mpio_base::Result<T>,
 ) -> Result<Vec<T>, Failure> {
     Ok(simulation.run(call)?.into_iter().collect::<Result<_, _>>()?)
 }

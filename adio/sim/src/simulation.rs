@@ -6,7 +6,8 @@ use std::{
     time::Duration,
 };
 
-use mpio_engine::{Comm, File, Mode, Open, Progress, driver::Storage, hints::Hints};
+use mpio_base::{Comm, Progress};
+use mpio_engine::{File, Mode, Open, driver::Storage, hints::Hints};
 
 use crate::{
     Costs, Machine, Record,
@@ -28,7 +29,7 @@ pub enum Failure {
     #[error("{0}")]
     Breach(String),
     #[error(transparent)]
-    Call(#[from] mpio_engine::Error),
+    Call(#[from] mpio_base::Error),
 }
 
 /// The chance, from 0 to 1, that each call fails.
@@ -58,7 +59,7 @@ impl Rank {
     }
 
     /// Collective. Opens the file for reading and writing.
-    pub async fn open(&self, hints: Hints) -> mpio_engine::Result<File> {
+    pub async fn open(&self, hints: Hints) -> mpio_base::Result<File> {
         let mode = Mode { read_write: true, create: true, ..Mode::default() };
         let arguments = Open { name: "simulated".into(), mode, hints };
         File::open(self.comm(), self.storage(), Ok(arguments)).await

@@ -8,7 +8,7 @@ use std::{
 
 use fastrand::Rng;
 use memmap2::MmapRaw;
-use mpio_engine::Tag;
+use mpio_base::Tag;
 use parking_lot::Mutex;
 
 use crate::{

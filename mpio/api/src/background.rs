@@ -14,8 +14,8 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
+use mpio_base::{Bell, Lane, Progress, block_on};
 use mpio_core::Process;
-use mpio_engine::{Bell, Lane, Progress, block_on};
 use parking_lot::Mutex;
 
 /// The work of all queues that has not finished.

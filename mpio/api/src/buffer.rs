@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mpio_engine::Class;
+use mpio_base::Class;
 use mpio_layout::Buffer;
 
 use crate::{

@@ -2,14 +2,14 @@
 
 use std::{fmt, io};
 
-use mpio_engine::Class;
+use mpio_base::Class;
 
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. Its message names the call, the file, the rank and the cause.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Error(pub(crate) mpio_engine::Error);
+pub struct Error(pub(crate) mpio_base::Error);
 
 /// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,7 +39,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(class: Class, message: impl Into<String>) -> Self {
-        Self(mpio_engine::Error::new(class, message))
+        Self(mpio_base::Error::new(class, message))
     }
 
     pub(crate) fn from_layout(error: mpio_layout::Error) -> Self {

@@ -2,10 +2,8 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use mpio_engine::{
-    Class,
-    hints::{Ignored, Key},
-};
+use mpio_base::Class;
+use mpio_engine::hints::{Ignored, Key};
 
 use crate::{Error, Result};
 

@@ -2,7 +2,8 @@
 
 use std::{fmt, marker::PhantomData, ops::Range};
 
-use mpio_engine::{Class, Datarep};
+use mpio_base::Class;
+use mpio_engine::Datarep;
 use mpio_layout::{ArrayOrder, Constructor, Datatype, Dimension, Slice, Unit};
 
 use crate::{Element, Error, Result, element::datatype_of, error::require};

@@ -7,8 +7,8 @@ use std::{
 };
 
 use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec};
+use mpio_base::Class;
 use mpio_core::{Call, Op, Reduction, Span};
-use mpio_engine::Class;
 
 use crate::{
     Element, Error, Result, Scalar,

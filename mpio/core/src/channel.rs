@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mpio_engine::{Bell, Comm, Identity, Progress, Tag};
+use mpio_base::{Bell, Comm, Identity, Progress, Tag};
 
 use crate::{Communicator, Pattern, Process, process::current};
 

@@ -13,7 +13,7 @@ use std::{
     },
 };
 
-use mpio_engine::{Result, ensure};
+use mpio_base::{Result, ensure};
 use parking_lot::Mutex;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use mpio_engine::{Result, ensure};
+use mpio_base::{Result, ensure};
 
 /// Its members are ranks of the job; their positions are the ranks of the group.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@
 //! let names = world.all_gather_bytes(format!("rank {}", world.rank()).as_bytes())?;
 //! assert_eq!(names.len(), world.size());
 //! process.finalize()?;
-//! # Ok::<(), mpio_engine::Error>(())
+//! # Ok::<(), mpio_base::Error>(())
 //! ```
 
 mod channel;

@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use mpio_engine::{Class, Error, Progress, Result, Task, ensure};
+use mpio_base::{Class, Error, Progress, Result, Task, ensure};
 use parking_lot::ReentrantMutex;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mpio_engine::{Error, Result, until};
+use mpio_base::{Error, Result, until};
 
 /// What was received.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, ptr, sync::Arc};
 
-use mpio_engine::{Class, Error, Result, spare::Sent};
+use mpio_base::{Class, Error, Result, buffer_pool::Sent};
 use mpio_layout::{Datatype, Layout};
 
 /// A stream of bytes in memory, which may have gaps.

@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use mpio_engine::{Bell, Result, poll_once};
+use mpio_base::{Bell, Result, poll_once};
 
 use crate::{
     Call, Patience, Process, Request, Seat, deadlock, process::current, shm::doorbell::Ticket,

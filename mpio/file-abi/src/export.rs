@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use mpio_engine::Error;
+use mpio_base::Error;
 
 /// The object whose error handler hears of a failed call.
 pub trait Raise {
@@ -39,7 +39,7 @@ pub fn enter<R: Raise>(
 /// struct Stderr;
 ///
 /// impl Raise for Stderr {
-///     type Error = mpio_engine::Error;
+///     type Error = mpio_base::Error;
 ///
 ///     fn raise(self, call: &'static str, error: Self::Error) -> c_int {
 ///         eprintln!("{call}: {error}");

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mpio_engine::{Class, Error};
+use mpio_base::{Class, Error};
 
 /// Runs the body of an entry point, and turns a panic into `MPI_ERR_INTERN`.
 #[inline]

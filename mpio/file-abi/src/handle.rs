@@ -4,7 +4,7 @@
 //! number pick a slot and the rest are its generation, so a freed handle stays invalid until the
 //! numbers come round again, tens of millions of objects later.
 
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 use parking_lot::Mutex;
 
 const SERIALS: u32 = 1 << 26;

@@ -2,7 +2,8 @@
 
 use std::{ffi::c_int, sync::Arc};
 
-use mpio_engine::{Comm, Error, Result, hints::Hints};
+use mpio_base::{Comm, Error, Result};
+use mpio_engine::hints::Hints;
 use mpio_layout::Datatype;
 
 use crate::{FileHandle, Files, Out};

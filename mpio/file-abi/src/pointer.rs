@@ -9,7 +9,7 @@ use std::{
     slice,
 };
 
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 
 /// An array that the call reads.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use mpio_engine::{Class, Result, ensure};
+use mpio_base::{Class, Result, ensure};
 use mpio_file_abi::{Out, Table, Text, export};
 use parking_lot::Mutex;
 

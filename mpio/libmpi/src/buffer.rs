@@ -1,7 +1,7 @@
 //! A program's buffers.
 
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_core::Span;
-use mpio_engine::{Class, Error, Result, ensure};
 use mpio_file_abi::length;
 use mpio_layout::Datatype;
 

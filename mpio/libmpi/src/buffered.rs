@@ -1,7 +1,7 @@
 //! Buffered sends. The copies live on the heap; the attached buffer only limits their size.
 
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_core::{Request as Operation, Span};
-use mpio_engine::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, export, length};
 use parking_lot::Mutex;
 

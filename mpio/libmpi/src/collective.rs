@@ -2,8 +2,8 @@
 
 use std::ffi::c_int;
 
+use mpio_base::{Class, Error, Result};
 use mpio_core::{Call, Collective, Communicator, Reduction, Span};
-use mpio_engine::{Class, Error, Result};
 use mpio_file_abi::{In, Out, export, length};
 
 use crate::{

@@ -9,8 +9,8 @@ use std::{
     },
 };
 
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_core::{Communicator, Process};
-use mpio_engine::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Raise, Table, export};
 use parking_lot::Mutex;
 

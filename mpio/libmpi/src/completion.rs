@@ -2,8 +2,8 @@
 
 use std::ffi::c_int;
 
+use mpio_base::{Class, Error};
 use mpio_core::Request as Operation;
-use mpio_engine::{Class, Error};
 use mpio_file_abi::{Out, Raise, export, length};
 
 use crate::{
@@ -175,7 +175,7 @@ impl Mode {
     }
 }
 
-fn set_flag(flag: Option<Out<c_int>>, value: bool) -> mpio_engine::Result<()> {
+fn set_flag(flag: Option<Out<c_int>>, value: bool) -> mpio_base::Result<()> {
     flag.map_or(Ok(()), |flag| flag.set(value.into()))
 }
 
@@ -197,7 +197,7 @@ struct List {
 impl List {
     fn new(count: c_int, handles: Out<Request>) -> Result<Self> {
         let operations = (0..length(count)?).map(|index| handles.at(index).get()?.operation());
-        Ok(Self { handles, operations: operations.collect::<mpio_engine::Result<_>>()? })
+        Ok(Self { handles, operations: operations.collect::<mpio_base::Result<_>>()? })
     }
 
     fn is_idle(&self) -> bool {

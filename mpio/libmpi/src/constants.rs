@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use mpio_engine::{Result, ensure};
+use mpio_base::{Result, ensure};
 
 /// `MPI_Aint`.
 pub type Aint = i64;

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{In, Out, export};
 use mpio_layout::{ArrayOrder, Constructor, Dimension, Distribution, Integers, Slice, Unit};
 

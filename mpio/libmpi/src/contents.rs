@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use mpio_engine::{Result, ensure};
+use mpio_base::{Result, ensure};
 use mpio_file_abi::{Out, export};
 use mpio_layout::{Constructor, Datatype, Unit};
 

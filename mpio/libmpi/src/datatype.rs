@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Raise, Table, export};
 use mpio_layout::{Constructor, Datatype, Pair, Primitive};
 

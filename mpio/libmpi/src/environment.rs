@@ -11,8 +11,8 @@ use std::{
     thread::{self, ThreadId},
 };
 
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_core::Process;
-use mpio_engine::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, export};
 use parking_lot::Mutex;
 use rustix::time::{ClockId, Timespec, clock_getres, clock_gettime};

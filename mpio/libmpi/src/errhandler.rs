@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Raise, Table, export};
 
 use crate::{

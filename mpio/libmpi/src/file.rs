@@ -2,7 +2,8 @@
 
 use std::{ffi::c_int, sync::Arc};
 
-use mpio_engine::{Error, Result, hints::Hints};
+use mpio_base::{Error, Result};
+use mpio_engine::hints::Hints;
 use mpio_file_abi::{
     Constants, Done, FileHandle, Files, HandlerFunction, Host, OnFile, Out, export_file_api,
 };
@@ -35,7 +36,7 @@ impl Host for Core {
         &Constants::MPICH
     }
 
-    fn join(comm: c_int) -> Result<(Arc<dyn mpio_engine::Comm>, Self::Group)> {
+    fn join(comm: c_int) -> Result<(Arc<dyn mpio_base::Comm>, Self::Group)> {
         let comm = Comm(comm).get()?;
         Ok((comm.core.channel(), comm.core.group().clone()))
     }

@@ -2,8 +2,8 @@
 
 use std::ffi::c_int;
 
+use mpio_base::{Class, Result, ensure};
 use mpio_core::Group as Members;
-use mpio_engine::{Class, Result, ensure};
 use mpio_file_abi::{In, Out, Table, export};
 
 use crate::{

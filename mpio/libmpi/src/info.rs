@@ -5,7 +5,7 @@ use std::{
     ffi::{c_char, c_int},
 };
 
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Table, Text, export};
 
 use crate::{

@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, ffi::c_int, sync::Arc};
 
+use mpio_base::{Class, Result};
 use mpio_core::{Pattern, Request as Operation, Span};
-use mpio_engine::{Class, Result};
 use mpio_file_abi::{Out, Table, export};
 
 use crate::{

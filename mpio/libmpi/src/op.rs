@@ -2,8 +2,8 @@
 
 use std::ffi::c_int;
 
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_core::{Op as Predefined, Reduction};
-use mpio_engine::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Table, export, length};
 
 use crate::{

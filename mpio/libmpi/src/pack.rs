@@ -1,6 +1,6 @@
 //! Packing into a program's own buffer, natively or in external32.
 
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Text, export, length};
 use mpio_layout::Buffer;
 

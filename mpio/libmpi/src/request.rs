@@ -2,8 +2,8 @@
 
 use std::{ffi::c_int, sync::Arc};
 
+use mpio_base::{Class, Error, Result};
 use mpio_core::{Completer, Request as Operation};
-use mpio_engine::{Class, Error, Result};
 use mpio_file_abi::{Out, Raise, Table, export, length};
 use parking_lot::Mutex;
 

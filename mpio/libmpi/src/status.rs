@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use mpio_engine::{Class, Error, Result};
+use mpio_base::{Class, Error, Result};
 use mpio_file_abi::{Out, export, length};
 
 use crate::{

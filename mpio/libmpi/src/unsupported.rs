@@ -1,6 +1,6 @@
 //! The one list of functions that resolve, so that prebuilt programs load, but only raise an error.
 
-use mpio_engine::{Class, Error, Result};
+use mpio_base::{Class, Error, Result};
 use mpio_file_abi::export;
 
 use crate::handle::{Comm, Win};

@@ -8,8 +8,8 @@ use std::{
     },
 };
 
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_core::{Communicator, Lock, Op as Predefined, Request as Operation, Span, Target, Window};
-use mpio_engine::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Raise, Table, export, length};
 use parking_lot::Mutex;
 

@@ -6,7 +6,7 @@
 
 use std::{cell::Cell, ffi::c_int};
 
-use mpio_engine::{Class, Error};
+use mpio_base::{Class, Error};
 use mpio_file_abi::{FileHandle, OnFile, Out};
 
 use crate::{
@@ -104,7 +104,7 @@ impl Retired {
 }
 
 /// A host that has seen no failure need not have set the error fields.
-fn set_errors(count: c_int, statuses: Out<c_int>, others_too: bool) -> mpio_engine::Result<()> {
+fn set_errors(count: c_int, statuses: Out<c_int>, others_too: bool) -> mpio_base::Result<()> {
     let (abi, layout) = (&mpi().abi, &mpi().abi.status);
     for index in (0..count.max(0) as usize).filter(|_| statuses.address() != layout.ignore) {
         let source = statuses.at(index * layout.len + layout.source);

@@ -5,7 +5,7 @@ use std::{
     ffi::{CString, c_int},
 };
 
-use mpio_engine::{Error, Result};
+use mpio_base::{Error, Result};
 use parking_lot::Mutex;
 
 use crate::{

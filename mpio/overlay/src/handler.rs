@@ -9,7 +9,7 @@ use std::{
     sync::{LazyLock, OnceLock},
 };
 
-use mpio_engine::{Class, Error, Result};
+use mpio_base::{Class, Error, Result};
 use mpio_file_abi::{FileHandle, HandlerFunction, Host, OnFile, Out, enter};
 use parking_lot::Mutex;
 

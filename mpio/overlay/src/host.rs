@@ -5,7 +5,8 @@ use std::{
     sync::Arc,
 };
 
-use mpio_engine::{Comm, Error, Result, ensure, hints::Hints};
+use mpio_base::{Comm, Error, Result, ensure};
+use mpio_engine::hints::Hints;
 use mpio_file_abi::{
     Constants, Done, FileHandle, Files, HandlerFunction, Host, Out, export_file_api,
 };

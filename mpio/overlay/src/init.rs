@@ -13,7 +13,7 @@ use std::{
     },
 };
 
-use mpio_engine::{Result, ensure};
+use mpio_base::{Result, ensure};
 use mpio_file_abi::{Out, guard};
 
 use crate::{

@@ -7,7 +7,7 @@ use std::{
     sync::{LazyLock, OnceLock},
 };
 
-use mpio_engine::{Class, Error, Result};
+use mpio_base::{Class, Error, Result};
 
 use crate::{
     abi::{Abi, Handle, Status},

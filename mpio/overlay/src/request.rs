@@ -16,7 +16,7 @@ use std::{
     thread,
 };
 
-use mpio_engine::{Bell, Result};
+use mpio_base::{Bell, Result};
 use mpio_file_abi::{Done, FileHandle};
 use parking_lot::Mutex;
 

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, mpsc};
 
+use mpio_base::{Class, Error, Result, block_on};
 use mpio_core::Communicator;
 use mpio_drivers::Drivers;
 use mpio_engine::{
-    Access, Class, Coordination, Direction, Error, File, Mode, Open, Position, Result, View,
-    block_on,
+    Access, Coordination, Direction, File, Mode, Open, Position, View,
     driver::{Driver, OpenMode, Piece, Storage},
     hints::Hints,
 };

@@ -9,7 +9,8 @@ use std::{
 };
 
 use super::{TwoPhase, coverage::Mask, steward::Parcel};
-use crate::{Direction, Result, Tag, observe::stats::Counter, spare, team::Topic, until, wire};
+use crate::{Direction, observe::stats::Counter, team::Topic};
+use mpio_base::{Result, Tag, buffer_pool, until, wire};
 
 /// The shares of one window arrive while another is being written.
 const IN_FLIGHT: usize = 2;
@@ -136,7 +137,7 @@ impl Desk<'_> {
         let timer = phases.file.store.observer.time(Counter::Exchange);
         let assembly = self.invited.get_mut(&step).expect(INVITED);
         assembly.others.remove(&from).expect(INVITED).expand(bytes, assembly.bytes(phases, step));
-        spare::give(message);
+        buffer_pool::give(message);
         drop(timer);
         if assembly.others.is_empty() {
             let assembly = self.invited.remove(&step).expect(INVITED);

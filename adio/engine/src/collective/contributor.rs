@@ -5,9 +5,8 @@ use std::ops::Range;
 use futures_lite::future::zip;
 
 use super::{TwoPhase, Window, coverage::Marker};
-use crate::{
-    Direction, Result, data::Data, observe::stats::Counter, plan::Census, until, view::Selection,
-};
+use crate::{Direction, data::Data, observe::stats::Counter, plan::Census, view::Selection};
+use mpio_base::{Result, until};
 
 impl TwoPhase<'_> {
     /// Returns how many bytes of the selection lay before the end of the file.

@@ -24,18 +24,18 @@ use records::Records;
 use ring::{Ring, Slot};
 
 use crate::{
-    Direction, Result,
+    Direction,
     data::Data,
     hints::Switch,
     independent,
     node::Node,
     observe::{Decision, Method, stats::Counter},
     plan::{self, Aggregators, Census, Domains, Opening, Setting, Summary, Tuning},
-    spare,
     store::{self, Store},
     team::{All, Call, Team},
     view::Selection,
 };
+use mpio_base::{Result, buffer_pool};
 
 const WIDE_GAP: u64 = 256 << 10;
 
@@ -246,7 +246,7 @@ impl<'a> TwoPhase<'a> {
         }
         let (moved, (tended, aggregated)) =
             zip(self.contribute(&mine, selection, data), zip(self.tend(), self.aggregate())).await;
-        spare::release();
+        buffer_pool::release();
         tended.and(aggregated).and(moved)
     }
 

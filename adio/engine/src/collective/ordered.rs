@@ -5,14 +5,14 @@ use bincode::{Decode, Encode};
 
 use super::Collective;
 use crate::{
-    Direction, Result,
+    Direction,
     data::Data,
     independent,
     plan::Tuning,
     team::{Call, Merge},
     view::Tiling,
-    wire::Bytes,
 };
+use mpio_base::{Result, wire::Bytes};
 
 /// The most bytes of one rank, and of all, that are cheaper to send than to read or write.
 const SMALL_RECORD: u64 = 4 << 10;

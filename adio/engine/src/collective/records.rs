@@ -3,9 +3,8 @@
 //! Writes to one cached file take turns in the kernel anyway, and one rank writing adjacent records
 //! with one call takes about half as long as each writing its own.
 
-use crate::{
-    Direction, Result, data::Data, driver::Piece, observe::Method, store::Store, view::Selection,
-};
+use crate::{Direction, data::Data, driver::Piece, observe::Method, store::Store, view::Selection};
+use mpio_base::Result;
 
 /// File offsets with their bytes.
 pub(super) type Records = Vec<(u64, Vec<u8>)>;

@@ -9,7 +9,8 @@ use std::sync::atomic::{
     Ordering::{AcqRel, Acquire, Relaxed, Release},
 };
 
-use crate::{Result, Segment, node::Node, team::Team};
+use crate::{node::Node, team::Team};
+use mpio_base::{Result, Segment};
 
 const PAGE: usize = 4096;
 

@@ -6,11 +6,10 @@ use futures_lite::future::or;
 
 use super::TwoPhase;
 use crate::{
-    Result,
     plan::Census,
     team::{Call, Topic},
-    wire,
 };
+use mpio_base::{Result, wire};
 
 impl TwoPhase<'_> {
     /// Adds up the steps of the node's ranks.

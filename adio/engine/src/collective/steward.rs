@@ -7,7 +7,8 @@
 use std::{collections::BTreeMap, slice, sync::atomic::AtomicU64};
 
 use super::{TwoPhase, Window, coverage::Mask};
-use crate::{Direction, Result, Tag, observe::stats::Counter, spare, team::Topic, until, wire};
+use crate::{Direction, observe::stats::Counter, team::Topic};
+use mpio_base::{Result, Tag, buffer_pool, until, wire};
 
 /// Some bytes of the window of a step. The numbers follow the bytes in a message, so that those
 /// stay aligned and are never copied for encoding.
@@ -22,7 +23,8 @@ impl<'a> Parcel<'a> {
 
     /// A message with the bytes that a mask selects in a window, or with none.
     pub fn seal(step: u64, end_of_file: u64, contents: Option<(&Mask, &[u8])>) -> Vec<u8> {
-        let mut message = spare::take(contents.map_or(0, |(mask, _)| mask.size()) + Self::OVERHEAD);
+        let mut message =
+            buffer_pool::take(contents.map_or(0, |(mask, _)| mask.size()) + Self::OVERHEAD);
         if let Some((mask, window)) = contents {
             mask.compress(window, &mut message);
         }
@@ -96,7 +98,7 @@ impl TwoPhase<'_> {
                     let (window, mask) =
                         offered.remove(&parcel.step).expect("a reply follows an offer");
                     self.answer(&window, &mask, from, &parcel);
-                    spare::give(message);
+                    buffer_pool::give(message);
                 }
             }
         }

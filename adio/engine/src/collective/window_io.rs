@@ -6,8 +6,9 @@ use mpio_layout::{Buffer, Layout};
 
 use super::{TwoPhase, coverage::Mask};
 use crate::{
-    Direction, Result, data::Data, driver::Piece, hints::Switch, independent, plan, view::Selection,
+    Direction, data::Data, driver::Piece, hints::Switch, independent, plan, view::Selection,
 };
+use mpio_base::Result;
 
 impl TwoPhase<'_> {
     /// Returns the offset below which the window is valid after a read. The first error is kept in

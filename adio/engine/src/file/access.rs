@@ -7,9 +7,10 @@ use mpio_layout::Buffer;
 
 use super::{File, Operation, Settings, operation::Kind};
 use crate::{
-    Converter, Result, block_on, collective, data::Data, independent, observe::stats::Counter,
-    team::Call, view::Selection,
+    Converter, collective, data::Data, independent, observe::stats::Counter, team::Call,
+    view::Selection,
 };
+use mpio_base::{Result, block_on};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub enum Direction {

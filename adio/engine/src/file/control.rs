@@ -7,15 +7,15 @@ use mpio_layout::MAX_BYTES;
 
 use super::{File, Operation, Settings};
 use crate::{
-    Direction, Result, View,
+    Direction, View,
     collective::Collective,
     driver::Driver,
-    ensure,
     hints::{Hints, Scope},
     plan::Tuning,
     team::{Call, Merge, Same},
     view::Tiling,
 };
+use mpio_base::{Result, ensure};
 
 /// Where a view without holes starts, if all ranks have the same such view.
 #[derive(Encode, Decode)]

@@ -20,14 +20,14 @@ use parking_lot::Mutex;
 pub use pointers::Whence;
 
 use crate::{
-    Comm, Datarep, Result, View,
+    Datarep, View,
     collective::Collective,
     driver::Storage,
-    ensure,
     hints::{Hints, Key, Value},
     plan::Tuning,
     view::Tiling,
 };
+use mpio_base::{Comm, Result, ensure};
 
 /// One rank's handle on a file that a group has opened. Clones share everything.
 ///

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{Direction, Result, ensure};
+use crate::Direction;
+use mpio_base::{Result, ensure};
 
 /// The `MPI_MODE_*` flags of an open, as the user combined them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -16,7 +16,7 @@ use super::{
     pointers::{self, SharedPointer},
 };
 use crate::{
-    Comm, Error, Result, Segment, View,
+    View,
     collective::Collective,
     driver::{Driver, OpenMode, Storage, Striping},
     hints::{Hints, Key, Scope, Switch, Value},
@@ -28,6 +28,7 @@ use crate::{
     trays::Trays,
     view::Tiling,
 };
+use mpio_base::{Comm, Error, Result, Segment};
 
 /// The arguments of an open.
 #[derive(Clone, Debug)]
@@ -91,7 +92,7 @@ struct Charter {
 
 impl File {
     /// Collective. A rank that could not decode its arguments passes the error, which all then get.
-    /// Run it with [`block_on`](crate::block_on) and the bell of `comm`.
+    /// Run it with [`block_on`](mpio_base::block_on) and the bell of `comm`.
     pub async fn open(
         comm: Arc<dyn Comm>,
         storage: Arc<dyn Storage>,
@@ -140,7 +141,7 @@ impl File {
         let no_memory = || {
             team.blame(
                 Call::Open,
-                Error::new(crate::Class::NoMem, "no memory for the file pointer"),
+                Error::new(mpio_base::Class::NoMem, "no memory for the file pointer"),
             )
         };
         let (charter, mut memory) = convened.ok_or_else(no_memory)?;

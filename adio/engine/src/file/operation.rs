@@ -12,7 +12,8 @@ use std::{
 };
 
 use super::File;
-use crate::{Class, Error, Lane, Result, block_on, team::Call, until};
+use crate::team::Call;
+use mpio_base::{Class, Error, Lane, Result, block_on, until};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -66,7 +67,7 @@ impl Queues {
 
 /// A call whose arguments have been checked and whose file pointer has been advanced, but which
 /// has not run. Besides `wait` and `start`, it can be polled as a future by whoever drives the
-/// file's [`Comm`](crate::Comm) and starts nothing in the background.
+/// file's [`Comm`](mpio_base::Comm) and starts nothing in the background.
 #[must_use = "an operation does nothing until it is waited for or started"]
 pub struct Operation<T> {
     file: File,

@@ -13,11 +13,10 @@ use std::sync::{
 
 use super::{File, Operation, operation::Kind};
 use crate::{
-    Class, Error, Lane, Result, Segment, Tag, block_on, ensure,
     node::Node,
     team::{Call, Same, Topic},
-    until, wire,
 };
+use mpio_base::{Class, Error, Lane, Result, Segment, Tag, block_on, ensure, until, wire};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Whence {

@@ -6,7 +6,8 @@ use std::{ops::Range, slice};
 use mpio_layout::Buffer;
 
 use super::{Job, room};
-use crate::{Direction, Result, driver::Piece, observe::Method, store::WRITEBACK_STEP};
+use crate::{Direction, driver::Piece, observe::Method, store::WRITEBACK_STEP};
+use mpio_base::Result;
 
 /// About how many pieces go to the driver at once.
 const BATCH: u64 = 4096;

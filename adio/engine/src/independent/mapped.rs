@@ -7,12 +7,12 @@ use memmap2::{Advice, MmapOptions, MmapRaw};
 
 use super::{Job, fault};
 use crate::{
-    Direction, Result,
+    Direction,
     driver::Piece,
     hints::Switch,
     observe::{Method, stats::Counter},
-    segment::HUGE_PAGE,
 };
+use mpio_base::{HUGE_PAGE, Result};
 
 /// Below this span, a buffered read costs less than setting up a mapping.
 const WORTH_MAPPING_TO_READ: u64 = 1 << 20;

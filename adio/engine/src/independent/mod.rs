@@ -14,7 +14,7 @@ use std::ops::Range;
 use mpio_layout::{Buffer, Layout};
 
 use crate::{
-    Direction, Result,
+    Direction,
     data::Data,
     driver::Piece,
     hints::Switch,
@@ -23,6 +23,7 @@ use crate::{
     store::{self, Store, Transfer},
     view::Selection,
 };
+use mpio_base::Result;
 
 struct Job<'a> {
     transfer: &'a Transfer<'a>,

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::{Job, room};
-use crate::{Direction, Result, driver::Piece, observe::Method, plan, store::Held};
+use crate::{Direction, driver::Piece, observe::Method, plan, store::Held};
+use mpio_base::Result;
 
 impl Job<'_> {
     /// Returns the position that it got to, which is the end unless the file ended first.

@@ -4,7 +4,7 @@ mod explain;
 pub mod stats;
 mod trace;
 
-use std::{cell::Cell, env, io::Write, ops::Range, sync::atomic::Ordering::Relaxed, time::Instant};
+use std::{cell::Cell, env, ops::Range, sync::atomic::Ordering::Relaxed, time::Instant};
 
 use bincode::{Decode, Encode};
 pub(crate) use explain::{Account, Decision, Method};
@@ -12,18 +12,15 @@ use parking_lot::Mutex;
 use stats::{Counter, PROCESS, TIMING};
 pub(crate) use trace::write as write_trace;
 
-use crate::{Direction, Identity};
+use crate::Direction;
+use mpio_base::Identity;
 
 thread_local! {
     /// Nanoseconds that this thread's timers have counted.
     static TIMED: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Writes whole lines to standard error at once, so that those of different ranks do not mix.
-pub(crate) fn print(lines: &str) {
-    // A program that has closed standard error does not want to hear.
-    let _ = std::io::stderr().write_all(lines.as_bytes());
-}
+pub(crate) use mpio_base::stderr::print;
 
 /// What the environment of rank 0 asks to see.
 #[derive(Clone, Copy, Default, Encode, Decode)]

@@ -1,9 +1,9 @@
 //! Extreme views, offsets and sizes, through the whole engine with a few bytes of data.
 
 use fastrand::Rng;
+use mpio_base::{Class, Result};
 use mpio_engine::{
-    Access, Class, Coordination, Datarep, Direction, File, Mode, Open, Position, Result, View,
-    Whence,
+    Access, Coordination, Datarep, Direction, File, Mode, Open, Position, View, Whence,
     driver::Striping,
     hints::{Hints, Key, Value},
 };

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use mpio_engine::{Class, Direction, Error, hints::Hints};
+use mpio_base::{Class, Error};
+use mpio_engine::{Direction, hints::Hints};
 use mpio_sim::{Costs, Failure, Machine, estimate};
 
 use crate::trial::{blocks, machine};

@@ -5,7 +5,8 @@ use std::{
     task::Poll,
 };
 
-use mpio_engine::{Class, Coordination, Direction, Position, Whence, hints::Hints};
+use mpio_base::Class;
+use mpio_engine::{Coordination, Direction, Position, Whence, hints::Hints};
 use mpio_sim::{Failure, Machine, Simulation};
 
 use crate::trial::access;

@@ -4,7 +4,8 @@
 
 use std::panic;
 
-use mpio_engine::{Access, Class, Coordination, Direction, File, Position, Result, hints::Hints};
+use mpio_base::{Class, Result};
+use mpio_engine::{Access, Coordination, Direction, File, Position, hints::Hints};
 use mpio_layout::Buffer;
 use mpio_sim::{Rank, Simulation};
 

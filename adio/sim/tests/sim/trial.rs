@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
+use mpio_base::Result;
 use mpio_engine::{
-    Access, Coordination, Direction, File, Position, Result, View, driver::Striping, hints::Hints,
+    Access, Coordination, Direction, File, Position, View, driver::Striping, hints::Hints,
 };
 use mpio_layout::{Buffer, Constructor, Datatype, Layout, Primitive, Unit};
 use mpio_sim::{Machine, Part, Record, Simulation};

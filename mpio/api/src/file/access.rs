@@ -1,9 +1,10 @@
 //! Reads and writes: alone or collective, blocking or in the background.
 
+use mpio_base::block_on;
 use mpio_engine::{
     Access,
     Coordination::{self, Collective, Independent},
-    Direction, block_on,
+    Direction,
 };
 use mpio_layout::Buffer;
 
@@ -41,7 +42,7 @@ impl Request<'_> {
         &self,
         direction: Direction,
         buffer: Result<Buffer>,
-    ) -> impl Future<Output = mpio_engine::Result<u64>> + use<> {
+    ) -> impl Future<Output = mpio_base::Result<u64>> + use<> {
         let position = match self.position {
             Position::At(offset) => mpio_engine::Position::At(signed(offset)),
             Position::Individual => mpio_engine::Position::Individual,

@@ -6,7 +6,8 @@ mod open;
 use std::{collections::BTreeMap, fmt, io::SeekFrom, path::PathBuf, sync::Arc};
 
 pub use access::Position;
-use mpio_engine::{Lane, Operation, Whence};
+use mpio_base::Lane;
+use mpio_engine::{Operation, Whence};
 pub use open::OpenOptions;
 use parking_lot::Mutex;
 

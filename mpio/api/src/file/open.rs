@@ -5,8 +5,9 @@ use std::{
     sync::Arc,
 };
 
+use mpio_base::{Class, Comm, block_on, until};
 use mpio_drivers::Drivers;
-use mpio_engine::{Class, Comm, Mode, Open, block_on, driver::Storage, until};
+use mpio_engine::{Mode, Open, driver::Storage};
 
 use super::DELETING;
 use crate::{

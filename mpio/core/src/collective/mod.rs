@@ -7,7 +7,7 @@
 mod movement;
 mod reduce;
 
-use mpio_engine::{Class, Error, Result};
+use mpio_base::{Class, Error, Result};
 
 use crate::{Communicator, Outcome, Pattern, Request, Span, process::current, transport::Envelope};
 

@@ -1,6 +1,6 @@
 //! The collectives that move data as it is. `None` for a rank's own part means that it is in place.
 
-use mpio_engine::Result;
+use mpio_base::Result;
 
 use super::Collective;
 use crate::{Span, process::current};

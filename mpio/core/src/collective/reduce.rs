@@ -1,7 +1,7 @@
 //! The collectives that combine data. Operands always meet in the order of their ranks, so results
 //! are the same on every rank and in every run. `input` may be the same memory as `output`.
 
-use mpio_engine::Result;
+use mpio_base::Result;
 
 use super::{
     Collective,

@@ -7,7 +7,7 @@ mod long_double;
 use std::sync::Arc;
 
 use bincode::{Decode, Encode};
-use mpio_engine::{Class, Error, Result};
+use mpio_base::{Class, Error, Result};
 use mpio_layout::{Constructor, Datatype, Pair, Primitive};
 
 use crate::Span;

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use mpio_engine::{Class, Error};
+use mpio_base::{Class, Error};
 
 use super::frame::Envelope;
 use crate::{Outcome, Span, Status, request::Cell};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use mpio_engine::spare;
+use mpio_base::buffer_pool;
 
 use super::{
     frame::{Envelope, Frame},
@@ -83,7 +83,7 @@ impl Protocol {
                         return false;
                     }
                     (Some(receive), false) => Sink::Matched(receive),
-                    (None, false) => Sink::Unmatched(spare::take(len)),
+                    (None, false) => Sink::Unmatched(buffer_pool::take(len)),
                 };
                 Some(Incoming { envelope, len, expected: len, arrived: 0, sink })
             }

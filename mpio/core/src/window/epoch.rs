@@ -6,7 +6,7 @@ use std::{
 };
 
 use bincode::{Decode, Encode};
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 
 use super::{
     Window,

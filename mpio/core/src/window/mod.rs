@@ -10,7 +10,7 @@ use std::sync::{
 
 pub use epoch::Lock;
 use epoch::State;
-use mpio_engine::{Class, Error, Result, Segment, ensure};
+use mpio_base::{Class, Error, Result, Segment, ensure};
 use mpio_layout::{Datatype, Layout, Runs};
 use parking_lot::Mutex;
 pub use server::Server;

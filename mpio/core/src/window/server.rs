@@ -11,7 +11,7 @@ use std::{
 };
 
 use bincode::{Decode, Encode, config};
-use mpio_engine::{Error, Result};
+use mpio_base::{Error, Result};
 use parking_lot::Mutex;
 
 use super::Lock;

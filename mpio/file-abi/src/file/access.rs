@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock, atomic::Ordering::Relaxed};
 
-use mpio_engine::{Access, Class, Converter, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
+use mpio_engine::{Access, Converter};
 pub use mpio_engine::{Coordination, Direction, Position};
 use mpio_layout::Buffer;
 

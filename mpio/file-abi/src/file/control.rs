@@ -5,8 +5,9 @@ use std::{
     sync::atomic::Ordering::Relaxed,
 };
 
+use mpio_base::{Class, Error, Result};
 pub use mpio_engine::File;
-use mpio_engine::{Class, Error, Operation, Result, View, Whence};
+use mpio_engine::{Operation, View, Whence};
 
 use super::{FileHandle, datarep};
 use crate::{Host, Out, Text};

@@ -6,7 +6,8 @@ use std::{
     sync::Arc,
 };
 
-use mpio_engine::{Class, Converter, Datarep, Direction, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
+use mpio_engine::{Converter, Datarep, Direction};
 use mpio_layout::{Datatype, Primitive};
 
 use super::access::Address;

@@ -2,7 +2,7 @@
 
 use std::{ffi::c_int, marker::PhantomData};
 
-use mpio_engine::{Class, Error, Result};
+use mpio_base::{Class, Error, Result};
 
 use super::FileHandle;
 use crate::{HandlerFunction, Host, Out, Raise};

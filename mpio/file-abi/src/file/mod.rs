@@ -13,7 +13,8 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use mpio_engine::{Class, Error, File, Operation, Result};
+use mpio_base::{Class, Error, Result};
+use mpio_engine::{File, Operation};
 use parking_lot::Mutex;
 
 use crate::{Host, Table};

@@ -6,8 +6,9 @@ use std::{
     sync::Arc,
 };
 
+use mpio_base::{Result, block_on, ensure};
 use mpio_drivers::Drivers;
-use mpio_engine::{File, Mode, Open, Result, block_on, ensure};
+use mpio_engine::{File, Mode, Open};
 use parking_lot::Mutex;
 
 use super::{Entry, FileHandle, handler::OnFile};

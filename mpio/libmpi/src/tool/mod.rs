@@ -14,7 +14,8 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering},
 };
 
-use mpio_engine::{Error, hints::Key};
+use mpio_base::Error;
+use mpio_engine::hints::Key;
 use mpio_file_abi::{Out, Raise, Text, export};
 use parking_lot::{Mutex, MutexGuard};
 

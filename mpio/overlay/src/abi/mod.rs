@@ -6,7 +6,7 @@ mod standard;
 
 use std::ffi::c_int;
 
-use mpio_engine::Class;
+use mpio_base::Class;
 use mpio_file_abi::Constants;
 
 use crate::library::Library;

@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use mpio_engine::{Result, Tag, ensure, spare};
+use mpio_base::{Result, Tag, buffer_pool, ensure};
 use parking_lot::Mutex;
 
 use super::post::{Address, POST};
@@ -99,13 +99,13 @@ impl Link {
             traffic.sends.push(transfer);
             UNSENT.fetch_add(1, SeqCst);
         } else {
-            spare::give(transfer.bytes);
+            buffer_pool::give(transfer.bytes);
         }
         Ok(())
     }
 
     pub fn expect(&self, from: usize, tag: Tag, most: usize) -> Result<()> {
-        let (mut traffic, mut bytes) = (self.traffic.lock(), spare::take(most));
+        let (mut traffic, mut bytes) = (self.traffic.lock(), buffer_pool::take(most));
         let (to, len, byte) = (bytes.as_mut_ptr(), count(most)?, mpi().byte);
         // SAFETY: the transfer keeps the room.
         let request = result(|request| unsafe {
@@ -126,7 +126,7 @@ impl Traffic {
             return Ok(false);
         }
         let len = len_in(&status)?;
-        let mut bytes = spare::take(len);
+        let mut bytes = buffer_pool::take(len);
         // SAFETY: the transfer keeps the room.
         let request = result(|request| unsafe {
             mpi.imrecv(bytes.as_mut_ptr(), len as c_int, mpi.byte, &mut message, request)
@@ -158,7 +158,7 @@ impl Traffic {
         let before = self.sends.len();
         for index in (0..before).rev() {
             if self.sends[index].test()?.is_some() {
-                spare::give(self.sends.swap_remove(index).bytes);
+                buffer_pool::give(self.sends.swap_remove(index).bytes);
                 UNSENT.fetch_sub(1, SeqCst);
             }
         }

@@ -8,7 +8,7 @@ mod wait;
 use std::sync::Arc;
 
 use link::Link;
-use mpio_engine::{Bell, Comm, Identity, Progress, Result, Tag};
+use mpio_base::{Bell, Comm, Identity, Progress, Result, Tag};
 use network::Network;
 use post::{Address, POST};
 pub use wait::{Caller, nudge_host};

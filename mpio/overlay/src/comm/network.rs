@@ -11,7 +11,7 @@ use std::{
     },
 };
 
-use mpio_engine::{Identity, Result};
+use mpio_base::{Identity, Result};
 
 use super::post::{Address, Name, POST, Station};
 use crate::{

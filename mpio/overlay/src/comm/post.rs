@@ -9,11 +9,11 @@ use std::{
     },
 };
 
-use mpio_core::{Control, Doorbell, Queue, Reader, Slot};
-use mpio_engine::{
+use mpio_base::{
     Segment, Tag,
-    spare::{self, Sent},
+    buffer_pool::{self, Sent},
 };
+use mpio_core::{Control, Doorbell, Queue, Reader, Slot};
 use parking_lot::Mutex;
 
 use crate::{init, mpi::mpi};
@@ -210,7 +210,7 @@ impl Office {
             match start.flatten() {
                 Some(letter) => letter.bytes.extend_from_slice(part),
                 None => {
-                    let mut bytes = spare::take(len);
+                    let mut bytes = buffer_pool::take(len);
                     bytes.extend_from_slice(part);
                     mailbox.push_back(Letter { from, bytes, len });
                 }

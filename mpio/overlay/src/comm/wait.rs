@@ -14,8 +14,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use mpio_base::{Bell, Lane, Progress, Result};
 use mpio_core::{Doorbell, Patience, Seat};
-use mpio_engine::{Bell, Lane, Progress, Result};
 use parking_lot::Mutex;
 
 use super::{link, post::POST};

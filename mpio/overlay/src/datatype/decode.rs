@@ -1,6 +1,6 @@
 //! Reads back the arguments that a datatype of the host was constructed with.
 
-use mpio_engine::{Class, Error, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_layout::{
     ArrayOrder, Constructor, Datatype, Dimension, Distribution, Integers, Primitive, Slice, Unit,
 };

@@ -2,7 +2,7 @@
 
 use std::{ffi::c_int, sync::OnceLock};
 
-use mpio_engine::{Class, Error, Result};
+use mpio_base::{Class, Error, Result};
 use mpio_layout::{Constructor, Datatype, Dimension, Integers, Unit};
 
 use super::{free, origin};

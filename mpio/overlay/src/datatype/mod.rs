@@ -9,7 +9,7 @@ mod encode;
 use std::{ffi::c_int, ptr, sync::LazyLock};
 
 pub use encode::encode;
-use mpio_engine::{Result, ensure};
+use mpio_base::{Result, ensure};
 use mpio_layout::{Datatype, MAX_DEPTH};
 use parking_lot::Mutex;
 

@@ -1,4 +1,4 @@
-//! Spare memory for long messages.
+//! A pool of buffers for long messages.
 //!
 //! The allocator would hand each one's pages back to the system and fault them in again for the
 //! next, which costs several times as much as copying the message.
@@ -10,12 +10,12 @@ use parking_lot::Mutex;
 const SIZES: RangeInclusive<usize> = 128 << 10..=16 << 20;
 const MOST: usize = 4;
 
-static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+static POOL: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
 /// An empty vector with room for `len` bytes.
 #[inline]
 pub fn take(len: usize) -> Vec<u8> {
-    let mut bytes = SIZES.contains(&len).then(|| SPARE.lock().pop()).flatten().unwrap_or_default();
+    let mut bytes = SIZES.contains(&len).then(|| POOL.lock().pop()).flatten().unwrap_or_default();
     bytes.reserve_exact(len);
     bytes
 }
@@ -25,16 +25,16 @@ pub fn take(len: usize) -> Vec<u8> {
 pub fn give(mut bytes: Vec<u8>) {
     if SIZES.contains(&bytes.capacity()) {
         bytes.clear();
-        let mut spare = SPARE.lock();
-        if spare.len() < MOST {
-            spare.push(bytes);
+        let mut pool = POOL.lock();
+        if pool.len() < MOST {
+            pool.push(bytes);
         }
     }
 }
 
 /// Frees all of it, at the end of an exchange.
-pub(crate) fn release() {
-    SPARE.lock().clear();
+pub fn release() {
+    POOL.lock().clear();
 }
 
 /// A message on its way out, which is given back when it is dropped.

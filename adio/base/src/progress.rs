@@ -7,7 +7,7 @@ use std::{
         Arc,
         atomic::{AtomicU64, AtomicUsize, Ordering},
     },
-    thread::{self, JoinHandle},
+    thread::JoinHandle,
 };
 
 use parking_lot::{Condvar, Mutex};
@@ -59,8 +59,7 @@ impl Progress {
         crate::ensure!(!inbox.stopped, Other, "MPI is already finalized");
         if inbox.thread.is_none() {
             let progress = Arc::clone(self);
-            let started =
-                thread::Builder::new().name("mpio-progress".into()).spawn(move || progress.run());
+            let started = crate::thread::spawn("mpio-progress", move || progress.run());
             inbox.thread = Some(
                 started.map_err(|error| Error::from(error).during("start the progress thread"))?,
             );

@@ -11,7 +11,7 @@ use crate::{Class, Error, Result};
 /// Room for most control messages, so that encoding one allocates once.
 const USUAL_LEN: usize = 96;
 
-pub(crate) fn encode(value: &impl Encode) -> Vec<u8> {
+pub fn encode(value: &impl Encode) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(USUAL_LEN);
     bincode::encode_into_std_write(value, &mut bytes, config::standard())
         .expect("encoding into memory cannot fail");
@@ -20,18 +20,18 @@ pub(crate) fn encode(value: &impl Encode) -> Vec<u8> {
 
 /// Returns the length, unless there is not room enough.
 #[inline]
-pub(crate) fn encode_into(value: &impl Encode, room: &mut [u8]) -> Option<usize> {
+pub fn encode_into(value: &impl Encode, room: &mut [u8]) -> Option<usize> {
     bincode::encode_into_slice(value, room, config::standard()).ok()
 }
 
 #[inline]
-pub(crate) fn decode<T: Decode<()>>(bytes: &[u8]) -> Result<T> {
+pub fn decode<T: Decode<()>>(bytes: &[u8]) -> Result<T> {
     Ok(decode_first(bytes)?.0)
 }
 
 /// The value at the start of a message, and the rest.
 #[inline]
-pub(crate) fn decode_first<T: Decode<()>>(bytes: &[u8]) -> Result<(T, &[u8])> {
+pub fn decode_first<T: Decode<()>>(bytes: &[u8]) -> Result<(T, &[u8])> {
     match bincode::decode_from_slice(bytes, config::standard()) {
         Ok((value, len)) => Ok((value, &bytes[len..])),
         Err(error) => Err(Error::new(Class::Intern, format!("garbled message: {error}"))),
@@ -40,7 +40,7 @@ pub(crate) fn decode_first<T: Decode<()>>(bytes: &[u8]) -> Result<(T, &[u8])> {
 
 /// Bytes that one copy decodes. A plain vector is zeroed first, by the allocator's slow path.
 #[derive(Default, Encode)]
-pub(crate) struct Bytes(pub Vec<u8>);
+pub struct Bytes(pub Vec<u8>);
 
 impl<C> Decode<C> for Bytes {
     #[inline]

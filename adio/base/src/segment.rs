@@ -22,7 +22,7 @@ use rustix::{
 use crate::{Result, ensure, wire};
 
 /// The size of a huge page, and of the largest pieces that the page cache is made of.
-pub(crate) const HUGE_PAGE: usize = 2 << 20;
+pub const HUGE_PAGE: usize = 2 << 20;
 
 pub struct Segment {
     start: NonNull<u8>,
@@ -110,7 +110,7 @@ impl Segment {
 
     /// Asks for huge pages at the start, which saves each rank a fault for every small one. Unlike
     /// other advice, collapsing works whatever the system's default for shared memory is.
-    pub(crate) fn use_huge_pages(&self, len: usize) {
+    pub fn use_huge_pages(&self, len: usize) {
         /// `MADV_COLLAPSE`, since Linux 6.1. It needs one page to be there already.
         const COLLAPSE: libc::c_int = 25;
         for page in 0..len.min(self.len) / HUGE_PAGE {
@@ -124,13 +124,13 @@ impl Segment {
     }
 
     /// Gives up the name, and the descriptor behind it, once every neighbour has attached.
-    pub(crate) fn withdraw(&mut self) {
+    pub fn withdraw(&mut self) {
         self.file = None;
     }
 
     /// Words that the ranks of the node only ever access atomically.
     #[inline]
-    pub(crate) fn words(&self, offset: usize, count: usize) -> &[AtomicU64] {
+    pub fn words(&self, offset: usize, count: usize) -> &[AtomicU64] {
         assert!(offset.is_multiple_of(8) && offset + 8 * count <= self.len);
         // SAFETY: the range is aligned and inside the segment, and any bits are a valid word.
         unsafe { std::slice::from_raw_parts(self.start.add(offset).cast().as_ptr(), count) }
