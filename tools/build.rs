@@ -24,6 +24,7 @@ const SOURCES: &[&str] = &[
     "drivers",
     "mpio/core",
     "mpio/file-abi",
+    "mpio/host",
     "mpio/libmpi",
     "mpio/overlay",
 ];

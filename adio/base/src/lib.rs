@@ -6,6 +6,8 @@
 pub mod buffer_pool;
 mod comm;
 mod error;
+pub mod mailbox;
+mod patience;
 mod progress;
 mod segment;
 pub mod stderr;
@@ -15,6 +17,7 @@ pub mod wire;
 
 pub use comm::{Bell, Comm, Identity, Tag};
 pub use error::{Class, Error, Result};
+pub use patience::{Patience, Seat};
 pub use progress::{Lane, Progress, Task};
 pub use segment::{HUGE_PAGE, Segment};
 pub use waiting::{block_on, poll_once, until};

@@ -16,7 +16,6 @@ mod deadlock;
 mod group;
 pub mod launch;
 mod op;
-mod patience;
 mod process;
 mod request;
 mod shm;
@@ -29,14 +28,8 @@ pub use collective::{Call, Collective};
 pub use communicator::{Communicator, Mode};
 pub use group::Group;
 pub use op::{Op, Reduction};
-pub use patience::{Patience, Seat};
 pub use process::{Process, init, process};
 pub use request::{Completer, Outcome, Request, Status};
-#[doc(hidden)]
-pub use shm::{
-    doorbell::Doorbell,
-    queue::{Control, Queue, Reader, Slot},
-};
 pub use span::Span;
 pub use transport::{Message, Pattern};
 pub use window::{Lock, Target, Window};

@@ -7,11 +7,9 @@ use std::{
     thread,
 };
 
-use mpio_base::{Bell, Result, poll_once};
+use mpio_base::{Bell, Patience, Result, Seat, poll_once};
 
-use crate::{
-    Call, Patience, Process, Request, Seat, deadlock, process::current, shm::doorbell::Ticket,
-};
+use crate::{Call, Process, Request, deadlock, process::current, shm::doorbell::Ticket};
 
 /// Who waits, and for what.
 #[derive(Clone, Copy, PartialEq, Eq)]

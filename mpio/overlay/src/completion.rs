@@ -8,13 +8,12 @@ use std::{cell::Cell, ffi::c_int};
 
 use mpio_base::{Class, Error};
 use mpio_file_abi::{FileHandle, OnFile, Out};
+use mpio_host::{abi::Handle, mpi::mpi};
 
 use crate::{
-    abi::Handle,
     error,
     host::Overlay,
     intercept::{forward, intercept},
-    mpi::mpi,
     request,
 };
 

@@ -6,12 +6,10 @@ use std::{
 };
 
 use mpio_base::{Error, Result};
+use mpio_host::mpi::{mpi, result};
 use parking_lot::Mutex;
 
-use crate::{
-    init,
-    mpi::{mpi, result},
-};
+use crate::init;
 
 /// A host has few codes to add, so those of a class take turns. An old one keeps only its class.
 const CODES_PER_CLASS: usize = 32;

@@ -11,15 +11,14 @@ use std::{
 
 use mpio_base::{Class, Error, Result};
 use mpio_file_abi::{FileHandle, HandlerFunction, Host, OnFile, Out, enter};
-use parking_lot::Mutex;
-
-use crate::{
+use mpio_host::{
     abi::Handle,
-    error,
-    host::Overlay,
-    init,
+    environment,
     mpi::{mpi, result},
 };
+use parking_lot::Mutex;
+
+use crate::{error, host::Overlay, init};
 
 type FortranFunction = unsafe extern "C" fn(&mut c_int, &mut c_int);
 type StatefulFunction = unsafe extern "C" fn(FileHandle, c_int, usize);
@@ -55,7 +54,7 @@ pub fn hand_out(handler: Option<&Handler>) -> Result<Handle> {
         mpi().set_errhandler(comm, handler.map_or(mpi().abi.errors_return, |it| it.handle))?;
         result(|handle| mpi().get_errhandler(comm, handle))
     };
-    if init::has_world() {
+    if environment::has_world() {
         through(*KEEPER.as_ref().map_err(Error::clone)?.lock())
     } else {
         in_own_session(through)

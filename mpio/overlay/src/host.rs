@@ -2,7 +2,7 @@
 
 use std::{
     ffi::{CStr, CString, c_int},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use mpio_base::{Comm, Error, Result, ensure};
@@ -10,15 +10,17 @@ use mpio_engine::hints::Hints;
 use mpio_file_abi::{
     Constants, Done, FileHandle, Files, HandlerFunction, Host, Out, export_file_api,
 };
+use mpio_host::{
+    abi::{Family, Handle},
+    comm,
+    mpi::{mpi, result},
+};
 use mpio_layout::Datatype;
 
 use crate::{
-    abi::Handle,
-    comm, datatype, error,
+    datatype, error,
     handler::{self, Action, Handler},
-    init,
-    mpi::{mpi, result},
-    request,
+    init, request,
 };
 
 pub struct Overlay;
@@ -71,7 +73,20 @@ impl Host for Overlay {
     }
 
     fn constants() -> &'static Constants {
-        &mpi().abi.files
+        static CONSTANTS: LazyLock<Constants> = LazyLock::new(|| match mpi().abi.family {
+            Family::Mpich => Constants::MPICH,
+            Family::OpenMpi { file_null } => {
+                Constants { file_null: FileHandle(file_null.0), ..Constants::MPICH }
+            }
+            Family::Standard => Constants {
+                modes: [16, 256, 32, 2, 8, 4, 128, 64, 1],
+                whences: [403, 401, 402],
+                displacement_current: -1,
+                file_null: FileHandle(0x118),
+                file_null_index: 0x118,
+            },
+        });
+        &CONSTANTS
     }
 
     fn give(handle: Handle, to: Out<Handle>) -> Result<()> {

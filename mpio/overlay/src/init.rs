@@ -4,23 +4,25 @@
 //! that level, and tells the program the one that it asked for itself.
 
 use std::{
-    env,
     ffi::{c_int, c_void},
     ptr,
     sync::{
-        LazyLock, OnceLock,
+        OnceLock,
         atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     },
 };
 
 use mpio_base::{Result, ensure};
 use mpio_file_abi::{Out, guard};
-
-use crate::{
+use mpio_host::{
     abi::Handle,
     comm,
-    intercept::{forward, intercept},
+    environment::{has_world, is_enabled, is_finalized},
     mpi::{mpi, no_copy, result},
+};
+
+use crate::{
+    intercept::{forward, intercept},
     request,
 };
 
@@ -33,32 +35,9 @@ static IS_ENDING: AtomicBool = AtomicBool::new(false);
 /// The program's open sessions, which keep MPI going after `MPI_Finalize`.
 static SESSIONS: AtomicUsize = AtomicUsize::new(0);
 
-/// Whether a feature that is on by default has been left on.
-pub fn is_enabled(variable: &str) -> bool {
-    let is_off = |text: String| ["0", "false", "no", "off"].contains(&&*text.trim().to_lowercase());
-    !env::var(variable).is_ok_and(is_off)
-}
-
-fn is_finalized() -> bool {
-    result(|flag| mpi().finalized(flag)) != Ok(0)
-}
-
 pub fn check() -> Result<()> {
     ensure!(SESSIONS.load(SeqCst) > 0 || !is_finalized(), Other, "MPI is already finalized");
     Ok(())
-}
-
-/// False while a program has only sessions.
-pub fn has_world() -> bool {
-    result(|flag| mpi().initialized(flag)) == Ok(1) && !is_finalized()
-}
-
-/// Whether any thread may call the host at any time.
-pub fn is_concurrent() -> bool {
-    static IS: LazyLock<bool> = LazyLock::new(|| {
-        has_world() && result(|level| mpi().query_thread(level)) == Ok(mpi().abi.thread_multiple)
-    });
-    *IS
 }
 
 /// `MPI_Finalize` deletes the attributes of `MPI_COMM_SELF` first, in the reverse of their order.

@@ -17,7 +17,7 @@ macro_rules! intercept {
             #[unsafe(export_name = concat!("MPI_", stringify!($name)))]
             unsafe extern "C" fn plain($($argument: $type),*) -> c_int {
                 static NEXT: LazyLock<Function> = LazyLock::new(|| {
-                    let wrapper = $crate::mpi::mpi().library.wrapper(concat!("MPI_", stringify!($name)));
+                    let wrapper = mpio_host::mpi::mpi().library.wrapper(concat!("MPI_", stringify!($name)));
                     // SAFETY: a profiler's function has the standard's signature.
                     wrapper.map_or(body, |symbol| unsafe { std::mem::transmute_copy(&symbol) })
                 });
@@ -41,7 +41,7 @@ macro_rules! forward {
         type Function = unsafe extern "C" fn($($type),*) -> std::ffi::c_int;
         let name = concat!("PMPI_", stringify!($name));
         // SAFETY: the signature is the standard's, and the arguments are the program's.
-        unsafe { $crate::mpi::mpi().function::<Function>(&ADDRESS, name)($($argument),*) }
+        unsafe { mpio_host::mpi::mpi().function::<Function>(&ADDRESS, name)($($argument),*) }
     }};
 }
 

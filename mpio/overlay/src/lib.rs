@@ -3,8 +3,6 @@
 //! It exports the file routines over the host's handles. It also stands before the host's
 //! `MPI_Init` ([`init`]) and its wait and test calls ([`completion`]), which it passes on.
 
-mod abi;
-mod comm;
 mod completion;
 mod datatype;
 mod error;
@@ -12,9 +10,4 @@ mod handler;
 mod host;
 mod init;
 mod intercept;
-mod library;
-mod mpi;
 mod request;
-
-// Handles that are `int`s travel in the low half of a word.
-const _: () = assert!(cfg!(all(target_endian = "little", target_pointer_width = "64")));

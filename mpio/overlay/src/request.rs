@@ -18,14 +18,15 @@ use std::{
 
 use mpio_base::{Bell, Result};
 use mpio_file_abi::{Done, FileHandle};
-use parking_lot::Mutex;
-
-use crate::{
+use mpio_host::{
     abi::Handle,
     comm::{self, Caller},
-    completion, host, init,
-    mpi::{mpi, result},
+    environment,
+    mpi::{mpi, no_cancel, result},
 };
+use parking_lot::Mutex;
+
+use crate::{completion, host};
 
 static FINISHED: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
 /// Spares the host's progress the lock of that list.
@@ -73,7 +74,7 @@ impl State {
         self.outcome.get_or_init(|| outcome);
         let Some(request) = waiting.take() else { return };
         RUNNING.fetch_sub(1, Relaxed);
-        if init::is_concurrent() {
+        if environment::is_concurrent() {
             mpi().insist(mpi().grequest_complete(request));
         } else {
             FINISHED.lock().push(request);
@@ -98,7 +99,7 @@ pub fn start(file: FileHandle, start: impl FnOnce(Done) -> Result<()>) -> Result
     let state = Arc::new(State { file, outcome: OnceLock::new(), waiting: Mutex::new(None) });
     let shared = Arc::clone(&state);
     start(Box::new(move |outcome| shared.finish(outcome)))?;
-    if *HOOK == Hook::None && !init::is_concurrent() {
+    if *HOOK == Hook::None && !environment::is_concurrent() {
         state.wait();
     }
 
@@ -107,9 +108,9 @@ pub fn start(file: FileHandle, start: impl FnOnce(Done) -> Result<()>) -> Result
     let request = result(|request| unsafe {
         match *HOOK {
             Hook::Polled => {
-                mpi().polled_grequest_start(query, free, cancel, poll, wait, pointer, request)
+                mpi().polled_grequest_start(query, free, no_cancel, poll, wait, pointer, request)
             }
-            _ => mpi().grequest_start(query, free, cancel, pointer, request),
+            _ => mpi().grequest_start(query, free, no_cancel, pointer, request),
         }
     })?;
     let mut waiting = state.waiting.lock();
@@ -146,11 +147,6 @@ unsafe extern "C" fn query(state: *const c_void, status: *mut c_int) -> c_int {
 unsafe extern "C" fn free(state: *const c_void) -> c_int {
     // SAFETY: the host calls this once, and `start` made the reference.
     drop(unsafe { Arc::from_raw(state.cast::<State>()) });
-    0
-}
-
-/// An access cannot be cancelled, and its status says so.
-pub extern "C" fn cancel(_: *const c_void, _: c_int) -> c_int {
     0
 }
 

@@ -2,10 +2,6 @@
 //!
 //! Each rank has one inbox for all senders, so the memory grows with the ranks, not their square.
 
-pub mod doorbell;
-pub mod queue;
-mod sync;
-
 use std::{
     fs::File,
     io, slice,
@@ -14,6 +10,7 @@ use std::{
 
 use doorbell::Doorbell;
 use memmap2::{MmapOptions, MmapRaw};
+pub use mpio_base::mailbox::{doorbell, queue};
 use queue::{Control, Queue, Slot};
 use rustix::process::{Resource, getrlimit};
 

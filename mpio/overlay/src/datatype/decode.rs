@@ -1,15 +1,15 @@
 //! Reads back the arguments that a datatype of the host was constructed with.
 
 use mpio_base::{Class, Error, Result, ensure};
+use mpio_host::{
+    abi::Handle,
+    mpi::{mpi, result},
+};
 use mpio_layout::{
     ArrayOrder, Constructor, Datatype, Dimension, Distribution, Integers, Primitive, Slice, Unit,
 };
 
 use super::{BY_PRECISION, distinct, predefined};
-use crate::{
-    abi::Handle,
-    mpi::{mpi, result},
-};
 
 /// The decimal digits of `double` and of `long double`.
 const LONG_DOUBLE_DIGITS: std::ops::RangeInclusive<i64> = 16..=18;

@@ -3,10 +3,10 @@
 use std::{ffi::c_int, sync::OnceLock};
 
 use mpio_base::{Class, Error, Result};
+use mpio_host::{abi::Handle, mpi::mpi};
 use mpio_layout::{Constructor, Datatype, Dimension, Integers, Unit};
 
 use super::{free, origin};
-use crate::{abi::Handle, mpi::mpi};
 
 /// Calls `PMPI_Type_` + a name, whose signature is the types of the arguments and then the result.
 macro_rules! construct {

@@ -10,13 +10,12 @@ use std::{ffi::c_int, ptr, sync::LazyLock};
 
 pub use encode::encode;
 use mpio_base::{Result, ensure};
-use mpio_layout::{Datatype, MAX_DEPTH};
-use parking_lot::Mutex;
-
-use crate::{
+use mpio_host::{
     abi::Handle,
     mpi::{drop_box, mpi, no_copy, result},
 };
+use mpio_layout::{Datatype, MAX_DEPTH};
+use parking_lot::Mutex;
 
 /// In the order of their handles.
 static PREDEFINED: LazyLock<Vec<(Handle, Datatype)>> = LazyLock::new(|| {

@@ -1,8 +1,6 @@
 //! MPICH's interface, which MVAPICH, Intel MPI and Cray MPICH share.
 
-use mpio_file_abi::Constants;
-
-use super::{Abi, Handle, Numbering, StatusLayout, classic_combiners};
+use super::{Abi, Family, Handle, Numbering, StatusLayout, classic_combiners};
 use crate::library::Library;
 
 const CLASSES: Numbering = Numbering(
@@ -34,7 +32,7 @@ const DATATYPES: Numbering = Numbering(
 pub fn adapt(library: &Library) -> Option<Abi> {
     library.function("MPIR_Dup_fn").map(|_| Abi {
         is_narrow: true,
-        files: Constants::MPICH,
+        family: Family::Mpich,
         status: StatusLayout { source: 2, len: 5, ignore: 1 },
         comm_null: Handle(0x0400_0000),
         comm_world: Handle(0x4400_0000),

@@ -16,7 +16,7 @@ use mpio_base::{Identity, Result};
 use super::post::{Address, Name, POST, Station};
 use crate::{
     abi::Handle,
-    init,
+    environment,
     mpi::{drop_box, mpi, no_copy, result},
 };
 
@@ -92,7 +92,8 @@ impl Network {
         let mine = Card { rank: rank as u64, random, station: POST.name };
         let node = if size > 1 { meet(comm, mine)? } else { None };
         let (cards, stations) = node.unwrap_or_else(|| (vec![mine], vec![POST.own]));
-        let world_rank = if init::has_world() { rank_in(mpi().abi.comm_world)? } else { rank };
+        let world_rank =
+            if environment::has_world() { rank_in(mpi().abi.comm_world)? } else { rank };
         Ok(Self {
             rank,
             size,

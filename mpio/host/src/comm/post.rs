@@ -9,14 +9,17 @@ use std::{
     },
 };
 
+use mpio_base::mailbox::{
+    doorbell::Doorbell,
+    queue::{Control, Queue, Reader, Slot},
+};
 use mpio_base::{
     Segment, Tag,
     buffer_pool::{self, Sent},
 };
-use mpio_core::{Control, Doorbell, Queue, Reader, Slot};
 use parking_lot::Mutex;
 
-use crate::{init, mpi::mpi};
+use crate::{environment, mpi::mpi};
 
 const SLOTS: usize = 512;
 const RING_LEN: usize = 1 << 20;
@@ -109,7 +112,8 @@ struct Office {
 impl Post {
     fn new() -> Self {
         let (len, mut name) = (size_of::<Station>(), [0; size_of::<Name>()]);
-        let shared = init::is_enabled("MPIO_SHARED_MEMORY").then(|| Segment::create(len).ok());
+        let shared =
+            environment::is_enabled("MPIO_SHARED_MEMORY").then(|| Segment::create(len).ok());
         let segment = match shared.flatten().filter(|(_, given)| given.len() < name.len()) {
             Some((segment, given)) => {
                 name[0] = given.len() as u8;

@@ -135,6 +135,9 @@ pub extern "C" fn no_copy(
 }
 
 /// The delete function of an attribute that is a box.
+///
+/// # Safety
+/// `value` is a `Box<T>` that nothing else owns.
 pub unsafe extern "C" fn drop_box<T>(
     _: Handle,
     _: c_int,
@@ -152,6 +155,11 @@ pub type Free = unsafe extern "C" fn(*const c_void) -> c_int;
 pub type Cancel = extern "C" fn(*const c_void, c_int) -> c_int;
 pub type WaitAll = unsafe extern "C" fn(c_int, *const *const c_void, f64, *mut c_int) -> c_int;
 
+/// The cancel function of a generalized request that cannot be cancelled.
+pub extern "C" fn no_cancel(_: *const c_void, _: c_int) -> c_int {
+    0
+}
+
 /// A result that is a `Handle` must start as zero, for a host may set only its low half.
 macro_rules! functions {
     ($($({$unsafe:tt})? fn $method:ident = $name:ident($($argument:ident: $type:ty),*);)*) => {
@@ -160,7 +168,7 @@ macro_rules! functions {
             $($method: OnceLock<usize>,)*
         }
 
-        #[allow(clippy::too_many_arguments)]
+        #[allow(clippy::too_many_arguments, clippy::missing_safety_doc)]
         impl Mpi {$(
             #[inline]
             pub $($unsafe)? fn $method(&self, $($argument: $type),*) -> Result<()> {

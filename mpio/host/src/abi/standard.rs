@@ -2,9 +2,7 @@
 
 use std::ffi::c_int;
 
-use mpio_file_abi::{Constants, FileHandle};
-
-use super::{Abi, Handle, Numbering, StatusLayout};
+use super::{Abi, Family, Handle, Numbering, StatusLayout};
 use crate::library::Library;
 
 const CLASSES: Numbering = Numbering(
@@ -42,13 +40,7 @@ pub fn adapt(library: &Library) -> Option<Abi> {
     };
     (major == 1).then(|| Abi {
         is_narrow: false,
-        files: Constants {
-            modes: [16, 256, 32, 2, 8, 4, 128, 64, 1],
-            whences: [403, 401, 402],
-            displacement_current: -1,
-            file_null: FileHandle(0x118),
-            file_null_index: 0x118,
-        },
+        family: Family::Standard,
         status: StatusLayout { source: 0, len: 8, ignore: 0 },
         comm_null: Handle(0x100),
         comm_world: Handle(0x101),

@@ -1,9 +1,8 @@
 //! Open MPI's interface, in which a predefined handle is the address of a variable.
 
-use mpio_file_abi::{Constants, FileHandle};
 use mpio_layout::{Pair, Primitive};
 
-use super::{Abi, Handle, Numbering, StatusLayout, classic_combiners};
+use super::{Abi, Family, Handle, Numbering, StatusLayout, classic_combiners};
 use crate::library::Library;
 
 const CLASSES: Numbering = Numbering(
@@ -36,7 +35,7 @@ pub fn adapt(library: &Library) -> Option<Abi> {
     let fatal = handle("mpi_errors_are_fatal")?;
     Some(Abi {
         is_narrow: false,
-        files: Constants { file_null: FileHandle(handle("mpi_file_null")?.0), ..Constants::MPICH },
+        family: Family::OpenMpi { file_null: handle("mpi_file_null")? },
         status: StatusLayout { source: 0, len: 6, ignore: 0 },
         comm_null: handle("mpi_comm_null")?,
         comm_world: handle("mpi_comm_world")?,

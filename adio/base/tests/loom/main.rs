@@ -1,9 +1,9 @@
 //! Runs the inbox and the doorbell under loom, which tries the interleavings of their threads and
 //! the reorderings of their memory accesses. A lost wake-up shows as a deadlock.
 
-#[path = "../../src/shm/doorbell.rs"]
+#[path = "../../src/mailbox/doorbell.rs"]
 mod doorbell;
-#[path = "../../src/shm/queue.rs"]
+#[path = "../../src/mailbox/queue.rs"]
 mod queue;
 mod sync;
 

@@ -15,7 +15,7 @@ pub use wait::{Caller, nudge_host};
 
 use crate::{
     abi::Handle,
-    init,
+    environment,
     mpi::{mpi, result},
 };
 
@@ -105,7 +105,7 @@ impl Comm for Channel {
     }
 
     fn is_concurrent(&self) -> bool {
-        init::is_concurrent()
+        environment::is_concurrent()
     }
 }
 

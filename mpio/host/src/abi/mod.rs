@@ -7,7 +7,6 @@ mod standard;
 use std::ffi::c_int;
 
 use mpio_base::Class;
-use mpio_file_abi::Constants;
 
 use crate::library::Library;
 
@@ -30,10 +29,18 @@ pub struct StatusLayout {
     pub ignore: usize,
 }
 
+/// The binary interfaces that mpio knows.
+#[derive(Clone, Copy)]
+pub enum Family {
+    Mpich,
+    OpenMpi { file_null: Handle },
+    Standard,
+}
+
 pub struct Abi {
     /// Whether handles are `int`s.
     pub is_narrow: bool,
-    pub files: Constants,
+    pub family: Family,
     pub status: StatusLayout,
     pub comm_null: Handle,
     pub comm_world: Handle,

@@ -15,13 +15,13 @@ use std::{
 };
 
 use mpio_base::{Bell, Lane, Progress, Result};
-use mpio_core::{Doorbell, Patience, Seat};
+use mpio_base::{Patience, Seat, mailbox::doorbell::Doorbell};
 use parking_lot::Mutex;
 
 use super::{link, post::POST};
 use crate::{
     abi::{Handle, Status},
-    init,
+    environment,
     mpi::{mpi, result},
 };
 
@@ -98,7 +98,7 @@ pub fn after_sending() {
 }
 
 fn may_call_host() -> bool {
-    !IS_BACKGROUND.get() || init::is_concurrent()
+    !IS_BACKGROUND.get() || environment::is_concurrent()
 }
 
 /// Says whether a message between nodes moved.
@@ -108,7 +108,7 @@ pub fn poll_links() -> bool {
 
 /// What the progress thread could help on its way.
 fn has_unsent() -> bool {
-    POST.has_backlog() || (link::has_unsent() && init::is_concurrent())
+    POST.has_backlog() || (link::has_unsent() && environment::is_concurrent())
 }
 
 /// This thread may now go back to the program, while a receiver waits for the rest of a message.
@@ -132,7 +132,7 @@ pub fn nudge_host() {
     }
     let Some(mut nudge) = NUDGE.try_lock() else { return };
     let request = nudge.get_or_insert_with(|| {
-        let cancel = crate::request::cancel;
+        let cancel = crate::mpi::no_cancel;
         // SAFETY: the functions use no state.
         mpi().insist(result(|it| unsafe {
             mpi().grequest_start(query, free, cancel, ptr::null(), it)
