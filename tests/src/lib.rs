@@ -9,12 +9,14 @@
 //! assert!(outcome.path("data").exists());
 //! ```
 
+mod directives;
 mod job;
 mod mpi;
 mod places;
 mod program;
 mod setup;
 
+pub use directives::{directive, job_sizes, runs_on};
 pub use job::{Job, Outcome, Running};
 pub use mpi::{Host, Mpi};
 pub use places::{command, mpio, peer, scratch, source};

@@ -5,10 +5,10 @@
 //! optionally `// on: core stripe` or `// not on: nfs` for some of the folder's setups only. The jobs
 //! of programs that say `// large:`, with the reason, run one at a time.
 
-use std::{fs, path::Path, process::ExitCode, sync::Mutex};
+use std::{path::Path, process::ExitCode, sync::Mutex};
 
 use libtest_mimic::{Arguments, Trial};
-use mpio_tests::{Mpi, Setup, files_in, source};
+use mpio_tests::{Mpi, Setup, directive, files_in, job_sizes, runs_on, source};
 
 /// Programs that do I/O. They end with `finish()`, and run on every setup.
 const IO_FOLDERS: &[&str] = &["cases", "file", "faults"];
@@ -27,25 +27,15 @@ fn main() -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-/// The words of the comment line that starts with `name`.
-fn directive<'a>(text: &'a str, name: &str) -> Option<Vec<&'a str>> {
-    let start = format!("// {name}:");
-    Some(text.lines().find_map(|line| line.strip_prefix(&start))?.split_whitespace().collect())
-}
-
 fn trials_of(folder: &str, path: &Path, does_io: bool) -> Vec<Trial> {
-    let text = fs::read_to_string(path).unwrap();
-    let sizes = directive(&text, "ranks").unwrap_or_else(|| panic!("no `// ranks:` in {path:?}"));
-    let (only, except) = (directive(&text, "on"), directive(&text, "not on").unwrap_or_default());
     let mut setups = if does_io { Setup::all() } else { vec![Setup::CORE] };
     if folder == "cases" && cfg!(feature = "peers") {
         setups.push(Setup::VALGRIND);
     }
-    setups.retain(|setup| only.as_ref().is_none_or(|only| only.contains(&setup.name)));
-    setups.retain(|setup| !except.contains(&setup.name));
+    setups.retain(|setup| runs_on(path, setup.name));
 
     static LARGE: Mutex<()> = Mutex::new(());
-    let is_large = directive(&text, "large").is_some();
+    let is_large = directive(path, "large").is_some();
     let program = path.file_stem().unwrap().display();
     let trial = |setup: Setup, ranks: usize| {
         let path = path.to_owned();
@@ -60,7 +50,7 @@ fn trials_of(folder: &str, path: &Path, does_io: bool) -> Vec<Trial> {
             Ok(())
         })
     };
-    let sizes: Vec<usize> = sizes.iter().map(|ranks| ranks.parse().unwrap()).collect();
+    let sizes = job_sizes(path);
     setups.into_iter().flat_map(|setup| sizes.iter().map(move |&n| trial(setup, n))).collect()
 }
 

@@ -1,0 +1,104 @@
+//! Jobs across the nodes of `beds/cluster`, in folders of its GlusterFS volume.
+
+use std::{env, fs, os::unix::process::CommandExt, process::Command};
+
+use libtest_mimic::Trial;
+use mpio_tests::{Host, Job, Mpi, Program, directive, files_in, job_sizes, mpio, runs_on, source};
+use tempfile::TempDir;
+
+use crate::two_clients;
+
+const HOSTS: [(&str, Host); 2] = [("mpich", Host::Mpich), ("openmpi", Host::OpenMpi)];
+/// The variables that name the mount without caches, and the one with them.
+const COHERENT: &str = "CLUSTER_DIR";
+const CACHED: &str = "CLUSTER_CACHED_DIR";
+
+/// Starts the cluster, and this program again on its head.
+pub fn restart_inside() -> ! {
+    let mut cluster = Command::new(source("beds/cluster"));
+    cluster.arg("--cached").arg(env::current_exe().unwrap()).args(env::args_os().skip(1));
+    // Cargo could download nothing from inside.
+    let error = cluster.env("MPIO_BIN", mpio().parent().unwrap()).exec();
+    panic!("the cluster does not start: {error}")
+}
+
+fn folder_on(mount: &str) -> TempDir {
+    TempDir::new_in(env::var_os(mount).unwrap()).expect("the volume is writable")
+}
+
+/// A job whose ranks are divided between the two nodes.
+fn job(host: Host, program: &Program, ranks: usize, mount: &str) -> Job {
+    let option = if host == Host::OpenMpi { "--host" } else { "-hosts" };
+    let nodes = format!("node0:{0},node1:{0}", ranks.div_ceil(2));
+    let launcher =
+        Job::plain(host.tool("mpiexec")).args([option, &nodes, "-n", &ranks.to_string()]);
+    launcher.arg(mpio()).arg("over").arg(&program.path).in_folder(folder_on(mount)).seconds(300)
+}
+
+fn trial(name: String, job: impl FnOnce() -> Job + Send + 'static) -> Trial {
+    Trial::test(format!("cluster::{name}"), move || {
+        job().run().expect_mpio();
+        Ok(())
+    })
+}
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for (place, (setup, host)) in HOSTS.into_iter().enumerate() {
+        let mpi = Mpi::Over(host);
+        // The volume is in memory, so it has no room for the large cases.
+        let paths = files_in(&source("cases"), &["c"]).into_iter();
+        for path in paths.filter(|path| runs_on(path, setup) && directive(path, "large").is_none())
+        {
+            for ranks in job_sizes(&path) {
+                let name =
+                    format!("cases::{}::{setup}::{ranks}", path.file_stem().unwrap().display());
+                let path = path.clone();
+                trials.push(trial(name, move || job(host, &mpi.compile(path), ranks, COHERENT)));
+            }
+        }
+        for (ranks, cases) in [(2, 30), (3, 10)] {
+            let arguments =
+                [5_000_000 + 10_000 * (10 * place + ranks), cases].map(|n| n.to_string());
+            trials.push(trial(format!("model::{setup}::{ranks}"), move || {
+                job(host, &mpi.compile("model"), ranks, COHERENT).args(arguments)
+            }));
+        }
+    }
+    for (setup, mount) in [("coherent", COHERENT), ("cached", CACHED)] {
+        for case in two_clients::cases() {
+            trials.push(trial(format!("two-clients::{}::{setup}", case.name), move || {
+                let program = Mpi::Over(Host::Mpich).compile(case.source);
+                job(Host::Mpich, &program, 2, mount).args(case.variant)
+            }));
+        }
+    }
+    trials.push(Trial::test("cluster::slurm", || {
+        a_batch_job_writes_the_right_file();
+        Ok(())
+    }));
+    trials
+}
+
+/// The script has the form that `docs/cluster.md` gives.
+fn a_batch_job_writes_the_right_file() {
+    let program = Mpi::Over(Host::Mpich).compile("staged/write_counting.c");
+    let script = format!(
+        "#!/bin/sh\n\
+         #SBATCH --nodes=2 --ntasks-per-node=2\n\
+         export MPIO_HINTS=\"striping_factor=16;striping_unit=4m\"\n\
+         srun --mpi=pmi2 {:?} over {:?} out.dat\n",
+        mpio(),
+        program.path
+    );
+    let batch =
+        Job::plain(source("beds/slurm")).args(["sbatch", "--wait", "--output=log", "job.sh"]);
+    let outcome = batch.in_folder(folder_on(COHERENT)).file("job.sh", script).seconds(300).run();
+    let log = fs::read_to_string(outcome.path("log")).unwrap_or_default();
+    assert!(outcome.status.success(), "{outcome}{log}");
+    for line in ["rank 0 on node0", "rank 3 on node1", "driver: posix"] {
+        assert!(log.contains(line), "no {line:?} in:\n{log}");
+    }
+    let counting: Vec<u8> = (0..4 << 16).flat_map(i32::to_ne_bytes).collect();
+    assert!(fs::read(outcome.path("out.dat")).unwrap() == counting, "the file is wrong");
+}
