@@ -33,6 +33,13 @@ pub fn enter<R: Raise>(
 ///   type: `c_int` in the plain form, and `i64` in the large-count form.
 /// - `fn x(arguments) -> Type { body }` returns what the body does, which must not panic.
 ///
+/// The signature also says how much memory lies behind a pointer, so the body needs no `unsafe`:
+///
+/// - `values: In<T> [len]` reaches the body as `values.with_len(len)`, an [`Array`](crate::Array).
+///   An [`Out`](crate::Out) becomes an [`OutArray`](crate::OutArray) in the same way.
+/// - `buffer: Type {count, datatype}` reaches it as `buffer.with_shape((count, datatype))`. The
+///   expressions in braces can name arrays.
+///
 /// ```
 /// # use std::ffi::c_int;
 /// # use mpio_file_abi::{Out, Raise, export};
@@ -82,12 +89,25 @@ macro_rules! export {
         });
     };
     (@form $suffix:literal $(#[$meta:meta])* $name:ident
-        ($($argument:ident: $type:ty),* $(,)?) -> $output:ty $body:block
+        ($($argument:ident: $type:ty $([$len:expr])? $({$($shape:expr),+})?),* $(,)?)
+        -> $output:ty $body:block
     ) => {
         $(#[$meta])*
-        #[allow(clippy::too_many_arguments)]
+        #[allow(clippy::too_many_arguments, unused_braces)]
         #[inline(never)]
-        extern "C" fn body($($argument: $type),*) -> $output $body
+        extern "C" fn body($($argument: $type),*) -> $output {
+            $($(
+                let len = $len;
+                // SAFETY: the MPI standard obliges the caller to pass this many elements.
+                let $argument = unsafe { $argument.with_len(len) };
+            )?)*
+            $($(
+                let shape = ($($shape),+);
+                // SAFETY: the MPI standard obliges the caller to pass a buffer of this shape.
+                let $argument = unsafe { $argument.with_shape(shape) };
+            )?)*
+            $body
+        }
 
         #[unsafe(export_name = concat!("MPI_", stringify!($name), $suffix))]
         extern "C" fn plain($($argument: $type),*) -> $output {

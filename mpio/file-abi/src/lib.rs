@@ -13,4 +13,4 @@ pub use file::{FileHandle, Files, handler::OnFile};
 pub use guard::guard;
 pub use handle::Table;
 pub use host::{Constants, Done, HandlerFunction, Host};
-pub use pointer::{In, Out, Text, length};
+pub use pointer::{Array, In, Out, OutArray, Text, length};

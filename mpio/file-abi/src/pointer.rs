@@ -11,15 +11,23 @@ use std::{
 
 use mpio_base::{Class, Error, Result, ensure};
 
-/// An array that the call reads.
+/// The start of an array that the call reads.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct In<T>(*const T);
 
-/// A variable or an array that the call writes, and may read first.
+/// A variable, or the start of an array, that the call writes and may read first.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Out<T>(*mut T);
+
+/// An [`In`] with its length. The call may not need it, so it is checked only when it is used.
+#[derive(Clone, Copy)]
+pub struct Array<T>(*const T, i64);
+
+/// An [`Out`] with its length.
+#[derive(Clone, Copy)]
+pub struct OutArray<T>(*mut T, usize);
 
 /// A string that the call reads.
 #[derive(Clone, Copy)]
@@ -39,16 +47,23 @@ fn check<T>(pointer: *const T) -> Result<()> {
 }
 
 impl<T> In<T> {
-    /// The elements, given the count that the caller passed with them.
-    pub fn slice(&self, count: impl Into<i64>) -> Result<&[T]> {
-        let len = length(count)?;
+    /// # Safety
+    /// The pointer is null, or points to `len` elements until the call returns.
+    pub unsafe fn with_len(self, len: impl Into<i64>) -> Array<T> {
+        Array(self.0, len.into())
+    }
+}
+
+impl<T> Array<T> {
+    pub fn get(&self) -> Result<&[T]> {
+        let len = length(self.1)?;
         if len == 0 {
             return Ok(&[]);
         }
         check(self.0)?;
         ensure!(self.0.is_aligned(), Arg, "an array argument is not aligned");
         ensure!(len <= isize::MAX as usize / size_of::<T>(), Count, "the count {len} is too large");
-        // SAFETY: the caller of the entry point passed this many elements.
+        // SAFETY: the caller of `with_len` promised this many elements.
         Ok(unsafe { slice::from_raw_parts(self.0, len) })
     }
 }
@@ -74,9 +89,12 @@ impl<T: Copy> Out<T> {
         check(self.0)
     }
 
-    /// The element at an index below the count that the caller passed. Null stays null.
-    pub fn at(self, index: usize) -> Self {
-        if self.0.is_null() { self } else { Self(self.0.wrapping_add(index)) }
+    /// A negative length counts as zero.
+    ///
+    /// # Safety
+    /// The pointer is null, or points to `len` elements until the call returns.
+    pub unsafe fn with_len(self, len: impl TryInto<usize>) -> OutArray<T> {
+        OutArray(self.0, len.try_into().unwrap_or(0))
     }
 
     pub fn get(self) -> Result<T> {
@@ -97,20 +115,38 @@ impl<T: Copy> Out<T> {
         let too_large = |_| Error::new(Class::ValueTooLarge, "a result does not fit its argument");
         self.set(value.try_into().map_err(too_large)?)
     }
+}
 
-    /// Sets the first elements of an array that has room for them.
-    pub fn fill(self, values: impl IntoIterator<Item = T>) -> Result<()> {
-        values.into_iter().enumerate().try_for_each(|(index, value)| self.at(index).set(value))
+impl<T: Copy> OutArray<T> {
+    pub fn room(self) -> usize {
+        self.1
+    }
+
+    /// One element. Those of a null array are null, and fail when they are used.
+    pub fn at(self, index: usize) -> Out<T> {
+        assert!(index < self.1, "index {index} is outside an array argument");
+        Out(if self.0.is_null() { self.0 } else { self.0.wrapping_add(index) })
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Out<T>> {
+        (0..self.1).map(move |index| self.at(index))
+    }
+
+    /// Sets the first elements. If the values do not fit, it sets none.
+    pub fn fill(self, values: impl ExactSizeIterator<Item = T>) -> Result<()> {
+        let (len, room) = (values.len(), self.1);
+        ensure!(len <= room, Arg, "there are {len} values for an array of {room}");
+        self.iter().zip(values).try_for_each(|(element, value)| element.set(value))
     }
 }
 
-impl Out<c_char> {
-    /// Writes as much of `text` as fits `room` bytes with its terminator, and gives that length.
-    pub fn set_text(self, text: impl AsRef<[u8]>, room: usize) -> Result<usize> {
+impl OutArray<c_char> {
+    /// Writes as much of `text` as fits with a terminator, and returns that length.
+    pub fn set_text(self, text: impl AsRef<[u8]>) -> Result<usize> {
         let text = text.as_ref();
-        let len = text.len().min(room.saturating_sub(1));
-        self.fill(text[..len].iter().chain(&[0]).take(room).map(|&byte| byte as c_char))?;
-        Ok(len)
+        let len = text.len().min(self.1.saturating_sub(1));
+        let mut bytes = self.iter().zip(text[..len].iter().chain(&[0]));
+        bytes.try_for_each(|(element, &byte)| element.set(byte as c_char)).map(|()| len)
     }
 }
 

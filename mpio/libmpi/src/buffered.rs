@@ -5,7 +5,7 @@ use mpio_core::{Request as Operation, Span};
 use mpio_file_abi::{Out, export, length};
 use parking_lot::Mutex;
 
-use crate::{attribute::Opaque, errhandler::Anywhere};
+use crate::{constants::Opaque, errhandler::NoObject, process::process};
 
 const OVERHEAD: usize = 96;
 /// `MPI_BUFFER_AUTOMATIC`.
@@ -16,13 +16,13 @@ static ATTACHED: Mutex<Option<Attached>> = Mutex::new(None);
 struct Attached {
     address: Opaque,
     size: usize,
-    /// With the room that each takes.
+    /// The unfinished sends, each with the bytes that it takes of the buffer.
     sends: Vec<(Operation, usize)>,
 }
 
 /// Sends a copy of `bytes` with `start`.
 pub fn send(bytes: &Span, start: impl FnOnce(&Span) -> Operation) -> Result<()> {
-    crate::environment::process()?.poll();
+    process()?.poll();
     let mut attached = ATTACHED.lock();
     let Attached { address, size, sends } = attached.as_mut().ok_or_else(missing)?;
     sends.retain(|(send, _)| !send.is_done());
@@ -49,7 +49,7 @@ fn flush() -> Result<()> {
 }
 
 export! {
-    fn Buffer_attach<Count>(buffer: Opaque, size: Count) [Anywhere] {
+    fn Buffer_attach<Count>(buffer: Opaque, size: Count) [NoObject] {
         let size = if buffer == AUTOMATIC { 0 } else { length(size)? };
         let mut attached = ATTACHED.lock();
         ensure!(attached.is_none(), Buffer, "a buffer is already attached");
@@ -58,7 +58,7 @@ export! {
     }
 
     /// Libraries detach to learn whether the program has a buffer, so having none is no error.
-    fn Buffer_detach<Count>(buffer_addr: Out<Opaque>, size: Out<Count>) [Anywhere] {
+    fn Buffer_detach<Count>(buffer_addr: Out<Opaque>, size: Out<Count>) [NoObject] {
         let found = ATTACHED.lock().as_ref().map(|attached| (attached.address, attached.size));
         let (address, len) = found.unwrap_or_default();
         buffer_addr.set(address).and(size.fit(len))?;
@@ -69,5 +69,5 @@ export! {
         Ok(())
     }
 
-    fn Buffer_flush() [Anywhere] { flush() }
+    fn Buffer_flush() [NoObject] { flush() }
 }

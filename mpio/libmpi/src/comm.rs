@@ -12,16 +12,15 @@ use std::{
 use mpio_base::{Class, Error, Result, ensure};
 use mpio_core::{Communicator, Process};
 use mpio_file_abi::{Out, Raise, Table, export};
-use parking_lot::Mutex;
 
 use crate::{
-    attribute::{Labels, Opaque},
-    constants::{self, ANY_SOURCE, CONGRUENT, IDENT, PROC_NULL, UNDEFINED},
-    environment,
-    errhandler::{Anywhere, Handler, HandlerFunction, Kind, Subject, raise},
+    attribute::Attributes,
+    constants::{self, ANY_SOURCE, CONGRUENT, IDENT, Opaque, PROC_NULL, UNDEFINED},
+    errhandler::{ErrorTarget, HandlerSlot, Kind, NoObject, PREDEFINED_SLOTS, raise},
     error::LAST_USED_CODE,
     group,
-    handle::{Comm, Errhandler, Group, Info, Request, prefix},
+    handle::{Comm, Group, Info, Request, prefix},
+    process::process,
     topology::Grid,
 };
 
@@ -39,16 +38,20 @@ static UNIVERSE_SIZE: AtomicI32 = AtomicI32::new(1);
 pub struct CommObject {
     pub core: Communicator,
     pub grid: Option<Grid>,
-    pub labels: Labels,
-    handle: AtomicI32,
-    /// `None` is fatal, and says that the program has not chosen.
-    handler: Mutex<Option<Handler>>,
+    pub attributes: Attributes,
+    pub errors: Arc<HandlerSlot>,
 }
 
 pub fn start(process: &Process) {
     let predefined = |core, name, handle: Comm| {
-        let (labels, handle) = (Labels::new(Kind::Comm, name), handle.0.into());
-        Arc::new(CommObject { core, grid: None, labels, handle, handler: Mutex::default() })
+        let errors = Arc::clone(&PREDEFINED_SLOTS[usize::from(handle == SELF)]);
+        errors.object.store(handle.0, Ordering::Relaxed);
+        Arc::new(CommObject {
+            core,
+            grid: None,
+            attributes: Attributes::new(Kind::Comm, name),
+            errors,
+        })
     };
     UNIVERSE_SIZE.store(process.world().size() as c_int, Ordering::Relaxed);
     PREDEFINED.get_or_init(|| {
@@ -58,24 +61,22 @@ pub fn start(process: &Process) {
 }
 
 pub fn delete_predefined_attributes() -> Result<()> {
-    [SELF, WORLD].into_iter().try_for_each(|comm| comm.get()?.labels.clear(comm.0))
-}
-
-/// Errors without an object go to `MPI_COMM_SELF`. Before MPI 4 they went to `MPI_COMM_WORLD`, and
-/// still do for a program that has set no handler on the former.
-pub fn for_other_errors() -> Option<&'static CommObject> {
-    let [world, alone] = PREDEFINED.get()?;
-    Some(if alone.handler.lock().is_some() { alone } else { world })
+    [SELF, WORLD].into_iter().try_for_each(|comm| comm.get()?.attributes.clear(comm.0))
 }
 
 impl Comm {
     #[inline]
     pub fn get(self) -> Result<Cow<'static, Arc<CommObject>>> {
-        environment::process()?;
+        process()?;
         match (self, PREDEFINED.get()) {
             (WORLD, Some([comm, _])) | (SELF, Some([_, comm])) => Ok(Cow::Borrowed(comm)),
             _ => COMMS.get(self.0).map(Cow::Owned),
         }
+    }
+
+    /// The length of an array with an element for each rank. It is 0 if the handle is invalid.
+    pub fn ranks(self) -> i64 {
+        self.get().map_or(0, |comm| comm.core.size() as i64)
     }
 
     /// Gives the program the communicator that `make` derives from this one, or the null handle.
@@ -88,10 +89,16 @@ impl Comm {
         let parent = self.get()?;
         result.set(Self::NULL)?;
         let Some(core) = make(&parent.core)? else { return Ok(()) };
-        let (labels, handler) = (Labels::new(Kind::Comm, ""), parent.handler.lock().clone().into());
-        let comm = Arc::new(CommObject { core, grid, labels, handle: 0.into(), handler });
-        let handle = COMMS.insert(Arc::clone(&comm))?;
-        comm.handle.store(handle, Ordering::Relaxed);
+        let handler = parent.errors.handler.lock().clone().into();
+        let errors = Arc::new(HandlerSlot { object: 0.into(), handler });
+        let attributes = Attributes::new(Kind::Comm, "");
+        let handle = COMMS.insert(Arc::new(CommObject {
+            core,
+            grid,
+            attributes,
+            errors: errors.clone(),
+        }))?;
+        errors.object.store(handle, Ordering::Relaxed);
         result.set(Self(handle))
     }
 
@@ -100,33 +107,19 @@ impl Comm {
         info.check()?;
         self.derive(result, parent.grid.clone(), |core| Ok(Some(core.duplicate())))?;
         parent
-            .labels
-            .copy_to(self.0, &result.get()?.get()?.labels)
+            .attributes
+            .copy_to(self.0, &result.get()?.get()?.attributes)
             .or_else(|error| free(result).and(Err(error)))
     }
 
     fn start_duplicate(self, info: Info, result: Out<Comm>, request: Out<Request>) -> Result<()> {
-        Request::start(request, self.get()?.into_owned(), || {
+        Request::start(request, self.get()?.errors.clone(), || {
             self.duplicate(info, result).map(|()| mpio_core::Request::DONE)
         })
-    }
-
-    fn set_handler(self, errhandler: Errhandler) -> Result<()> {
-        *self.get()?.handler.lock() = Some(errhandler.get(Kind::Comm)?);
-        Ok(())
-    }
-
-    fn get_handler(self, result: Out<Errhandler>) -> Result<()> {
-        result.check()?;
-        result.set(self.get()?.handler().hand_out()?)
     }
 }
 
 impl CommObject {
-    fn handler(&self) -> Handler {
-        self.handler.lock().clone().unwrap_or(Handler::FATAL)
-    }
-
     /// A rank that may be `MPI_PROC_NULL`.
     #[inline]
     pub fn peer(&self, rank: c_int) -> Result<Option<usize>> {
@@ -148,24 +141,18 @@ impl CommObject {
     }
 }
 
-impl Subject for CommObject {
-    fn report(&self, code: c_int, cause: c_int) -> c_int {
-        self.handler().invoke(self.handle.load(Ordering::Relaxed), code, cause)
-    }
-}
-
 impl Raise for Comm {
     type Error = Error;
 
     fn raise(self, call: &'static str, error: Error) -> c_int {
-        raise(self.get().ok().as_ref().map(|comm| &***comm as _), call, &error)
+        raise(self.get().ok().as_ref().map(|comm| &*comm.errors as _), call, &error)
     }
 }
 
 fn free(comm: Out<Comm>) -> Result<()> {
     let handle = comm.get()?;
     ensure!(handle != WORLD && handle != SELF, Comm, "a predefined communicator cannot be freed");
-    handle.get()?.labels.clear(handle.0)?;
+    handle.get()?.attributes.clear(handle.0)?;
     COMMS.remove(handle.0)?;
     comm.set(Comm::NULL)
 }
@@ -229,33 +216,14 @@ export! {
     fn Comm_free(comm: Out<Comm>) [comm.get().unwrap_or(Comm::NULL)] { free(comm) }
     fn Comm_disconnect(comm: Out<Comm>) [comm.get().unwrap_or(Comm::NULL)] { free(comm) }
     fn Comm_test_inter(comm: Comm, flag: Out<c_int>) [comm] { comm.get().and_then(|_| flag.set(0)) }
-    fn Comm_get_parent(parent: Out<Comm>) [Anywhere] { parent.set(Comm::NULL) }
+    fn Comm_get_parent(parent: Out<Comm>) [NoObject] { parent.set(Comm::NULL) }
     fn Comm_set_info(comm: Comm, info: Info) [comm] { comm.get().and(info.check()) }
 
     fn Comm_get_info(comm: Comm, info_used: Out<Info>) [comm] {
         comm.get().and_then(|_| Info::empty(info_used))
     }
 
-    fn Comm_create_errhandler(function: HandlerFunction, errhandler: Out<Errhandler>) [Anywhere] {
-        Errhandler::create(Kind::Comm, function, errhandler)
-    }
-
-    fn Errhandler_create(function: HandlerFunction, errhandler: Out<Errhandler>) [Anywhere] {
-        Errhandler::create(Kind::Comm, function, errhandler)
-    }
-
-    fn Comm_set_errhandler(comm: Comm, errhandler: Errhandler) [comm] {
-        comm.set_handler(errhandler)
-    }
-    fn Errhandler_set(comm: Comm, errhandler: Errhandler) [comm] { comm.set_handler(errhandler) }
-    fn Comm_get_errhandler(comm: Comm, errhandler: Out<Errhandler>) [comm] {
-        comm.get_handler(errhandler)
-    }
-    fn Errhandler_get(comm: Comm, errhandler: Out<Errhandler>) [comm] {
-        comm.get_handler(errhandler)
-    }
-
     fn Comm_call_errhandler(comm: Comm, errorcode: c_int) [comm] {
-        comm.get().map(|comm| comm.report(errorcode, errorcode)).map(drop)
+        comm.get().map(|comm| comm.errors.report(errorcode, errorcode)).map(drop)
     }
 }

@@ -4,16 +4,16 @@ use std::ffi::c_int;
 
 use mpio_base::{Class, Error};
 use mpio_core::Request as Operation;
-use mpio_file_abi::{Out, Raise, export, length};
+use mpio_file_abi::{Out, OutArray, Raise, export, length};
 
 use crate::{
     constants::UNDEFINED,
-    environment::process,
-    errhandler::{Anywhere, Subject},
+    errhandler::{ErrorTarget, NoObject},
     error::class_number,
     handle::Request,
-    request::Ending,
-    status::{Status, StatusOut},
+    process::process,
+    request::Completion,
+    status::{Status, StatusOut, Statuses},
 };
 
 type Result<T = ()> = std::result::Result<T, Failure>;
@@ -26,7 +26,7 @@ const INSPECT: &str = "MPI_Request_get_status";
 enum Failure {
     Call(Error),
     /// An operation failed, and the call returns this code.
-    Operation(Ending, c_int),
+    Operation(Completion, c_int),
 }
 
 impl From<Error> for Failure {
@@ -43,10 +43,11 @@ impl Raise for Owner {
 
     fn raise(self, call: &'static str, failure: Failure) -> c_int {
         match failure {
-            Failure::Call(error) => Anywhere.raise(call, error),
-            Failure::Operation(Ending { status, subject }, code) => {
-                subject.as_deref().unwrap_or(&Anywhere as &dyn Subject).report(code, status.error)
-            }
+            Failure::Call(error) => NoObject.raise(call, error),
+            Failure::Operation(Completion { status, error_target }, code) => error_target
+                .as_deref()
+                .unwrap_or(&NoObject as &dyn ErrorTarget)
+                .report(code, status.error),
         }
     }
 }
@@ -76,7 +77,7 @@ impl Mode {
     }
 
     #[inline]
-    fn end(self, request: Out<Request>) -> Result<Ending> {
+    fn end(self, request: Out<Request>) -> Result<Completion> {
         Ok(match self {
             Self::Wait => Request::retire(request, "MPI_Wait"),
             Self::Test => Request::retire(request, "MPI_Test"),
@@ -90,7 +91,7 @@ impl Mode {
         request: Request,
         status: StatusOut,
         flag: Option<Out<c_int>>,
-        end: impl FnOnce() -> Result<Ending>,
+        end: impl FnOnce() -> Result<Completion>,
     ) -> Result {
         status.check()?;
         let operation = request.operation()?;
@@ -126,23 +127,23 @@ impl Mode {
         self,
         list: List,
         count: Out<c_int>,
-        indices: Out<c_int>,
-        statuses: StatusOut,
+        indices: OutArray<c_int>,
+        statuses: Statuses,
     ) -> Result {
         count.set(UNDEFINED)?;
         if list.is_idle() {
             return Ok(());
         }
-        statuses.check().and(indices.check())?;
+        statuses.at(0).check().and(indices.at(0).check())?;
         self.reach(|| list.done().next().is_some())?;
         let done: Vec<_> = list.done().collect();
         count.fit(done.len()).and(indices.fill(done.iter().map(|&index| index as c_int)))?;
         self.conclude_many(&list, done.into_iter(), statuses)
     }
 
-    fn all(self, list: List, flag: Option<Out<c_int>>, statuses: StatusOut) -> Result {
+    fn all(self, list: List, flag: Option<Out<c_int>>, statuses: Statuses) -> Result {
         if !list.operations.is_empty() {
-            statuses.check()?;
+            statuses.at(0).check()?;
         }
         let mut pending = list.operations.iter().flatten().peekable();
         let is_done = self.reach(|| {
@@ -157,21 +158,22 @@ impl Mode {
         self,
         list: &List,
         indices: impl Iterator<Item = usize>,
-        statuses: StatusOut,
+        statuses: Statuses,
     ) -> Result {
         let mut failed = None;
         for (place, index) in indices.enumerate() {
-            let ending = list.operations[index]
+            let completion = list.operations[index]
                 .as_ref()
                 .map(|_| self.end(list.handles.at(index)))
                 .transpose()?;
-            statuses
-                .at(place)
-                .set_with_error(ending.as_ref().map_or(Status::EMPTY, |ending| ending.status))?;
-            failed = failed.or(ending.filter(|ending| ending.status.error != 0));
+            statuses.at(place).set_with_error(
+                completion.as_ref().map_or(Status::EMPTY, |completion| completion.status),
+            )?;
+            failed = failed.or(completion.filter(|completion| completion.status.error != 0));
         }
-        failed
-            .map_or(Ok(()), |ending| Err(Failure::Operation(ending, class_number(Class::InStatus))))
+        failed.map_or(Ok(()), |completion| {
+            Err(Failure::Operation(completion, class_number(Class::InStatus)))
+        })
     }
 }
 
@@ -180,23 +182,24 @@ fn set_flag(flag: Option<Out<c_int>>, value: bool) -> mpio_base::Result<()> {
 }
 
 #[inline]
-fn conclude(ending: Ending, status: StatusOut) -> Result {
-    status.set(ending.status)?;
-    match ending.status.error {
+fn conclude(completion: Completion, status: StatusOut) -> Result {
+    status.set(completion.status)?;
+    match completion.status.error {
         0 => Ok(()),
-        code => Err(Failure::Operation(ending, code)),
+        code => Err(Failure::Operation(completion, code)),
     }
 }
 
 struct List {
-    handles: Out<Request>,
+    handles: OutArray<Request>,
     /// `None` for a request that is null or inactive.
     operations: Vec<Option<Operation>>,
 }
 
 impl List {
-    fn new(count: c_int, handles: Out<Request>) -> Result<Self> {
-        let operations = (0..length(count)?).map(|index| handles.at(index).get()?.operation());
+    fn new(count: c_int, handles: OutArray<Request>) -> Result<Self> {
+        length(count)?;
+        let operations = handles.iter().map(|handle| handle.get()?.operation());
         Ok(Self { handles, operations: operations.collect::<mpio_base::Result<_>>()? })
     }
 
@@ -223,56 +226,59 @@ export! {
         Mode::Inspect.one(request, status, Some(flag), || Ok(request.inspect(INSPECT)?))
     }
 
-    fn Waitany(count: c_int, requests: Out<Request>, index: Out<c_int>, status: StatusOut) [Owner] {
+    fn Waitany(
+        count: c_int, requests: Out<Request> [count], index: Out<c_int>, status: StatusOut,
+    ) [Owner] {
         Mode::Wait.any(List::new(count, requests)?, index, None, status)
     }
 
     fn Testany(
-        count: c_int, requests: Out<Request>, index: Out<c_int>, flag: Out<c_int>,
+        count: c_int, requests: Out<Request> [count], index: Out<c_int>, flag: Out<c_int>,
         status: StatusOut,
     ) [Owner] {
         Mode::Test.any(List::new(count, requests)?, index, Some(flag), status)
     }
 
     fn Request_get_status_any(
-        count: c_int, requests: RequestsIn, index: Out<c_int>, flag: Out<c_int>, status: StatusOut,
+        count: c_int, requests: RequestsIn [count], index: Out<c_int>, flag: Out<c_int>,
+        status: StatusOut,
     ) [Owner] {
         Mode::Inspect.any(List::new(count, requests)?, index, Some(flag), status)
     }
 
     fn Waitsome(
-        incount: c_int, requests: Out<Request>, outcount: Out<c_int>, indices: Out<c_int>,
-        statuses: StatusOut,
+        incount: c_int, requests: Out<Request> [incount], outcount: Out<c_int>,
+        indices: Out<c_int> [incount], statuses: StatusOut [incount],
     ) [Owner] {
         Mode::Wait.some(List::new(incount, requests)?, outcount, indices, statuses)
     }
 
     fn Testsome(
-        incount: c_int, requests: Out<Request>, outcount: Out<c_int>, indices: Out<c_int>,
-        statuses: StatusOut,
+        incount: c_int, requests: Out<Request> [incount], outcount: Out<c_int>,
+        indices: Out<c_int> [incount], statuses: StatusOut [incount],
     ) [Owner] {
         Mode::Test.some(List::new(incount, requests)?, outcount, indices, statuses)
     }
 
     fn Request_get_status_some(
-        incount: c_int, requests: RequestsIn, outcount: Out<c_int>, indices: Out<c_int>,
-        statuses: StatusOut,
+        incount: c_int, requests: RequestsIn [incount], outcount: Out<c_int>,
+        indices: Out<c_int> [incount], statuses: StatusOut [incount],
     ) [Owner] {
         Mode::Inspect.some(List::new(incount, requests)?, outcount, indices, statuses)
     }
 
-    fn Waitall(count: c_int, requests: Out<Request>, statuses: StatusOut) [Owner] {
+    fn Waitall(count: c_int, requests: Out<Request> [count], statuses: StatusOut [count]) [Owner] {
         Mode::Wait.all(List::new(count, requests)?, None, statuses)
     }
 
     fn Testall(
-        count: c_int, requests: Out<Request>, flag: Out<c_int>, statuses: StatusOut,
+        count: c_int, requests: Out<Request> [count], flag: Out<c_int>, statuses: StatusOut [count],
     ) [Owner] {
         Mode::Test.all(List::new(count, requests)?, Some(flag), statuses)
     }
 
     fn Request_get_status_all(
-        count: c_int, requests: RequestsIn, flag: Out<c_int>, statuses: StatusOut,
+        count: c_int, requests: RequestsIn [count], flag: Out<c_int>, statuses: StatusOut [count],
     ) [Owner] {
         Mode::Inspect.all(List::new(count, requests)?, Some(flag), statuses)
     }

@@ -10,11 +10,15 @@ pub type Aint = i64;
 pub type Large = i64;
 /// `MPI_Aint` in a function's plain form, and `MPI_Count` in its large-count form.
 pub type Bytes = i64;
+/// A `void *` that is only stored and passed back.
+pub type Opaque = usize;
 
 pub const UNDEFINED: c_int = -32766;
 pub const PROC_NULL: c_int = -1;
 pub const ANY_SOURCE: c_int = -2;
 pub const ANY_TAG: c_int = -1;
+
+pub const THREAD_MULTIPLE: c_int = 3;
 
 pub const IDENT: c_int = 0;
 pub const CONGRUENT: c_int = 1;

@@ -3,12 +3,12 @@
 use std::ffi::c_int;
 
 use mpio_base::{Class, Error, Result, ensure};
-use mpio_file_abi::{In, Out, export};
+use mpio_file_abi::{Array, In, Out, export};
 use mpio_layout::{ArrayOrder, Constructor, Dimension, Distribution, Integers, Slice, Unit};
 
 use crate::{
     constants::{Aint, Bytes},
-    errhandler::Anywhere,
+    errhandler::NoObject,
     handle::Type,
 };
 
@@ -35,8 +35,8 @@ fn give<C>(constructor: Constructor, result: Out<Type>) -> Result<()> {
     Type::construct(constructor, size_of::<C>() > size_of::<c_int>(), result)
 }
 
-fn list(array: In<impl Integer>, count: impl Integer) -> Result<Integers> {
-    Ok(Integer::keep(array.slice(count)?))
+fn list(array: Array<impl Integer>) -> Result<Integers> {
+    Ok(Integer::keep(array.get()?))
 }
 
 fn choice<T: Copy>(choices: &[(c_int, T)], number: c_int, noun: &str) -> Result<T> {
@@ -61,42 +61,38 @@ fn vector<C: Integer>(
 }
 
 fn indexed<C: Integer>(
-    count: C,
-    lens: In<C>,
-    (displacements, unit): (In<impl Integer>, Unit),
+    lens: Array<C>,
+    (displacements, unit): (Array<impl Integer>, Unit),
     of: Type,
     result: Out<Type>,
 ) -> Result<()> {
-    let (lens, displacements) = (list(lens, count)?, list(displacements, count)?);
+    let (lens, displacements) = (list(lens)?, list(displacements)?);
     give::<C>(Constructor::Indexed { lens, displacements, unit, of: of.datatype()? }, result)
 }
 
 fn blocks<C: Integer>(
-    count: C,
     len: C,
-    (displacements, unit): (In<impl Integer>, Unit),
+    (displacements, unit): (Array<impl Integer>, Unit),
     of: Type,
     result: Out<Type>,
 ) -> Result<()> {
-    let (len, displacements) = (len.into(), list(displacements, count)?);
+    let (len, displacements) = (len.into(), list(displacements)?);
     give::<C>(Constructor::IndexedBlock { len, displacements, unit, of: of.datatype()? }, result)
 }
 
 fn structure<C: Integer>(
-    count: C,
-    lens: In<C>,
-    displacements: In<i64>,
-    types: In<Type>,
+    lens: Array<C>,
+    displacements: Array<i64>,
+    types: Array<Type>,
     result: Out<Type>,
 ) -> Result<()> {
-    let (lens, displacements) = (list(lens, count)?, list(displacements, count)?);
-    let types =
-        types.slice(count)?.iter().map(|member| member.datatype()).collect::<Result<_>>()?;
+    let (lens, displacements) = (list(lens)?, list(displacements)?);
+    let types = types.get()?.iter().map(|member| member.datatype()).collect::<Result<_>>()?;
     give::<C>(Constructor::Struct { lens, displacements, types }, result)
 }
 
 export! {
-    fn Type_contiguous<Count>(count: Count, oldtype: Type, newtype: Out<Type>) [Anywhere] {
+    fn Type_contiguous<Count>(count: Count, oldtype: Type, newtype: Out<Type>) [NoObject] {
         give::<Count>(
             Constructor::Contiguous { count: count.into(), of: oldtype.datatype()? },
             newtype,
@@ -105,69 +101,74 @@ export! {
 
     fn Type_vector<Count>(
         count: Count, blocklength: Count, stride: Count, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
+    ) [NoObject] {
         vector(count, blocklength, (stride.into(), Unit::Extents), oldtype, newtype)
     }
 
     fn Type_create_hvector<Count>(
         count: Count, blocklength: Count, stride: Bytes, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
+    ) [NoObject] {
         vector(count, blocklength, (stride, Unit::Bytes), oldtype, newtype)
     }
 
     fn Type_hvector(
         count: c_int, blocklength: c_int, stride: Aint, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
+    ) [NoObject] {
         vector(count, blocklength, (stride, Unit::Bytes), oldtype, newtype)
     }
 
     fn Type_indexed<Count>(
-        count: Count, blocklengths: In<Count>, displs: In<Count>, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
-        indexed(count, blocklengths, (displs, Unit::Extents), oldtype, newtype)
+        count: Count, blocklengths: In<Count> [count], displs: In<Count> [count], oldtype: Type,
+        newtype: Out<Type>,
+    ) [NoObject] {
+        indexed(blocklengths, (displs, Unit::Extents), oldtype, newtype)
     }
 
     fn Type_create_hindexed<Count>(
-        count: Count, blocklengths: In<Count>, displs: In<Bytes>, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
-        indexed(count, blocklengths, (displs, Unit::Bytes), oldtype, newtype)
+        count: Count, blocklengths: In<Count> [count], displs: In<Bytes> [count], oldtype: Type,
+        newtype: Out<Type>,
+    ) [NoObject] {
+        indexed(blocklengths, (displs, Unit::Bytes), oldtype, newtype)
     }
 
     fn Type_hindexed(
-        count: c_int, blocklengths: In<c_int>, displs: In<Aint>, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
-        indexed(count, blocklengths, (displs, Unit::Bytes), oldtype, newtype)
+        count: c_int, blocklengths: In<c_int> [count], displs: In<Aint> [count], oldtype: Type,
+        newtype: Out<Type>,
+    ) [NoObject] {
+        indexed(blocklengths, (displs, Unit::Bytes), oldtype, newtype)
     }
 
     fn Type_create_indexed_block<Count>(
-        count: Count, blocklength: Count, displs: In<Count>, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
-        blocks(count, blocklength, (displs, Unit::Extents), oldtype, newtype)
+        count: Count, blocklength: Count, displs: In<Count> [count], oldtype: Type,
+        newtype: Out<Type>,
+    ) [NoObject] {
+        blocks(blocklength, (displs, Unit::Extents), oldtype, newtype)
     }
 
     fn Type_create_hindexed_block<Count>(
-        count: Count, blocklength: Count, displs: In<Bytes>, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
-        blocks(count, blocklength, (displs, Unit::Bytes), oldtype, newtype)
+        count: Count, blocklength: Count, displs: In<Bytes> [count], oldtype: Type,
+        newtype: Out<Type>,
+    ) [NoObject] {
+        blocks(blocklength, (displs, Unit::Bytes), oldtype, newtype)
     }
 
     fn Type_create_struct<Count>(
-        count: Count, blocklengths: In<Count>, displs: In<Bytes>, types: In<Type>,
-        newtype: Out<Type>,
-    ) [Anywhere] {
-        structure(count, blocklengths, displs, types, newtype)
+        count: Count, blocklengths: In<Count> [count], displs: In<Bytes> [count],
+        types: In<Type> [count], newtype: Out<Type>,
+    ) [NoObject] {
+        structure(blocklengths, displs, types, newtype)
     }
 
     fn Type_struct(
-        count: c_int, blocklengths: In<c_int>, displs: In<Aint>, types: In<Type>,
-        newtype: Out<Type>,
-    ) [Anywhere] {
-        structure(count, blocklengths, displs, types, newtype)
+        count: c_int, blocklengths: In<c_int> [count], displs: In<Aint> [count],
+        types: In<Type> [count], newtype: Out<Type>,
+    ) [NoObject] {
+        structure(blocklengths, displs, types, newtype)
     }
 
     fn Type_create_resized<Count>(
         oldtype: Type, lb: Bytes, extent: Bytes, newtype: Out<Type>,
-    ) [Anywhere] {
+    ) [NoObject] {
         give::<Count>(
             Constructor::Resized { lower_bound: lb, extent, of: oldtype.datatype()? },
             newtype,
@@ -175,12 +176,12 @@ export! {
     }
 
     fn Type_create_subarray<Count>(
-        ndims: c_int, sizes: In<Count>, subsizes: In<Count>, starts: In<Count>, order: c_int,
-        oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
+        ndims: c_int, sizes: In<Count> [ndims], subsizes: In<Count> [ndims],
+        starts: In<Count> [ndims], order: c_int, oldtype: Type, newtype: Out<Type>,
+    ) [NoObject] {
         let axes = 0..dimensions(ndims)?;
         let (sizes, lens, starts) =
-            (sizes.slice(ndims)?, subsizes.slice(ndims)?, starts.slice(ndims)?);
+            (sizes.get()?, subsizes.get()?, starts.get()?);
         let slice = |i: usize| {
             Slice { size: sizes[i].into(), len: lens[i].into(), start: starts[i].into() }
         };
@@ -190,17 +191,18 @@ export! {
     }
 
     fn Type_create_darray<Count>(
-        size: c_int, rank: c_int, ndims: c_int, gsizes: In<Count>, distribs: In<c_int>,
-        dargs: In<c_int>, psizes: In<c_int>, order: c_int, oldtype: Type, newtype: Out<Type>,
-    ) [Anywhere] {
+        size: c_int, rank: c_int, ndims: c_int, gsizes: In<Count> [ndims],
+        distribs: In<c_int> [ndims], dargs: In<c_int> [ndims], psizes: In<c_int> [ndims],
+        order: c_int, oldtype: Type, newtype: Out<Type>,
+    ) [NoObject] {
         let dimension = |i: usize| {
             Ok(Dimension {
-                size: gsizes.slice(ndims)?[i].into(),
-                distribution: choice(&DISTRIBUTIONS, distribs.slice(ndims)?[i], "distribution")?,
-                argument: Some(dargs.slice(ndims)?[i])
+                size: gsizes.get()?[i].into(),
+                distribution: choice(&DISTRIBUTIONS, distribs.get()?[i], "distribution")?,
+                argument: Some(dargs.get()?[i])
                     .filter(|&darg| darg != DEFAULT_ARGUMENT)
                     .map(i64::from),
-                ranks: psizes.slice(ndims)?[i].into(),
+                ranks: psizes.get()?[i].into(),
             })
         };
         let dimensions = (0..dimensions(ndims)?).map(dimension).collect::<Result<_>>()?;

@@ -3,13 +3,13 @@
 use std::ffi::c_int;
 
 use mpio_base::{Result, ensure};
-use mpio_file_abi::{Out, export};
+use mpio_file_abi::{Out, OutArray, export};
 use mpio_layout::{Constructor, Datatype, Unit};
 
 use crate::{
     constants::{Aint, Large},
     constructor::{DEFAULT_ARGUMENT, DISTRIBUTIONS, ORDERS},
-    errhandler::Anywhere,
+    errhandler::NoObject,
     handle::Type,
 };
 
@@ -127,22 +127,18 @@ impl Contents {
         [self.integers.len(), self.addresses.len(), self.large.len(), self.types.len()]
     }
 
-    /// `room` is in the order of [`Contents::lens`].
     fn give(
         &self,
-        room: [i64; 4],
-        integers: Out<c_int>,
-        addresses: Out<Aint>,
-        types: Out<Type>,
+        integers: OutArray<c_int>,
+        addresses: OutArray<Aint>,
+        types: OutArray<Type>,
     ) -> Result<()> {
         ensure!(self.combiner != NAMED, Type, "a predefined datatype has no contents");
-        let fits = self.lens().into_iter().zip(room).all(|(len, room)| len as i64 <= room);
-        ensure!(fits, Arg, "an array is shorter than the envelope says");
+        ensure!(self.types.len() <= types.room(), Arg, "the array of datatypes is too short");
         integers.fill(self.integers.iter().map(|&value| value as c_int))?;
         addresses.fill(self.addresses.iter().copied())?;
-        self.types.iter().enumerate().try_for_each(|(index, member)| {
-            types.check().and_then(|()| types.at(index).set(Type::of(member)?))
-        })
+        let mut members = types.iter().zip(&self.types);
+        members.try_for_each(|(out, member)| out.check().and_then(|()| out.set(Type::of(member)?)))
     }
 }
 
@@ -154,7 +150,7 @@ export! {
     fn Type_get_envelope(
         datatype: Type, num_integers: Out<c_int>, num_addresses: Out<c_int>,
         num_datatypes: Out<c_int>, combiner: Out<c_int>,
-    ) [Anywhere] {
+    ) [NoObject] {
         let contents = Contents::plain(datatype)?;
         let [integers, addresses, _, types] = contents.lens();
         num_integers.fit(integers).and(num_addresses.fit(addresses)).and(num_datatypes.fit(types))?;
@@ -164,7 +160,7 @@ export! {
     fn Type_get_envelope_c(
         datatype: Type, num_integers: Out<Large>, num_addresses: Out<Large>,
         num_large_counts: Out<Large>, num_datatypes: Out<Large>, combiner: Out<c_int>,
-    ) [Anywhere] {
+    ) [NoObject] {
         let contents = Contents::of(datatype)?;
         let results = [num_integers, num_addresses, num_large_counts, num_datatypes];
         results.into_iter().zip(contents.lens()).try_for_each(|(result, len)| result.fit(len))?;
@@ -173,20 +169,20 @@ export! {
 
     fn Type_get_contents(
         datatype: Type, max_integers: c_int, max_addresses: c_int, max_datatypes: c_int,
-        integers: Out<c_int>, addresses: Out<Aint>, datatypes: Out<Type>,
-    ) [Anywhere] {
-        let room = [max_integers, max_addresses, 0, max_datatypes].map(i64::from);
-        Contents::plain(datatype)?.give(room, integers, addresses, datatypes)
+        integers: Out<c_int> [max_integers], addresses: Out<Aint> [max_addresses],
+        datatypes: Out<Type> [max_datatypes],
+    ) [NoObject] {
+        Contents::plain(datatype)?.give(integers, addresses, datatypes)
     }
 
     fn Type_get_contents_c(
         datatype: Type, max_integers: Large, max_addresses: Large, max_large_counts: Large,
-        max_datatypes: Large, integers: Out<c_int>, addresses: Out<Aint>, large_counts: Out<Large>,
-        datatypes: Out<Type>,
-    ) [Anywhere] {
+        max_datatypes: Large, integers: Out<c_int> [max_integers],
+        addresses: Out<Aint> [max_addresses], large_counts: Out<Large> [max_large_counts],
+        datatypes: Out<Type> [max_datatypes],
+    ) [NoObject] {
         let contents = Contents::of(datatype)?;
-        let room = [max_integers, max_addresses, max_large_counts, max_datatypes];
-        contents.give(room, integers, addresses, datatypes)?;
-        large_counts.fill(contents.large)
+        large_counts.fill(contents.large.iter().copied())?;
+        contents.give(integers, addresses, datatypes)
     }
 }

@@ -14,9 +14,9 @@ use mpio_file_abi::{Out, Raise, Table, export};
 use mpio_layout::{Constructor, Datatype, Pair, Primitive};
 
 use crate::{
-    attribute::{Labels, Opaque},
-    constants::{Aint, Bytes, Large, or_undefined},
-    errhandler::{Anywhere, Kind},
+    attribute::Attributes,
+    constants::{Aint, Bytes, Large, Opaque, or_undefined},
+    errhandler::{Kind, NoObject},
     handle::{Type, prefix},
 };
 
@@ -47,7 +47,7 @@ static TYPES: Table<Arc<TypeObject>> = Table::new(prefix(Type::NULL.0), Class::T
 
 pub struct TypeObject {
     pub datatype: Datatype,
-    pub labels: Labels,
+    pub attributes: Attributes,
     /// Whether a large-count constructor made it.
     pub is_large: bool,
     is_committed: AtomicBool,
@@ -55,8 +55,8 @@ pub struct TypeObject {
 
 impl TypeObject {
     fn new(datatype: Datatype, name: &str, is_large: bool, is_committed: bool) -> Arc<Self> {
-        let labels = Labels::new(Kind::Type, name);
-        Arc::new(Self { datatype, labels, is_large, is_committed: is_committed.into() })
+        let attributes = Attributes::new(Kind::Type, name);
+        Arc::new(Self { datatype, attributes, is_large, is_committed: is_committed.into() })
     }
 
     pub fn predefined_attribute(&self, _keyval: c_int) -> Option<Opaque> {
@@ -138,7 +138,7 @@ impl Type {
 
     pub fn free(self) -> Result<()> {
         ensure!(self.predefined().is_none(), Type, "a predefined datatype cannot be freed");
-        self.get()?.labels.clear(self.0)?;
+        self.get()?.attributes.clear(self.0)?;
         TYPES.remove(self.0).map(drop)
     }
 
@@ -157,73 +157,73 @@ impl Raise for Type {
     type Error = Error;
 
     fn raise(self, call: &'static str, error: Error) -> c_int {
-        Anywhere.raise(call, error)
+        NoObject.raise(call, error)
     }
 }
 
 export! {
-    fn Type_commit(datatype: Out<Type>) [Anywhere] {
+    fn Type_commit(datatype: Out<Type>) [NoObject] {
         datatype.get()?.get().map(|object| object.is_committed.store(true, Ordering::Relaxed))
     }
 
-    fn Type_free(datatype: Out<Type>) [Anywhere] {
+    fn Type_free(datatype: Out<Type>) [NoObject] {
         datatype.get()?.free()?;
         datatype.set(Type::NULL)
     }
 
-    fn Type_dup(oldtype: Type, newtype: Out<Type>) [Anywhere] {
+    fn Type_dup(oldtype: Type, newtype: Out<Type>) [NoObject] {
         let old = oldtype.get()?;
         Type::construct(Constructor::Dup(old.datatype.clone()), false, newtype)?;
         let new = newtype.get()?.get()?;
         new.is_committed.store(old.is_committed.load(Ordering::Relaxed), Ordering::Relaxed);
-        old.labels.copy_to(oldtype.0, &new.labels).or_else(|error| {
+        old.attributes.copy_to(oldtype.0, &new.attributes).or_else(|error| {
             newtype.get()?.free().and(newtype.set(Type::NULL)).and(Err(error))
         })
     }
 
-    fn Type_size<Count>(datatype: Type, size: Out<Count>) [Anywhere] {
+    fn Type_size<Count>(datatype: Type, size: Out<Count>) [NoObject] {
         size.set(or_undefined(Some(datatype.datatype()?.size())))
     }
 
-    fn Type_size_x(datatype: Type, size: Out<Large>) [Anywhere] {
+    fn Type_size_x(datatype: Type, size: Out<Large>) [NoObject] {
         size.fit(datatype.datatype()?.size())
     }
 
-    fn Type_get_extent<_Count>(datatype: Type, lb: Out<Bytes>, extent: Out<Bytes>) [Anywhere] {
+    fn Type_get_extent<_Count>(datatype: Type, lb: Out<Bytes>, extent: Out<Bytes>) [NoObject] {
         datatype.extent(lb, extent)
     }
 
-    fn Type_get_extent_x(datatype: Type, lb: Out<Large>, extent: Out<Large>) [Anywhere] {
+    fn Type_get_extent_x(datatype: Type, lb: Out<Large>, extent: Out<Large>) [NoObject] {
         datatype.extent(lb, extent)
     }
 
-    fn Type_get_true_extent<_Count>(datatype: Type, lb: Out<Bytes>, extent: Out<Bytes>) [Anywhere] {
+    fn Type_get_true_extent<_Count>(datatype: Type, lb: Out<Bytes>, extent: Out<Bytes>) [NoObject] {
         datatype.true_extent(lb, extent)
     }
 
-    fn Type_get_true_extent_x(datatype: Type, lb: Out<Large>, extent: Out<Large>) [Anywhere] {
+    fn Type_get_true_extent_x(datatype: Type, lb: Out<Large>, extent: Out<Large>) [NoObject] {
         datatype.true_extent(lb, extent)
     }
 
-    fn Type_extent(datatype: Type, extent: Out<Aint>) [Anywhere] {
+    fn Type_extent(datatype: Type, extent: Out<Aint>) [NoObject] {
         extent.set(datatype.datatype()?.extent())
     }
-    fn Type_lb(datatype: Type, lb: Out<Aint>) [Anywhere] {
+    fn Type_lb(datatype: Type, lb: Out<Aint>) [NoObject] {
         lb.set(datatype.datatype()?.lower_bound())
     }
 
-    fn Type_ub(datatype: Type, ub: Out<Aint>) [Anywhere] {
+    fn Type_ub(datatype: Type, ub: Out<Aint>) [NoObject] {
         let datatype = datatype.datatype()?;
         ub.set(datatype.lower_bound() + datatype.extent())
     }
 
-    fn Type_match_size(typeclass: c_int, size: c_int, datatype: Out<Type>) [Anywhere] {
+    fn Type_match_size(typeclass: c_int, size: c_int, datatype: Out<Type>) [NoObject] {
         ensure!((1..=3).contains(&typeclass), Arg, "{typeclass} is no type class");
         let family = ["REAL", "INTEGER", "COMPLEX"][typeclass as usize - 1];
         datatype.set(Type::named(&format!("MPI_{family}{size}"))?)
     }
 
-    fn Type_get_value_index(value_type: Type, index_type: Type, pair_type: Out<Type>) [Anywhere] {
+    fn Type_get_value_index(value_type: Type, index_type: Type, pair_type: Out<Type>) [NoObject] {
         let names =
             [value_type.datatype()?, index_type.datatype()?].map(|part| predefined_name(&part));
         let pair = Pair::ALL

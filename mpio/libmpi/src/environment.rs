@@ -1,75 +1,34 @@
-//! Starting and ending MPI, and what it says about itself and the machine.
+//! Starting and completion MPI, and what it says about itself and the machine.
 
 use std::{
     collections::BTreeSet,
     ffi::{c_char, c_int, c_void},
-    io::Write,
-    sync::{
-        OnceLock,
-        atomic::{AtomicBool, Ordering},
-    },
-    thread::{self, ThreadId},
+    sync::atomic::Ordering,
+    thread,
 };
 
-use mpio_base::{Class, Error, Result, ensure};
-use mpio_core::Process;
+use mpio_base::{Result, ensure};
 use mpio_file_abi::{Out, export};
 use parking_lot::Mutex;
 use rustix::time::{ClockId, Timespec, clock_getres, clock_gettime};
 
 use crate::{
-    buffer::{Address, Source},
     comm,
-    constants::Aint,
-    errhandler::Anywhere,
+    constants::{Aint, THREAD_MULTIPLE},
+    errhandler::NoObject,
     handle::{Comm, Info},
+    process::{FINALIZED, STARTED, Started, abort, is_finalized, process, started},
 };
 
 const THREAD_SINGLE: c_int = 0;
-const THREAD_MULTIPLE: c_int = 3;
 const MAX_PROCESSOR_NAME: usize = 128;
 const MAX_LIBRARY_VERSION_STRING: usize = 8192;
 
-struct Started {
-    process: &'static Process,
-    level: c_int,
-    main_thread: ThreadId,
-}
-
-static STARTED: OnceLock<Started> = OnceLock::new();
-static FINALIZED: AtomicBool = AtomicBool::new(false);
 /// What `MPI_Alloc_mem` has given out.
 static ALLOCATIONS: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
-}
-
-pub fn is_finalized() -> bool {
-    FINALIZED.load(Ordering::SeqCst)
-}
-
-#[inline]
-fn started() -> Result<&'static Started> {
-    ensure!(!FINALIZED.load(Ordering::Relaxed), Other, "MPI is already finalized");
-    STARTED.get().ok_or_else(|| Error::new(Class::Other, "MPI_Init has not been called"))
-}
-
-/// The process, between `MPI_Init` and `MPI_Finalize`.
-#[inline]
-pub fn process() -> Result<&'static Process> {
-    Ok(started()?.process)
-}
-
-pub fn abort(code: c_int, cause: &str) -> ! {
-    match mpio_core::process() {
-        Some(process) => process.abort(code, cause),
-        None => {
-            // It has nowhere else to go.
-            let _ = std::io::stderr().write_all(format!("mpio: {cause}\n").as_bytes());
-            std::process::exit(code)
-        }
-    }
 }
 
 fn init(level: c_int) -> Result<()> {
@@ -106,16 +65,16 @@ fn seconds(time: Timespec) -> f64 {
 }
 
 export! {
-    fn Init(_argc: *mut c_int, _argv: *mut *mut *mut c_char) [Anywhere] { init(THREAD_SINGLE) }
+    fn Init(_argc: *mut c_int, _argv: *mut *mut *mut c_char) [NoObject] { init(THREAD_SINGLE) }
 
     fn Init_thread(
         _argc: *mut c_int, _argv: *mut *mut *mut c_char, required: c_int, provided: Out<c_int>,
-    ) [Anywhere] {
+    ) [NoObject] {
         provided.set(required)?;
         init(required)
     }
 
-    fn Finalize() [Anywhere] {
+    fn Finalize() [NoObject] {
         let process = process()?;
         // Libraries close their files from attributes, so MPI must still work.
         let deleted = comm::delete_predefined_attributes();
@@ -124,54 +83,58 @@ export! {
         deleted.and(met)
     }
 
-    fn Abort(_comm: Comm, errorcode: c_int) [Anywhere] {
+    fn Abort(_comm: Comm, errorcode: c_int) [NoObject] {
         abort(errorcode, &format!("MPI_Abort was called with code {errorcode}"))
     }
 
-    fn Initialized(flag: Out<c_int>) [Anywhere] { flag.set(STARTED.get().is_some().into()) }
-    fn Finalized(flag: Out<c_int>) [Anywhere] { flag.set(is_finalized().into()) }
-    fn Query_thread(provided: Out<c_int>) [Anywhere] { provided.set(started()?.level) }
+    fn Initialized(flag: Out<c_int>) [NoObject] { flag.set(STARTED.get().is_some().into()) }
+    fn Finalized(flag: Out<c_int>) [NoObject] { flag.set(is_finalized().into()) }
+    fn Query_thread(provided: Out<c_int>) [NoObject] { provided.set(started()?.level) }
 
-    fn Is_thread_main(flag: Out<c_int>) [Anywhere] {
+    fn Is_thread_main(flag: Out<c_int>) [NoObject] {
         flag.set((started()?.main_thread == thread::current().id()).into())
     }
 
-    fn Get_version(version: Out<c_int>, subversion: Out<c_int>) [Anywhere] {
+    fn Get_version(version: Out<c_int>, subversion: Out<c_int>) [NoObject] {
         version.set(4).and(subversion.set(1))
     }
 
-    fn Get_library_version(version: Out<c_char>, resultlen: Out<c_int>) [Anywhere] {
+    fn Get_library_version(
+        version: Out<c_char> [MAX_LIBRARY_VERSION_STRING], resultlen: Out<c_int>,
+    ) [NoObject] {
         let text = concat!("mpio ", env!("CARGO_PKG_VERSION"));
-        resultlen.fit(version.set_text(text, MAX_LIBRARY_VERSION_STRING)?)
+        resultlen.fit(version.set_text(text)?)
     }
 
-    fn Get_processor_name(name: Out<c_char>, resultlen: Out<c_int>) [Anywhere] {
-        resultlen.fit(name.set_text(process()?.host(), MAX_PROCESSOR_NAME)?)
+    fn Get_processor_name(
+        name: Out<c_char> [MAX_PROCESSOR_NAME], resultlen: Out<c_int>,
+    ) [NoObject] {
+        resultlen.fit(name.set_text(process()?.host())?)
     }
 
     fn Wtime() -> f64 { seconds(clock_gettime(ClockId::Monotonic)) }
     fn Wtick() -> f64 { seconds(clock_getres(ClockId::Monotonic)) }
     fn Pcontrol(_level: c_int) -> c_int { 0 }
 
-    fn Alloc_mem(size: Aint, info: Info, baseptr: Out<Address>) [Anywhere] {
+    fn Alloc_mem(size: Aint, info: Info, baseptr: Out<*mut c_void>) [NoObject] {
         info.check().and(baseptr.check())?;
-        baseptr.set(Address(allocate(size)?.cast()))
+        baseptr.set(allocate(size)?)
     }
 
-    fn Free_mem(base: Address) [Anywhere] {
-        let known = ALLOCATIONS.lock().remove(&base.0.addr()) || base.0.is_null();
+    fn Free_mem(base: *mut c_void) [NoObject] {
+        let known = ALLOCATIONS.lock().remove(&base.addr()) || base.is_null();
         ensure!(known, Base, "the memory is not from MPI_Alloc_mem, or is already freed");
         // SAFETY: it is null or from `posix_memalign`, and is freed only this once.
-        unsafe { libc::free(base.0.cast()) };
+        unsafe { libc::free(base) };
         Ok(())
     }
 
-    fn Get_address(location: Source, address: Out<Aint>) [Anywhere] {
-        address.set(location.0.expose_provenance() as Aint)
+    fn Get_address(location: *const c_void, address: Out<Aint>) [NoObject] {
+        address.set(location.expose_provenance() as Aint)
     }
 
-    fn Address(location: Address, address: Out<Aint>) [Anywhere] {
-        address.set(location.0.expose_provenance() as Aint)
+    fn Address(location: *mut c_void, address: Out<Aint>) [NoObject] {
+        address.set(location.expose_provenance() as Aint)
     }
 
     fn Aint_add(base: Aint, disp: Aint) -> Aint { base.wrapping_add(disp) }

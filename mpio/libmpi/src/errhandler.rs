@@ -1,16 +1,21 @@
 //! Error handlers, and the way from a failed call to one.
 
 use std::{
-    ffi::{c_int, c_void},
-    sync::{Arc, Weak},
+    ffi::{c_char, c_int, c_void},
+    sync::{
+        Arc, LazyLock, Weak,
+        atomic::{AtomicI32, Ordering},
+    },
 };
 
 use mpio_base::{Class, Error, Result, ensure};
-use mpio_file_abi::{Out, Raise, Table, export};
+use mpio_file_abi::{Out, Raise, Table, Text, export};
+use parking_lot::Mutex;
 
 use crate::{
-    comm, environment, error,
+    error::{self, MAX_ERROR_STRING, add, class_of, remove, set_text},
     handle::{Errhandler, prefix},
+    process,
 };
 
 const FATAL: Errhandler = Errhandler(0x5400_0000);
@@ -19,6 +24,8 @@ const ABORT: Errhandler = Errhandler(0x5400_0003);
 
 static HANDLERS: Table<Entry> =
     Table::new(prefix(Errhandler::NULL.0), Class::Errhandler, "error handler");
+/// The handlers of `MPI_COMM_WORLD` and `MPI_COMM_SELF`.
+pub static PREDEFINED_SLOTS: LazyLock<[Arc<HandlerSlot>; 2]> = LazyLock::new(Default::default);
 
 /// It takes the address of an object's handle, and that of the code.
 pub type HandlerFunction = Option<unsafe extern "C" fn(*mut c_void, *mut c_int, ...)>;
@@ -60,17 +67,12 @@ impl Drop for Custom {
 }
 
 impl Errhandler {
-    pub fn create(kind: Kind, function: HandlerFunction, result: Out<Self>) -> Result<()> {
-        result.check()?;
-        result.set(Self::new(kind, function)?)
-    }
-
     pub fn new(kind: Kind, function: HandlerFunction) -> Result<Self> {
         let function = function.ok_or_else(|| Error::new(Class::Arg, "the function is null"))?;
         let handle = Self(HANDLERS.insert(Entry::default())?);
         let custom = Arc::new(Custom { handle, kind, function });
         HANDLERS.with(handle.0, |entry| entry.custom = Arc::downgrade(&custom))?;
-        Handler { handle, custom: Some(custom) }.hand_out()
+        Handler { handle, custom: Some(custom) }.retain()
     }
 
     /// The handler, if it suits this kind of object.
@@ -86,10 +88,8 @@ impl Errhandler {
 }
 
 impl Handler {
-    pub const FATAL: Self = Self { handle: FATAL, custom: None };
-
     /// Gives the program a handle, which it must free.
-    pub fn hand_out(&self) -> Result<Errhandler> {
+    pub fn retain(&self) -> Result<Errhandler> {
         if let Some(custom) = &self.custom {
             HANDLERS.with(self.handle.0, |entry| entry.holds.push(Arc::clone(custom)))?;
         }
@@ -106,38 +106,68 @@ impl Handler {
             None => {
                 let text = error::text(cause).ok().filter(|text| !text.is_empty());
                 let text = text.unwrap_or_else(|| format!("error code {cause}").into());
-                environment::abort(1, &String::from_utf8_lossy(&text));
+                process::abort(1, &String::from_utf8_lossy(&text));
             }
         }
         code
     }
 }
 
-/// An object with an error handler.
-pub trait Subject: Send + Sync {
+/// An object whose error handler an error can be sent to.
+pub trait ErrorTarget: Send + Sync {
     /// Calls [`Handler::invoke`].
     fn report(&self, code: c_int, cause: c_int) -> c_int;
 }
 
-/// Reports an error to an object or, if there is none, where [`Anywhere`] does.
-pub fn raise(subject: Option<&dyn Subject>, call: &str, error: &Error) -> c_int {
-    let code = error::code(call, error);
-    subject.unwrap_or(&Anywhere).report(code, code)
+/// The error handler of a communicator or a window, with the handle that it is called with.
+#[derive(Default)]
+pub struct HandlerSlot {
+    pub object: AtomicI32,
+    /// `None` until the program sets one, and then errors are fatal.
+    pub handler: Mutex<Option<Handler>>,
 }
 
-/// Where the errors of calls without a valid object go.
-pub struct Anywhere;
+impl HandlerSlot {
+    fn current(&self) -> Handler {
+        self.handler.lock().clone().unwrap_or(Handler { handle: FATAL, custom: None })
+    }
 
-impl Subject for Anywhere {
-    fn report(&self, code: c_int, cause: c_int) -> c_int {
-        match comm::for_other_errors() {
-            Some(comm) => comm.report(code, cause),
-            None => Handler::FATAL.invoke((), code, cause),
-        }
+    pub fn set(&self, kind: Kind, errhandler: Errhandler) -> Result<()> {
+        *self.handler.lock() = Some(errhandler.get(kind)?);
+        Ok(())
+    }
+
+    pub fn get(&self, result: Out<Errhandler>) -> Result<()> {
+        result.check()?;
+        result.set(self.current().retain()?)
     }
 }
 
-impl Raise for Anywhere {
+impl ErrorTarget for HandlerSlot {
+    fn report(&self, code: c_int, cause: c_int) -> c_int {
+        self.current().invoke(self.object.load(Ordering::Relaxed), code, cause)
+    }
+}
+
+/// Reports an error to an object, or to [`NoObject`] if there is none.
+pub fn raise(error_target: Option<&dyn ErrorTarget>, call: &str, error: &Error) -> c_int {
+    let code = error::code(call, error);
+    error_target.unwrap_or(&NoObject).report(code, code)
+}
+
+/// Takes the errors of calls without a valid object. They go to `MPI_COMM_SELF`. Before MPI 4 they
+/// went to `MPI_COMM_WORLD`, and still do for a program that has set no handler on the former.
+pub struct NoObject;
+
+impl ErrorTarget for NoObject {
+    fn report(&self, code: c_int, cause: c_int) -> c_int {
+        let [world, alone] = &*PREDEFINED_SLOTS;
+        let slot = if alone.handler.lock().is_some() { alone } else { world };
+        slot.report(code, cause)
+    }
+}
+
+impl Raise for NoObject {
     type Error = Error;
 
     fn raise(self, call: &'static str, error: Error) -> c_int {
@@ -146,7 +176,7 @@ impl Raise for Anywhere {
 }
 
 export! {
-    fn Errhandler_free(errhandler: Out<Errhandler>) [Anywhere] {
+    fn Errhandler_free(errhandler: Out<Errhandler>) [NoObject] {
         let handle = errhandler.get()?;
         if ![FATAL, RETURN, ABORT].contains(&handle) {
             let hold = HANDLERS.with(handle.0, |entry| entry.holds.pop())?;
@@ -154,4 +184,29 @@ export! {
         }
         errhandler.set(Errhandler::NULL)
     }
+
+    fn Error_class(errorcode: c_int, errorclass: Out<c_int>) [NoObject] {
+        errorclass.set(class_of(errorcode)?)
+    }
+
+    fn Error_string(
+        errorcode: c_int, string: Out<c_char> [MAX_ERROR_STRING], resultlen: Out<c_int>,
+    ) [NoObject] {
+        resultlen.fit(string.set_text(error::text(errorcode)?)?)
+    }
+
+    fn Add_error_class(errorclass: Out<c_int>) [NoObject] { add(None, errorclass) }
+
+    fn Add_error_code(errorclass: c_int, errorcode: Out<c_int>) [NoObject] {
+        ensure!(class_of(errorclass)? == errorclass, Arg, "{errorclass} is not an error class");
+        add(Some(errorclass), errorcode)
+    }
+
+    fn Add_error_string(errorcode: c_int, string: Text) [NoObject] {
+        set_text(errorcode, string.bytes()?)
+    }
+
+    fn Remove_error_class(errorclass: c_int) [NoObject] { remove(errorclass, true) }
+    fn Remove_error_code(errorcode: c_int) [NoObject] { remove(errorcode, false) }
+    fn Remove_error_string(errorcode: c_int) [NoObject] { set_text(errorcode, b"") }
 }

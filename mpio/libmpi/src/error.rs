@@ -2,17 +2,15 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    ffi::{c_char, c_int},
+    ffi::c_int,
     sync::atomic::{AtomicI32, Ordering},
 };
 
 use mpio_base::{Class, Error, Result, ensure};
-use mpio_file_abi::{Out, Text, export};
+use mpio_file_abi::Out;
 use parking_lot::Mutex;
 
-use crate::errhandler::Anywhere;
-
-const MAX_ERROR_STRING: usize = 512;
+pub const MAX_ERROR_STRING: usize = 512;
 const LAST_CODE: c_int = 0x3fff_ffff;
 const LAST_CLASS: c_int = 81;
 const CLASS_MASK: c_int = 0x7f;
@@ -98,7 +96,7 @@ pub fn code(call: &str, error: &Error) -> c_int {
     code
 }
 
-fn class_of(code: c_int) -> Result<c_int> {
+pub fn class_of(code: c_int) -> Result<c_int> {
     let predefined =
         Some(code & CLASS_MASK).filter(|&class| class <= LAST_CLASS && (class > 0 || code == 0));
     let class = match code {
@@ -133,15 +131,15 @@ pub fn check_callback(name: &str, code: c_int) -> Result<()> {
     Err(Error::new(class, format!("the program's {name} function returned {code}")))
 }
 
-/// Adds a code of a class, or else a class.
-fn add(class: Option<c_int>, result: Out<c_int>) -> Result<()> {
+/// Adds a code to `class`. Without a class, adds a new class.
+pub fn add(class: Option<c_int>, result: Out<c_int>) -> Result<()> {
     result.check()?;
     let code = LAST_USED_CODE.fetch_add(1, Ordering::Relaxed) + 1;
     ADDED.lock().insert(code, (class.unwrap_or(code), Vec::new()));
     result.set(code)
 }
 
-fn set_text(code: c_int, text: &[u8]) -> Result<()> {
+pub fn set_text(code: c_int, text: &[u8]) -> Result<()> {
     ensure!(text.len() < MAX_ERROR_STRING, Arg, "the text is longer than MPI_MAX_ERROR_STRING");
     let mut added = ADDED.lock();
     let unknown = || Error::new(Class::Arg, format!("the program has not added the code {code}"));
@@ -149,7 +147,7 @@ fn set_text(code: c_int, text: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn remove(code: c_int, is_class: bool) -> Result<()> {
+pub fn remove(code: c_int, is_class: bool) -> Result<()> {
     let mut added = ADDED.lock();
     let found = added.get(&code).is_some_and(|(class, _)| (*class == code) == is_class);
     ensure!(found, Arg, "the program has not added {code} as such");
@@ -157,29 +155,4 @@ fn remove(code: c_int, is_class: bool) -> Result<()> {
     ensure!(members <= 1, Arg, "the class {code} still has codes");
     added.remove(&code);
     Ok(())
-}
-
-export! {
-    fn Error_class(errorcode: c_int, errorclass: Out<c_int>) [Anywhere] {
-        errorclass.set(class_of(errorcode)?)
-    }
-
-    fn Error_string(errorcode: c_int, string: Out<c_char>, resultlen: Out<c_int>) [Anywhere] {
-        resultlen.fit(string.set_text(text(errorcode)?, MAX_ERROR_STRING)?)
-    }
-
-    fn Add_error_class(errorclass: Out<c_int>) [Anywhere] { add(None, errorclass) }
-
-    fn Add_error_code(errorclass: c_int, errorcode: Out<c_int>) [Anywhere] {
-        ensure!(class_of(errorclass)? == errorclass, Arg, "{errorclass} is not an error class");
-        add(Some(errorclass), errorcode)
-    }
-
-    fn Add_error_string(errorcode: c_int, string: Text) [Anywhere] {
-        set_text(errorcode, string.bytes()?)
-    }
-
-    fn Remove_error_class(errorclass: c_int) [Anywhere] { remove(errorclass, true) }
-    fn Remove_error_code(errorcode: c_int) [Anywhere] { remove(errorcode, false) }
-    fn Remove_error_string(errorcode: c_int) [Anywhere] { set_text(errorcode, b"") }
 }

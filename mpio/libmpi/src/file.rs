@@ -10,7 +10,7 @@ use mpio_file_abi::{
 use mpio_layout::Datatype;
 
 use crate::{
-    errhandler::{self, Handler, Kind, Subject},
+    errhandler::{self, ErrorTarget, Handler, Kind},
     error,
     handle::{Comm, Errhandler, Group, Info, Request, Type},
     info,
@@ -104,7 +104,7 @@ impl Host for Core {
     }
 
     fn handler_handle(handler: Option<&Handler>) -> Result<c_int> {
-        Ok(handler.map_or(Ok(errhandler::RETURN), Handler::hand_out)?.0)
+        Ok(handler.map_or(Ok(errhandler::RETURN), Handler::retain)?.0)
     }
 
     fn call_handler(handler: &Handler, file: FileHandle, code: c_int, cause: c_int) -> c_int {
@@ -116,7 +116,7 @@ impl Host for Core {
     }
 }
 
-impl Subject for OnFile<Core> {
+impl ErrorTarget for OnFile<Core> {
     fn report(&self, code: c_int, cause: c_int) -> c_int {
         self.notify(code, cause)
     }

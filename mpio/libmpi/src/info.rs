@@ -9,7 +9,7 @@ use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Table, Text, export};
 
 use crate::{
-    errhandler::Anywhere,
+    errhandler::NoObject,
     handle::{Info, prefix},
 };
 
@@ -68,25 +68,25 @@ fn checked_key(key: &Text) -> Result<&[u8]> {
     Ok(key)
 }
 
-fn room(len: c_int) -> Result<usize> {
+fn check_length(len: c_int) -> Result<()> {
     ensure!(len >= 0, Arg, "the length is negative ({len})");
-    Ok(len as usize)
+    Ok(())
 }
 
 export! {
-    fn Info_create(info: Out<Info>) [Anywhere] { Info::empty(info) }
-    fn Info_dup(info: Info, newinfo: Out<Info>) [Anywhere] { info.duplicate(newinfo) }
+    fn Info_create(info: Out<Info>) [NoObject] { Info::empty(info) }
+    fn Info_dup(info: Info, newinfo: Out<Info>) [NoObject] { info.duplicate(newinfo) }
 
-    fn Info_create_env(_argc: c_int, _argv: *mut *mut c_char, info: Out<Info>) [Anywhere] {
+    fn Info_create_env(_argc: c_int, _argv: *mut *mut c_char, info: Out<Info>) [NoObject] {
         ENV.duplicate(info)
     }
 
-    fn Info_free(info: Out<Info>) [Anywhere] {
+    fn Info_free(info: Out<Info>) [NoObject] {
         INFOS.remove(info.get()?.0)?;
         info.set(Info::NULL)
     }
 
-    fn Info_set(info: Info, key: Text, value: Text) [Anywhere] {
+    fn Info_set(info: Info, key: Text, value: Text) [NoObject] {
         let key = checked_key(&key)?;
         let value = value.bytes().map_err(|_| Error::new(Class::InfoValue, "the value is null"))?;
         ensure!(value.len() <= MAX_VALUE, InfoValue, "a value has at most {MAX_VALUE} characters");
@@ -96,7 +96,7 @@ export! {
         })
     }
 
-    fn Info_delete(info: Info, key: Text) [Anywhere] {
+    fn Info_delete(info: Info, key: Text) [NoObject] {
         let name = checked_key(&key)?;
         let removed =
             INFOS.with(info.0, |pairs| pairs.extract_if(.., |pair| pair.0 == name).count())?;
@@ -105,35 +105,39 @@ export! {
     }
 
     fn Info_get(
-        info: Info, key: Text, valuelen: c_int, value: Out<c_char>, flag: Out<c_int>,
-    ) [Anywhere] {
-        let (found, room) = (info.value(key)?, room(valuelen)? + 1);
+        info: Info, key: Text, valuelen: c_int, value: Out<c_char> [i64::from(valuelen) + 1],
+        flag: Out<c_int>,
+    ) [NoObject] {
+        let found = info.value(key)?;
+        check_length(valuelen)?;
         flag.set(found.is_some().into())?;
-        found.map_or(Ok(()), |found| value.set_text(found, room).map(drop))
+        found.map_or(Ok(()), |found| value.set_text(found).map(drop))
     }
 
     fn Info_get_string(
-        info: Info, key: Text, buflen: Out<c_int>, value: Out<c_char>, flag: Out<c_int>,
-    ) [Anywhere] {
-        let (found, room) = (info.value(key)?, room(buflen.get()?)?);
+        info: Info, key: Text, buflen: Out<c_int>, value: Out<c_char> [buflen.get().unwrap_or(0)],
+        flag: Out<c_int>,
+    ) [NoObject] {
+        let found = info.value(key)?;
+        check_length(buflen.get()?)?;
         flag.set(found.is_some().into())?;
-        found.map_or(Ok(()), |found| value.set_text(&found, room).and(buflen.fit(found.len() + 1)))
+        found.map_or(Ok(()), |found| value.set_text(&found).and(buflen.fit(found.len() + 1)))
     }
 
-    fn Info_get_valuelen(info: Info, key: Text, valuelen: Out<c_int>, flag: Out<c_int>) [Anywhere] {
+    fn Info_get_valuelen(info: Info, key: Text, valuelen: Out<c_int>, flag: Out<c_int>) [NoObject] {
         let found = info.value(key)?;
         flag.set(found.is_some().into())?;
         found.map_or(Ok(()), |found| valuelen.fit(found.len()))
     }
 
-    fn Info_get_nkeys(info: Info, nkeys: Out<c_int>) [Anywhere] {
+    fn Info_get_nkeys(info: Info, nkeys: Out<c_int>) [NoObject] {
         nkeys.fit(info.read(Pairs::len)?)
     }
 
-    fn Info_get_nthkey(info: Info, n: c_int, key: Out<c_char>) [Anywhere] {
+    fn Info_get_nthkey(info: Info, n: c_int, key: Out<c_char> [MAX_KEY]) [NoObject] {
         let found = info.read(|pairs| pairs.get(n as usize).map(|pair| pair.0.clone()))?;
         let found =
             found.ok_or_else(|| Error::new(Class::Arg, format!("there is no key number {n}")))?;
-        key.set_text(found, MAX_KEY).map(drop)
+        key.set_text(found).map(drop)
     }
 }

@@ -11,15 +11,15 @@ use crate::{
     buffered,
     comm::CommObject,
     constants::{self, ANY_SOURCE, ANY_TAG, PROC_NULL},
-    environment::process,
-    errhandler::Anywhere,
+    errhandler::NoObject,
     handle::{Comm, Message, Request, Type},
+    process::process,
     status::{Status, StatusOut},
 };
 
 const NO_PROC: Message = Message(0x6c00_0000);
 
-/// Their null handle is that of requests, so their other handles need a prefix of their own.
+/// `MPI_MESSAGE_NULL` equals `MPI_REQUEST_NULL`, so the prefix cannot be derived from it.
 static MESSAGES: Table<(Comm, mpio_core::Message)> =
     Table::new(0xec00_0000, Class::Request, "message");
 
@@ -65,13 +65,13 @@ impl Send {
 }
 
 /// What a receive or a probe looks for.
-struct Wanted {
+struct Receive {
     comm: Cow<'static, Arc<CommObject>>,
     /// `None` for `MPI_PROC_NULL`.
     pattern: Option<Pattern>,
 }
 
-impl Wanted {
+impl Receive {
     #[inline]
     fn new(comm: Comm, source: c_int, tag: c_int) -> Result<Self> {
         let comm = comm.get()?;
@@ -80,8 +80,8 @@ impl Wanted {
         Ok(Self { comm, pattern: (source != PROC_NULL).then_some(Pattern { source: rank, tag }) })
     }
 
-    fn blank(&self) -> Status {
-        if self.pattern.is_some() { Status::EMPTY } else { Status::NOBODY }
+    fn initial(&self) -> Status {
+        if self.pattern.is_some() { Status::EMPTY } else { Status::PROC_NULL }
     }
 
     #[inline]
@@ -94,17 +94,17 @@ impl Wanted {
         request: Out<Request>,
         start: impl FnOnce() -> Result<Operation>,
     ) -> Result<()> {
-        Request::start_with(request, Arc::<CommObject>::clone(&self.comm), self.blank(), start)
+        Request::start_with(request, self.comm.errors.clone(), self.initial(), start)
     }
 
     fn probe(&self) -> Option<Status> {
-        let Some(pattern) = self.pattern else { return Some(Status::NOBODY) };
+        let Some(pattern) = self.pattern else { return Some(Status::PROC_NULL) };
         self.comm.core.probe(pattern).map(|found| Status::EMPTY.after(found))
     }
 
     fn claim(&self, comm: Comm, message: Out<Message>, status: StatusOut) -> Option<Result<()>> {
         let Some(pattern) = self.pattern else {
-            return Some(message.set(NO_PROC).and(status.set(Status::NOBODY)));
+            return Some(message.set(NO_PROC).and(status.set(Status::PROC_NULL)));
         };
         let found = self.comm.core.claim(pattern)?;
         let described = status.set(Status::EMPTY.after(found.status()));
@@ -126,22 +126,22 @@ fn look<T>(mut find: impl FnMut() -> Option<T>) -> Result<Option<T>> {
 }
 
 #[inline]
-fn finish(receive: &Operation, blank: Status, status: StatusOut) -> Result<()> {
+fn finish(receive: &Operation, initial: Status, status: StatusOut) -> Result<()> {
     let outcome = receive.wait();
-    status.set(blank.after(outcome.status))?;
+    status.set(initial.after(outcome.status))?;
     outcome.result().map(drop)
 }
 
-fn exchange(send: Send, wanted: Wanted, into: Span, status: StatusOut) -> Result<()> {
+fn exchange(send: Send, receive: Receive, into: Span, status: StatusOut) -> Result<()> {
     status.check()?;
-    let (sent, received) = (send.start(Mode::Standard)?, wanted.start(into));
+    let (sent, received) = (send.start(Mode::Standard)?, receive.start(into));
     sent.wait();
-    finish(&received, wanted.blank(), status)
+    finish(&received, receive.initial(), status)
 }
 
 /// The send has a copy of its bytes, so only the receive is left to wait for.
-fn start_exchange(send: Send, wanted: Wanted, into: Span, request: Out<Request>) -> Result<()> {
-    wanted.start_request(request, || send.start(Mode::Standard).map(|_| wanted.start(into)))
+fn start_exchange(send: Send, receive: Receive, into: Span, request: Out<Request>) -> Result<()> {
+    receive.start_request(request, || send.start(Mode::Standard).map(|_| receive.start(into)))
 }
 
 /// The communicator that a message came on.
@@ -154,7 +154,7 @@ fn origin(message: Out<Message>) -> Comm {
 
 fn start_matched(message: Out<Message>, into: Span) -> Result<(Operation, Status)> {
     let started = match message.get()? {
-        NO_PROC => (Operation::DONE, Status::NOBODY),
+        NO_PROC => (Operation::DONE, Status::PROC_NULL),
         Message(handle) => (MESSAGES.remove(handle)?.1.start_receive(into), Status::EMPTY),
     };
     message.set(Message::NULL).map(|()| started)
@@ -163,28 +163,29 @@ fn start_matched(message: Out<Message>, into: Span) -> Result<(Operation, Status
 macro_rules! sends {
     ($($mode:ident $blocking:ident $nonblocking:ident $persistent:ident,)*) => {$(export! {
         fn $blocking<Count>(
-            buf: Source, count: Count, datatype: Type, dest: c_int, tag: c_int, comm: Comm,
+            buf: Source {count, datatype}, count: Count, datatype: Type, dest: c_int, tag: c_int,
+            comm: Comm,
         ) [comm] {
-            Send::new(comm, || buf.span(count, datatype), dest, tag)?.start(Mode::$mode)?.wait();
+            Send::new(comm, || buf.span(), dest, tag)?.start(Mode::$mode)?.wait();
             Ok(())
         }
 
         fn $nonblocking<Count>(
-            buf: Source, count: Count, datatype: Type, dest: c_int, tag: c_int, comm: Comm,
-            request: Out<Request>,
+            buf: Source {count, datatype}, count: Count, datatype: Type, dest: c_int, tag: c_int,
+            comm: Comm, request: Out<Request>,
         ) [comm] {
-            let send = Send::new(comm, || buf.span(count, datatype), dest, tag)?;
-            Request::start(request, Arc::<CommObject>::clone(&send.comm), || {
+            let send = Send::new(comm, || buf.span(), dest, tag)?;
+            Request::start(request, send.comm.errors.clone(), || {
                 send.start(Mode::$mode)
             })
         }
 
         fn $persistent<Count>(
-            buf: Source, count: Count, datatype: Type, dest: c_int, tag: c_int, comm: Comm,
-            request: Out<Request>,
+            buf: Source {count, datatype}, count: Count, datatype: Type, dest: c_int, tag: c_int,
+            comm: Comm, request: Out<Request>,
         ) [comm] {
-            let send = Send::new(comm, || buf.span(count, datatype), dest, tag)?;
-            let comm = Arc::clone(&send.comm);
+            let send = Send::new(comm, || buf.span(), dest, tag)?;
+            let comm = send.comm.errors.clone();
             Request::persistent(
                 request,
                 comm,
@@ -204,86 +205,86 @@ sends! {
 
 export! {
     fn Recv<Count>(
-        buf: Address, count: Count, datatype: Type, source: c_int, tag: c_int, comm: Comm,
-        status: StatusOut,
+        buf: Address {count, datatype}, count: Count, datatype: Type, source: c_int, tag: c_int,
+        comm: Comm, status: StatusOut,
     ) [comm] {
-        let wanted = Wanted::new(comm, source, tag)?;
+        let receive = Receive::new(comm, source, tag)?;
         status.check()?;
-        finish(&wanted.start(buf.span(count, datatype)?), wanted.blank(), status)
+        finish(&receive.start(buf.span()?), receive.initial(), status)
     }
 
     fn Irecv<Count>(
-        buf: Address, count: Count, datatype: Type, source: c_int, tag: c_int, comm: Comm,
-        request: Out<Request>,
+        buf: Address {count, datatype}, count: Count, datatype: Type, source: c_int, tag: c_int,
+        comm: Comm, request: Out<Request>,
     ) [comm] {
-        let wanted = Wanted::new(comm, source, tag)?;
-        wanted.start_request(request, || Ok(wanted.start(buf.span(count, datatype)?)))
+        let receive = Receive::new(comm, source, tag)?;
+        receive.start_request(request, || Ok(receive.start(buf.span()?)))
     }
 
     fn Recv_init<Count>(
-        buf: Address, count: Count, datatype: Type, source: c_int, tag: c_int, comm: Comm,
-        request: Out<Request>,
+        buf: Address {count, datatype}, count: Count, datatype: Type, source: c_int, tag: c_int,
+        comm: Comm, request: Out<Request>,
     ) [comm] {
-        let (wanted, into) = (Wanted::new(comm, source, tag)?, buf.span(count, datatype)?);
-        let (comm, blank) = (Arc::clone(&wanted.comm), wanted.blank());
-        Request::persistent(request, comm, blank, Arc::new(move || Ok(wanted.start(into.clone()))))
+        let (receive, into) = (Receive::new(comm, source, tag)?, buf.span()?);
+        let (comm, initial) = (receive.comm.errors.clone(), receive.initial());
+        Request::persistent(request, comm, initial, Arc::new(move || Ok(receive.start(into.clone()))))
     }
 
     fn Sendrecv<Count>(
-        sendbuf: Source, sendcount: Count, sendtype: Type, dest: c_int, sendtag: c_int,
-        recvbuf: Address, recvcount: Count, recvtype: Type, source: c_int, recvtag: c_int,
-        comm: Comm, status: StatusOut,
+        sendbuf: Source {sendcount, sendtype}, sendcount: Count, sendtype: Type, dest: c_int,
+        sendtag: c_int, recvbuf: Address {recvcount, recvtype}, recvcount: Count, recvtype: Type,
+        source: c_int, recvtag: c_int, comm: Comm, status: StatusOut,
     ) [comm] {
-        let send = Send::new(comm, || sendbuf.span(sendcount, sendtype), dest, sendtag)?;
+        let send = Send::new(comm, || sendbuf.span(), dest, sendtag)?;
         exchange(
             send,
-            Wanted::new(comm, source, recvtag)?,
-            recvbuf.span(recvcount, recvtype)?,
+            Receive::new(comm, source, recvtag)?,
+            recvbuf.span()?,
             status,
         )
     }
 
     fn Sendrecv_replace<Count>(
-        buf: Address, count: Count, datatype: Type, dest: c_int, sendtag: c_int, source: c_int,
-        recvtag: c_int, comm: Comm, status: StatusOut,
+        buf: Address {count, datatype}, count: Count, datatype: Type, dest: c_int, sendtag: c_int,
+        source: c_int, recvtag: c_int, comm: Comm, status: StatusOut,
     ) [comm] {
-        let send = Send::new(comm, || buf.span(count, datatype)?.snapshot(), dest, sendtag)?;
-        exchange(send, Wanted::new(comm, source, recvtag)?, buf.span(count, datatype)?, status)
+        let send = Send::new(comm, || buf.span()?.snapshot(), dest, sendtag)?;
+        exchange(send, Receive::new(comm, source, recvtag)?, buf.span()?, status)
     }
 
     fn Isendrecv<Count>(
-        sendbuf: Source, sendcount: Count, sendtype: Type, dest: c_int, sendtag: c_int,
-        recvbuf: Address, recvcount: Count, recvtype: Type, source: c_int, recvtag: c_int,
-        comm: Comm, request: Out<Request>,
+        sendbuf: Source {sendcount, sendtype}, sendcount: Count, sendtype: Type, dest: c_int,
+        sendtag: c_int, recvbuf: Address {recvcount, recvtype}, recvcount: Count, recvtype: Type,
+        source: c_int, recvtag: c_int, comm: Comm, request: Out<Request>,
     ) [comm] {
         let send =
-            Send::new(comm, || sendbuf.span(sendcount, sendtype)?.snapshot(), dest, sendtag)?;
-        let into = recvbuf.span(recvcount, recvtype)?;
-        start_exchange(send, Wanted::new(comm, source, recvtag)?, into, request)
+            Send::new(comm, || sendbuf.span()?.snapshot(), dest, sendtag)?;
+        let into = recvbuf.span()?;
+        start_exchange(send, Receive::new(comm, source, recvtag)?, into, request)
     }
 
     fn Isendrecv_replace<Count>(
-        buf: Address, count: Count, datatype: Type, dest: c_int, sendtag: c_int, source: c_int,
-        recvtag: c_int, comm: Comm, request: Out<Request>,
+        buf: Address {count, datatype}, count: Count, datatype: Type, dest: c_int, sendtag: c_int,
+        source: c_int, recvtag: c_int, comm: Comm, request: Out<Request>,
     ) [comm] {
-        let send = Send::new(comm, || buf.span(count, datatype)?.snapshot(), dest, sendtag)?;
+        let send = Send::new(comm, || buf.span()?.snapshot(), dest, sendtag)?;
         start_exchange(
             send,
-            Wanted::new(comm, source, recvtag)?,
-            buf.span(count, datatype)?,
+            Receive::new(comm, source, recvtag)?,
+            buf.span()?,
             request,
         )
     }
 
     fn Probe(source: c_int, tag: c_int, comm: Comm, status: StatusOut) [comm] {
-        let wanted = Wanted::new(comm, source, tag)?;
+        let receive = Receive::new(comm, source, tag)?;
         status.check()?;
-        status.set(process()?.wait_for(|| wanted.probe()))
+        status.set(process()?.wait_for(|| receive.probe()))
     }
 
     fn Iprobe(source: c_int, tag: c_int, comm: Comm, flag: Out<c_int>, status: StatusOut) [comm] {
-        let wanted = Wanted::new(comm, source, tag)?;
-        let found = look(|| wanted.probe())?;
+        let receive = Receive::new(comm, source, tag)?;
+        let found = look(|| receive.probe())?;
         flag.set(found.is_some().into())?;
         found.map_or(Ok(()), |found| status.set(found))
     }
@@ -291,39 +292,41 @@ export! {
     fn Mprobe(
         source: c_int, tag: c_int, comm: Comm, message: Out<Message>, status: StatusOut,
     ) [comm] {
-        let wanted = Wanted::new(comm, source, tag)?;
+        let receive = Receive::new(comm, source, tag)?;
         message.check().and(status.check())?;
-        process()?.wait_for(|| wanted.claim(comm, message, status))
+        process()?.wait_for(|| receive.claim(comm, message, status))
     }
 
     fn Improbe(
         source: c_int, tag: c_int, comm: Comm, flag: Out<c_int>, message: Out<Message>,
         status: StatusOut,
     ) [comm] {
-        let wanted = Wanted::new(comm, source, tag)?;
+        let receive = Receive::new(comm, source, tag)?;
         flag.set(0).and(message.set(Message::NULL)).and(status.check())?;
-        look(|| wanted.claim(comm, message, status))?
+        look(|| receive.claim(comm, message, status))?
             .map_or(Ok(()), |claimed| claimed.and(flag.set(1)))
     }
 
     fn Mrecv<Count>(
-        buf: Address, count: Count, datatype: Type, message: Out<Message>, status: StatusOut,
+        buf: Address {count, datatype}, count: Count, datatype: Type, message: Out<Message>,
+        status: StatusOut,
     ) -> c_int {
         let comm = origin(message);
         mpio_file_abi::enter("MPI_Mrecv", || {
             status.check()?;
-            let (receive, blank) = start_matched(message, buf.span(count, datatype)?)?;
-            finish(&receive, blank, status)
+            let (receive, initial) = start_matched(message, buf.span()?)?;
+            finish(&receive, initial, status)
         }, || comm)
     }
 
     fn Imrecv<Count>(
-        buf: Address, count: Count, datatype: Type, message: Out<Message>, request: Out<Request>,
+        buf: Address {count, datatype}, count: Count, datatype: Type, message: Out<Message>,
+        request: Out<Request>,
     ) [origin(message)] {
         request.check()?;
         let comm = origin(message).get();
-        let subject = comm.map_or(Arc::new(Anywhere) as _, |comm| comm.into_owned() as _);
-        let (receive, blank) = start_matched(message, buf.span(count, datatype)?)?;
-        Request::start_with(request, subject, blank, || Ok(receive))
+        let error_target = comm.map_or(Arc::new(NoObject) as _, |comm| comm.errors.clone() as _);
+        let (receive, initial) = start_matched(message, buf.span()?)?;
+        Request::start_with(request, error_target, initial, || Ok(receive))
     }
 }

@@ -3,12 +3,12 @@
 use std::ffi::c_int;
 
 use mpio_base::{Class, Error, Result, ensure};
-use mpio_core::{Op as Predefined, Reduction};
+use mpio_core::{Op as Predefined, Reduction, Span};
 use mpio_file_abi::{Out, Table, export, length};
 
 use crate::{
-    buffer::{Address, Source},
-    errhandler::Anywhere,
+    buffer::{Address, Items, Source},
+    errhandler::NoObject,
     handle::{Op, Type, prefix},
 };
 
@@ -77,9 +77,24 @@ impl Op {
         Predefined::ALL.get(self.0.wrapping_sub(FIRST_PREDEFINED) as usize).copied()
     }
 
-    /// For spans that are made with the same count and datatype.
+    /// Decodes a reduction of `input`, of which this rank gets `results` items in `output`.
     #[inline(always)]
-    pub fn reduction(self, count: impl Into<i64>, handle: Type) -> Result<Reduction> {
+    pub fn operands(
+        self,
+        input: Items,
+        output: Items,
+        results: i64,
+    ) -> Result<(Reduction, Span, Span)> {
+        let input = if input.is_in_place() { output } else { input };
+        // SAFETY: both spans are made here from the items of the call.
+        let reduction = unsafe { self.reduction(input.count(), input.datatype()) }?;
+        Ok((reduction, input.span()?, output.first(results).span()?))
+    }
+
+    /// # Safety
+    /// The reduction is used only with spans of this count and datatype.
+    #[inline(always)]
+    unsafe fn reduction(self, count: i64, handle: Type) -> Result<Reduction> {
         let (count, datatype) = (length(count)? as i64, handle.committed()?);
         if let Some(op) = self.predefined() {
             return Reduction::predefined(op, count, &datatype);
@@ -99,19 +114,19 @@ impl Op {
 }
 
 export! {
-    fn Op_create<Count>(function: UserFunction<Count>, commute: c_int, op: Out<Op>) [Anywhere] {
+    fn Op_create<Count>(function: UserFunction<Count>, commute: c_int, op: Out<Op>) [NoObject] {
         op.check()?;
         let function = function.ok_or_else(|| Error::new(Class::Arg, "the function is null"))?;
         op.set(Op(OPS.insert(Custom { form: function.into(), commutes: commute != 0 })?))
     }
 
-    fn Op_free(op: Out<Op>) [Anywhere] {
+    fn Op_free(op: Out<Op>) [NoObject] {
         ensure!(op.get()?.predefined().is_none(), Op, "a predefined operation cannot be freed");
         OPS.remove(op.get()?.0)?;
         op.set(Op::NULL)
     }
 
-    fn Op_commutative(op: Op, commute: Out<c_int>) [Anywhere] {
+    fn Op_commutative(op: Op, commute: Out<c_int>) [NoObject] {
         let commutes = match op.predefined() {
             Some(op) => !matches!(op, Predefined::Replace | Predefined::NoOp),
             None => OPS.get(op.0)?.commutes,
@@ -120,9 +135,10 @@ export! {
     }
 
     fn Reduce_local<Count>(
-        inbuf: Source, inoutbuf: Address, count: Count, datatype: Type, op: Op,
-    ) [Anywhere] {
-        op.reduction(count, datatype)?
-            .apply(&inbuf.span(count, datatype)?, &inoutbuf.span(count, datatype)?)
+        inbuf: Source {count, datatype}, inoutbuf: Address {count, datatype}, count: Count,
+        datatype: Type, op: Op,
+    ) [NoObject] {
+        let (reduction, _, output) = op.operands(inbuf, inoutbuf, count.into())?;
+        reduction.apply(&inbuf.span()?, &output)
     }
 }

@@ -2,25 +2,17 @@
 
 use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Text, export, length};
-use mpio_layout::Buffer;
 
 use crate::{
     buffer::{Address, Source},
     constants::{Bytes, or_undefined},
-    errhandler::Anywhere,
+    errhandler::NoObject,
     handle::{Comm, Type},
 };
 
-fn items(address: Address, count: impl Into<i64>, datatype: Type) -> Result<Buffer> {
-    let (count, datatype) = (count.into(), datatype.committed()?);
-    address.check(count, &datatype)?;
-    // SAFETY: the program lends these items for the call.
-    Ok(unsafe { Buffer::new(address.0, count, &datatype) }?)
-}
-
 /// Lends `convert` the next `len` bytes of a packed buffer, and moves the position past them.
 fn advance<C: Copy + Into<i64> + TryFrom<i64>>(
-    (packed, size, position): (Address, C, Out<C>),
+    (packed, size, position): (*mut u8, C, Out<C>),
     len: u64,
     convert: impl FnOnce(*mut [u8]) -> mpio_layout::Result<()>,
 ) -> Result<()> {
@@ -29,9 +21,9 @@ fn advance<C: Copy + Into<i64> + TryFrom<i64>>(
     let room = size - start;
     ensure!(len <= room as u64, Truncate, "{len} bytes are needed, but the buffer has {room} left");
     if len > 0 {
-        ensure!(!packed.0.is_null(), Buffer, "the packed buffer is null");
+        ensure!(!packed.is_null(), Buffer, "the packed buffer is null");
         convert(std::ptr::slice_from_raw_parts_mut(
-            packed.0.wrapping_add(start as usize),
+            packed.wrapping_add(start as usize),
             len as usize,
         ))?;
     }
@@ -55,10 +47,10 @@ fn total(count: impl Into<i64>, each: u64) -> Result<i64> {
 
 export! {
     fn Pack<Count>(
-        inbuf: Source, incount: Count, datatype: Type, outbuf: Address, outsize: Count,
-        position: Out<Count>, comm: Comm,
+        inbuf: Source {incount, datatype}, incount: Count, datatype: Type, outbuf: *mut u8,
+        outsize: Count, position: Out<Count>, comm: Comm,
     ) [comm] {
-        let items = comm.get().and_then(|_| items(inbuf, incount, datatype))?;
+        let items = comm.get().and_then(|_| inbuf.buffer())?;
         advance((outbuf, outsize, position), items.size(), |packed| {
             // SAFETY: the program passed them as its output.
             items.pack(0, unsafe { &mut *packed });
@@ -67,10 +59,10 @@ export! {
     }
 
     fn Unpack<Count>(
-        inbuf: Source, insize: Count, position: Out<Count>, outbuf: Address, outcount: Count,
-        datatype: Type, comm: Comm,
+        inbuf: *mut u8, insize: Count, position: Out<Count>, outbuf: Address {outcount, datatype},
+        outcount: Count, datatype: Type, comm: Comm,
     ) [comm] {
-        let items = comm.get().and_then(|_| items(outbuf, outcount, datatype))?;
+        let items = comm.get().and_then(|_| outbuf.buffer())?;
         advance((inbuf, insize, position), items.size(), |packed| {
             // SAFETY: the program passed them as its input.
             items.unpack(0, unsafe { &*packed });
@@ -84,10 +76,10 @@ export! {
     }
 
     fn Pack_external<Count>(
-        datarep: Text, inbuf: Source, incount: Count, datatype: Type, outbuf: Address,
-        outsize: Bytes, position: Out<Bytes>,
-    ) [Anywhere] {
-        let items = check_datarep(datarep).and_then(|()| items(inbuf, incount, datatype))?;
+        datarep: Text, inbuf: Source {incount, datatype}, incount: Count, datatype: Type,
+        outbuf: *mut u8, outsize: Bytes, position: Out<Bytes>,
+    ) [NoObject] {
+        let items = check_datarep(datarep).and_then(|()| inbuf.buffer())?;
         advance((outbuf, outsize, position), items.signature().totals().external, |packed| {
             // SAFETY: the program passed them as its output.
             items.pack_external(0, unsafe { &mut *packed })
@@ -95,10 +87,10 @@ export! {
     }
 
     fn Unpack_external<Count>(
-        datarep: Text, inbuf: Source, insize: Bytes, position: Out<Bytes>, outbuf: Address,
-        outcount: Count, datatype: Type,
-    ) [Anywhere] {
-        let items = check_datarep(datarep).and_then(|()| items(outbuf, outcount, datatype))?;
+        datarep: Text, inbuf: *mut u8, insize: Bytes, position: Out<Bytes>,
+        outbuf: Address {outcount, datatype}, outcount: Count, datatype: Type,
+    ) [NoObject] {
+        let items = check_datarep(datarep).and_then(|()| outbuf.buffer())?;
         advance((inbuf, insize, position), items.signature().totals().external, |packed| {
             // SAFETY: the program passed them as its input.
             items.unpack_external(0, unsafe { &*packed })
@@ -107,7 +99,7 @@ export! {
 
     fn Pack_external_size<Count>(
         datarep: Text, incount: Count, datatype: Type, size: Out<Bytes>,
-    ) [Anywhere] {
+    ) [NoObject] {
         check_datarep(datarep)?;
         size.set(total(incount, datatype.datatype()?.signature().totals().external)?)
     }

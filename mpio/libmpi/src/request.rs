@@ -8,11 +8,11 @@ use mpio_file_abi::{Out, Raise, Table, export, length};
 use parking_lot::Mutex;
 
 use crate::{
-    attribute::Opaque,
-    environment::process,
-    errhandler::{Anywhere, Subject, raise},
+    constants::Opaque,
+    errhandler::{ErrorTarget, NoObject, raise},
     error::{self, check_callback},
     handle::{Request, prefix},
+    process::process,
     status::Status,
 };
 
@@ -28,9 +28,9 @@ struct Entry {
     /// `None` while a persistent request is inactive.
     operation: Option<Operation>,
     /// The status, unless a message arrives.
-    blank: Status,
-    /// Whose error handler hears if the operation fails.
-    subject: Option<Arc<dyn Subject>>,
+    initial: Status,
+    /// The object whose error handler is called if the operation fails.
+    error_target: Option<Arc<dyn ErrorTarget>>,
     kind: Kind,
 }
 
@@ -46,7 +46,7 @@ struct Generalized {
     free: FreeFunction,
     cancel: CancelFunction,
     state: Opaque,
-    /// Until the program completes it, with whether the program has freed it.
+    /// `Some` until the program completes the request. The flag says that it has freed it already.
     pending: Mutex<Option<(Completer, bool)>>,
 }
 
@@ -69,9 +69,9 @@ impl Generalized {
 }
 
 /// How an operation ended. The error field of the status has the code.
-pub struct Ending {
+pub struct Completion {
     pub status: Status,
-    pub subject: Option<Arc<dyn Subject>>,
+    pub error_target: Option<Arc<dyn ErrorTarget>>,
 }
 
 impl Request {
@@ -79,40 +79,52 @@ impl Request {
     #[inline]
     pub fn start(
         result: Out<Self>,
-        subject: Arc<dyn Subject>,
+        error_target: Arc<dyn ErrorTarget>,
         start: impl FnOnce() -> Result<Operation>,
     ) -> Result<()> {
-        Self::start_with(result, subject, Status::EMPTY, start)
+        Self::start_with(result, error_target, Status::EMPTY, start)
     }
 
     /// As [`Request::start`], with the status to give if no message arrives.
     #[inline]
     pub fn start_with(
         result: Out<Self>,
-        subject: Arc<dyn Subject>,
-        blank: Status,
+        error_target: Arc<dyn ErrorTarget>,
+        initial: Status,
         start: impl FnOnce() -> Result<Operation>,
     ) -> Result<()> {
         result.set(Self::NULL)?;
-        result.set(Self::new(start()?, subject, blank)?)
+        result.set(Self::new(start()?, error_target, initial)?)
     }
 
     #[inline]
-    pub fn new(operation: Operation, subject: Arc<dyn Subject>, blank: Status) -> Result<Self> {
-        let entry =
-            Entry { operation: Some(operation), blank, subject: Some(subject), kind: Kind::Plain };
+    pub fn new(
+        operation: Operation,
+        error_target: Arc<dyn ErrorTarget>,
+        initial: Status,
+    ) -> Result<Self> {
+        let entry = Entry {
+            operation: Some(operation),
+            initial,
+            error_target: Some(error_target),
+            kind: Kind::Plain,
+        };
         REQUESTS.insert(entry).map(Self)
     }
 
     pub fn persistent(
         result: Out<Self>,
-        subject: Arc<dyn Subject>,
-        blank: Status,
+        error_target: Arc<dyn ErrorTarget>,
+        initial: Status,
         start: Starter,
     ) -> Result<()> {
         result.check()?;
-        let entry =
-            Entry { operation: None, blank, subject: Some(subject), kind: Kind::Persistent(start) };
+        let entry = Entry {
+            operation: None,
+            initial,
+            error_target: Some(error_target),
+            kind: Kind::Persistent(start),
+        };
         result.set(Self(REQUESTS.insert(entry)?))
     }
 
@@ -127,32 +139,32 @@ impl Request {
     }
 
     /// Says how the request ended, and leaves it as it is.
-    pub fn inspect(self, call: &str) -> Result<Ending> {
-        Ok(REQUESTS.get(self.0)?.ending(call))
+    pub fn inspect(self, call: &str) -> Result<Completion> {
+        Ok(REQUESTS.get(self.0)?.completion(call))
     }
 
     /// Says how the request ended, and frees it or makes it inactive.
     #[inline]
-    pub fn retire(handle: Out<Self>, call: &str) -> Result<Ending> {
+    pub fn retire(handle: Out<Self>, call: &str) -> Result<Completion> {
         let request = handle.get()?;
         let persistent = REQUESTS.with(request.0, |entry| {
             matches!(entry.kind, Kind::Persistent(_))
                 .then(|| Entry { operation: entry.operation.take(), ..entry.clone() })
         })?;
         if let Some(entry) = persistent {
-            return Ok(entry.ending(call));
+            return Ok(entry.completion(call));
         }
         let entry = REQUESTS.remove(request.0)?;
         handle.set(Self::NULL)?;
         let Kind::Generalized(generalized) = entry.kind.clone() else {
-            return Ok(entry.ending(call));
+            return Ok(entry.completion(call));
         };
-        let mut ending = entry.ending(call);
+        let mut completion = entry.completion(call);
         let code = generalized.free();
         if code != 0 {
-            ending.status.error = code;
+            completion.status.error = code;
         }
-        Ok(ending)
+        Ok(completion)
     }
 
     fn restart(self) -> Result<()> {
@@ -187,15 +199,15 @@ impl Request {
 
 impl Entry {
     #[inline]
-    fn ending(self, call: &str) -> Ending {
-        let mut status = self.blank;
+    fn completion(self, call: &str) -> Completion {
+        let mut status = self.initial;
         if let Kind::Generalized(generalized) = &self.kind {
             status.error = generalized.query(&mut status);
         } else if let Some(outcome) = self.operation.as_ref().and_then(Operation::outcome) {
             status = status.after(outcome.status);
             status.error = outcome.error.as_ref().map_or(0, |error| error::code(call, error));
         }
-        Ending { status, subject: self.subject }
+        Completion { status, error_target: self.error_target }
     }
 }
 
@@ -207,15 +219,16 @@ impl Raise for Owner {
 
     fn raise(self, call: &'static str, error: Error) -> c_int {
         let entry = self.0.get().and_then(|request| REQUESTS.get(request.0));
-        raise(entry.ok().and_then(|entry| entry.subject).as_deref(), call, &error)
+        raise(entry.ok().and_then(|entry| entry.error_target).as_deref(), call, &error)
     }
 }
 
 export! {
     fn Start(request: Out<Request>) [Owner(request)] { request.get()?.restart() }
 
-    fn Startall(count: c_int, requests: Out<Request>) [Anywhere] {
-        (0..length(count)?).try_for_each(|index| requests.at(index).get()?.restart())
+    fn Startall(count: c_int, requests: Out<Request> [count]) [NoObject] {
+        length(count)?;
+        requests.iter().try_for_each(|request| request.get()?.restart())
     }
 
     fn Request_free(request: Out<Request>) [Owner(request)] {
@@ -235,16 +248,16 @@ export! {
     fn Grequest_start(
         query: QueryFunction, free: FreeFunction, cancel: CancelFunction, state: Opaque,
         request: Out<Request>,
-    ) [Anywhere] {
+    ) [NoObject] {
         process().and(request.check())?;
         let (operation, completer) = Operation::manual();
         let pending = Mutex::new(Some((completer, false)));
         let kind = Kind::Generalized(Arc::new(Generalized { query, free, cancel, state, pending }));
-        let entry = Entry { operation: Some(operation), blank: Status::EMPTY, subject: None, kind };
+        let entry = Entry { operation: Some(operation), initial: Status::EMPTY, error_target: None, kind };
         request.set(Request(REQUESTS.insert(entry)?))
     }
 
-    fn Grequest_complete(request: Request) [Anywhere] {
+    fn Grequest_complete(request: Request) [NoObject] {
         let pending =
             request.generalized()?.and_then(|generalized| generalized.pending.lock().take());
         let refusal =

@@ -3,11 +3,11 @@
 use std::ffi::c_int;
 
 use mpio_base::{Class, Error, Result};
-use mpio_file_abi::{Out, export, length};
+use mpio_file_abi::{Out, OutArray, export, length};
 
 use crate::{
     constants::{ANY_SOURCE, ANY_TAG, Large, PROC_NULL, or_undefined},
-    errhandler::Anywhere,
+    errhandler::NoObject,
     handle::Type,
 };
 
@@ -28,8 +28,8 @@ pub struct Status {
 impl Status {
     pub const EMPTY: Self =
         Self { count_low: 0, count_high: 0, source: ANY_SOURCE, tag: ANY_TAG, error: 0 };
-    /// Of a receive from `MPI_PROC_NULL`.
-    pub const NOBODY: Self = Self { source: PROC_NULL, ..Self::EMPTY };
+    /// The status of a receive from `MPI_PROC_NULL`.
+    pub const PROC_NULL: Self = Self { source: PROC_NULL, ..Self::EMPTY };
 
     fn bytes(self) -> u64 {
         u64::from(self.count_low) | u64::from(self.count_high >> 1) << 32
@@ -55,7 +55,7 @@ impl Status {
         Self { source, tag, ..self }.with_count(status.bytes, status.cancelled)
     }
 
-    /// How many primitives the bytes are, if they end between two.
+    /// The number of primitives in the bytes. `None` if they end inside a primitive.
     fn elements(self, datatype: Type) -> Result<Option<u64>> {
         let datatype = datatype.datatype()?;
         if datatype.size() == 0 {
@@ -66,7 +66,17 @@ impl Status {
     }
 }
 
-/// A status or an array of them to fill in, unless it is `MPI_STATUS_IGNORE`.
+/// The argument, and its array unless it is `MPI_STATUSES_IGNORE`.
+#[derive(Clone, Copy)]
+pub struct Statuses(StatusOut, Option<OutArray<Status>>);
+
+impl Statuses {
+    pub fn at(self, index: usize) -> StatusOut {
+        self.1.map_or(self.0, |array| StatusOut(array.at(index)))
+    }
+}
+
+/// A status to fill in, unless it is `MPI_STATUS_IGNORE`.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct StatusOut(pub Out<Status>);
@@ -80,8 +90,11 @@ impl StatusOut {
         self.0.check()
     }
 
-    pub fn at(self, index: usize) -> Self {
-        self.wanted().map_or(self, |array| Self(array.at(index)))
+    /// # Safety
+    /// The program passed `MPI_STATUSES_IGNORE` or room for `len` statuses.
+    pub unsafe fn with_len(self, len: c_int) -> Statuses {
+        // SAFETY: the caller promises the room.
+        Statuses(self, self.wanted().map(|first| unsafe { first.with_len(len) }))
     }
 
     /// Leaves the error field alone, as calls with one status must.
@@ -132,9 +145,9 @@ type StatusIn = StatusOut;
 
 macro_rules! fields {
     ($($field:ident $get:ident $set:ident,)*) => {$(export! {
-        fn $get(status: StatusIn, value: Out<c_int>) [Anywhere] { value.set(status.get()?.$field) }
+        fn $get(status: StatusIn, value: Out<c_int>) [NoObject] { value.set(status.get()?.$field) }
 
-        fn $set(status: StatusOut, value: c_int) [Anywhere] {
+        fn $set(status: StatusOut, value: c_int) [NoObject] {
             status.edit(|status| Status { $field: value, ..status })
         }
     })*};
@@ -148,39 +161,39 @@ fields! {
 
 macro_rules! conversions {
     ($($name:ident)*) => {$(export! {
-        fn $name(from: StatusIn, to: StatusOut) [Anywhere] { to.set_with_error(from.get()?) }
+        fn $name(from: StatusIn, to: StatusOut) [NoObject] { to.set_with_error(from.get()?) }
     })*};
 }
 
 conversions!(Status_c2f Status_f2c Status_c2f08 Status_f082c Status_f2f08 Status_f082f);
 
 export! {
-    fn Get_count<Count>(status: StatusIn, datatype: Type, count: Out<Count>) [Anywhere] {
+    fn Get_count<Count>(status: StatusIn, datatype: Type, count: Out<Count>) [NoObject] {
         let (bytes, size) = (status.get()?.bytes(), datatype.datatype()?.size());
         count.set(or_undefined(bytes.is_multiple_of(size).then(|| bytes / size.max(1))))
     }
 
-    fn Get_elements<Count>(status: StatusIn, datatype: Type, count: Out<Count>) [Anywhere] {
+    fn Get_elements<Count>(status: StatusIn, datatype: Type, count: Out<Count>) [NoObject] {
         count.set(or_undefined(status.get()?.elements(datatype)?))
     }
 
-    fn Get_elements_x(status: StatusIn, datatype: Type, count: Out<Large>) [Anywhere] {
+    fn Get_elements_x(status: StatusIn, datatype: Type, count: Out<Large>) [NoObject] {
         count.set(or_undefined(status.get()?.elements(datatype)?))
     }
 
-    fn Status_set_elements<Count>(status: StatusOut, datatype: Type, count: Count) [Anywhere] {
+    fn Status_set_elements<Count>(status: StatusOut, datatype: Type, count: Count) [NoObject] {
         status.set_elements(datatype, count.into())
     }
 
-    fn Status_set_elements_x(status: StatusOut, datatype: Type, count: Large) [Anywhere] {
+    fn Status_set_elements_x(status: StatusOut, datatype: Type, count: Large) [NoObject] {
         status.set_elements(datatype, count)
     }
 
-    fn Test_cancelled(status: StatusIn, flag: Out<c_int>) [Anywhere] {
+    fn Test_cancelled(status: StatusIn, flag: Out<c_int>) [NoObject] {
         flag.set(status.get()?.is_cancelled().into())
     }
 
-    fn Status_set_cancelled(status: StatusOut, flag: c_int) [Anywhere] {
+    fn Status_set_cancelled(status: StatusOut, flag: c_int) [NoObject] {
         status.edit(|status| status.with_count(status.bytes(), flag != 0))
     }
 }

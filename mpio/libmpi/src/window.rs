@@ -2,24 +2,20 @@
 
 use std::{
     ffi::c_int,
-    sync::{
-        Arc,
-        atomic::{AtomicI32, Ordering},
-    },
+    sync::{Arc, atomic::Ordering},
 };
 
 use mpio_base::{Class, Error, Result, ensure};
 use mpio_core::{Communicator, Lock, Op as Predefined, Request as Operation, Span, Target, Window};
 use mpio_file_abi::{Out, Raise, Table, export, length};
-use parking_lot::Mutex;
 
 use crate::{
-    attribute::{Labels, Opaque},
-    buffer::{Address, Source},
-    constants::{Aint, PROC_NULL},
-    environment::process,
-    errhandler::{Anywhere, Handler, HandlerFunction, Kind, Subject, raise},
-    handle::{Comm, Errhandler, Group, Info, Op, Request, Type, Win, prefix},
+    attribute::Attributes,
+    buffer::{Address, Items, Source},
+    constants::{Aint, Opaque, PROC_NULL},
+    errhandler::{ErrorTarget, HandlerSlot, Kind, raise},
+    handle::{Comm, Group, Info, Op, Request, Type, Win, prefix},
+    process::process,
 };
 
 const FLAVOR_CREATE: c_int = 1;
@@ -36,9 +32,8 @@ static WINDOWS: Table<Arc<WinObject>> = Table::new(prefix(Win::NULL.0), Class::W
 
 pub struct WinObject {
     core: Window,
-    pub labels: Labels,
-    handle: AtomicI32,
-    handler: Mutex<Handler>,
+    pub attributes: Attributes,
+    pub errors: Arc<HandlerSlot>,
     size: Aint,
     unit: c_int,
     flavor: c_int,
@@ -61,18 +56,11 @@ impl WinObject {
     }
 }
 
-impl Subject for WinObject {
-    fn report(&self, code: c_int, cause: c_int) -> c_int {
-        let handler = self.handler.lock().clone();
-        handler.invoke(self.handle.load(Ordering::Relaxed), code, cause)
-    }
-}
-
 impl Raise for Win {
     type Error = Error;
 
     fn raise(self, call: &'static str, error: Error) -> c_int {
-        raise(self.get().ok().as_deref().map(|window| window as _), call, &error)
+        raise(self.get().ok().as_deref().map(|window| &*window.errors as _), call, &error)
     }
 }
 
@@ -96,12 +84,11 @@ impl Win {
         ensure!(size >= 0, Size, "the size is negative ({size})");
         ensure!(unit > 0, Disp, "the displacement unit is not positive ({unit})");
         let core = make(&comm.core, size as usize, unit as usize)?;
-        let (labels, handler) = (Labels::new(Kind::Win, ""), Handler::FATAL.into());
+        let (attributes, errors) = (Attributes::new(Kind::Win, ""), Arc::default());
         let unit = crate::constants::or_undefined(Some(unit));
-        let window =
-            Arc::new(WinObject { core, labels, handle: 0.into(), handler, size, unit, flavor });
+        let window = Arc::new(WinObject { core, attributes, errors, size, unit, flavor });
         let handle = WINDOWS.insert(Arc::clone(&window))?;
-        window.handle.store(handle, Ordering::Relaxed);
+        window.errors.object.store(handle, Ordering::Relaxed);
         result.set(Self(handle)).map(|()| window.base())
     }
 
@@ -133,7 +120,7 @@ impl Win {
     fn accumulate(
         self,
         op: Op,
-        (origin, count, datatype): (Source, i64, Type),
+        origin: Items,
         before: Option<Span>,
         place: Place,
     ) -> Result<Operation> {
@@ -142,7 +129,7 @@ impl Win {
             op.ok_or_else(|| Error::new(Class::Op, "the operation cannot be used in this call"))?;
         let (operand, datatype) = match op {
             Predefined::NoOp => (Span::EMPTY, None),
-            _ => (origin.span(count, datatype)?, datatype.committed().ok()),
+            _ => (origin.span()?, origin.datatype().committed().ok()),
         };
         self.access(place, |window, target| {
             window.accumulate(op, (&operand, datatype.as_deref()), before.as_ref(), target)
@@ -159,12 +146,19 @@ impl Win {
 
 /// Exports each access with and without a request.
 macro_rules! accesses {
-    ($(fn $plain:ident / $requested:ident($($argument:ident: $type:ty),* $(,)?) [$win:ident] $body:block)*) => {$(
+    ($(
+        fn $plain:ident / $requested:ident
+        ($($argument:ident: $type:ty $({$($shape:expr),+})?),* $(,)?) [$win:ident] $body:block
+    )*) => {$(
         export! {
-            fn $plain<Count>($($argument: $type,)* $win: Win) [$win] { $body.map(drop) }
+            fn $plain<Count>($($argument: $type $({$($shape),+})?,)* $win: Win) [$win] {
+                $body.map(drop)
+            }
 
-            fn $requested<Count>($($argument: $type,)* $win: Win, request: Out<Request>) [$win] {
-                Request::start(request, $win.get()?, || $body)
+            fn $requested<Count>(
+                $($argument: $type $({$($shape),+})?,)* $win: Win, request: Out<Request>,
+            ) [$win] {
+                Request::start(request, $win.get()?.errors.clone(), || $body)
             }
         }
     )*};
@@ -172,56 +166,57 @@ macro_rules! accesses {
 
 accesses! {
     fn Put / Rput(
-        origin: Source, origin_count: Count, origin_type: Type,
+        origin: Source {origin_count, origin_type}, origin_count: Count, origin_type: Type,
         rank: c_int, disp: Aint, count: Count, datatype: Type,
     ) [win] {
-        let bytes = origin.span(origin_count, origin_type)?;
+        let bytes = origin.span()?;
         win.access((rank, disp, count.into(), datatype), |window, target| {
             window.put(&bytes, target)
         })
     }
 
     fn Get / Rget(
-        origin: Address, origin_count: Count, origin_type: Type,
+        origin: Address {origin_count, origin_type}, origin_count: Count, origin_type: Type,
         rank: c_int, disp: Aint, count: Count, datatype: Type,
     ) [win] {
-        let into = origin.span(origin_count, origin_type)?;
+        let into = origin.span()?;
         win.access((rank, disp, count.into(), datatype), |window, target| window.get(&into, target))
     }
 
     fn Accumulate / Raccumulate(
-        origin: Source, origin_count: Count, origin_type: Type,
+        origin: Source {origin_count, origin_type}, origin_count: Count, origin_type: Type,
         rank: c_int, disp: Aint, count: Count, datatype: Type, op: Op,
     ) [win] {
         let place = (rank, disp, count.into(), datatype);
-        win.accumulate(op, (origin, origin_count.into(), origin_type), None, place)
+        win.accumulate(op, origin, None, place)
     }
 
     fn Get_accumulate / Rget_accumulate(
-        origin: Source, origin_count: Count, origin_type: Type,
-        result: Address, result_count: Count, result_type: Type,
+        origin: Source {origin_count, origin_type}, origin_count: Count, origin_type: Type,
+        result: Address {result_count, result_type}, result_count: Count, result_type: Type,
         rank: c_int, disp: Aint, count: Count, datatype: Type, op: Op,
     ) [win] {
         let (before, place) =
-            (result.span(result_count, result_type)?, (rank, disp, count.into(), datatype));
-        win.accumulate(op, (origin, origin_count.into(), origin_type), Some(before), place)
+            (result.span()?, (rank, disp, count.into(), datatype));
+        win.accumulate(op, origin, Some(before), place)
     }
 }
 
 export! {
     fn Fetch_and_op(
-        origin: Source, result: Address, datatype: Type, rank: c_int, disp: Aint, op: Op, win: Win,
+        origin: Source {1, datatype}, result: Address {1, datatype}, datatype: Type,
+        rank: c_int, disp: Aint, op: Op, win: Win,
     ) [win] {
-        let before = Some(result.span(1, datatype)?);
-        win.accumulate(op, (origin, 1, datatype), before, (rank, disp, 1, datatype)).map(drop)
+        let before = Some(result.span()?);
+        win.accumulate(op, origin, before, (rank, disp, 1, datatype)).map(drop)
     }
 
     fn Compare_and_swap(
-        origin: Source, compare: Source, result: Address, datatype: Type, rank: c_int, disp: Aint,
-        win: Win,
+        origin: Source {1, datatype}, compare: Source {1, datatype}, result: Address {1, datatype},
+        datatype: Type, rank: c_int, disp: Aint, win: Win,
     ) [win] {
         let [value, expected, before] =
-            [origin, compare, result].map(|buffer| buffer.span(1, datatype));
+            [origin, compare, result].map(Items::span);
         let swap = |window: &Window, target: &Target| {
             window.compare_and_swap(&value?, &expected?, &before?, target)
         };
@@ -229,12 +224,12 @@ export! {
     }
 
     fn Win_create<Disp>(
-        base: Address, size: Aint, disp_unit: Disp, info: Info, comm: Comm, win: Out<Win>,
+        base: *mut u8, size: Aint, disp_unit: Disp, info: Info, comm: Comm, win: Out<Win>,
     ) [comm] {
         Win::create((size, disp_unit), (info, comm, FLAVOR_CREATE), win, |comm, len, unit| {
-            ensure!(len == 0 || !base.0.is_null(), Base, "the base address is null");
+            ensure!(len == 0 || !base.is_null(), Base, "the base address is null");
             // SAFETY: the program lends this memory until it frees the window.
-            Window::create(comm, unsafe { Span::block(base.0, len) }, unit)
+            Window::create(comm, unsafe { Span::block(base, len) }, unit)
         }).map(drop)
     }
 
@@ -276,7 +271,7 @@ export! {
     fn Win_free(win: Out<Win>) [win.get().unwrap_or(Win::NULL)] {
         let (handle, window) = (win.get()?.0, win.get()?.get()?);
         window.core.fence(true)?;
-        window.labels.clear(handle)?;
+        window.attributes.clear(handle)?;
         WINDOWS.remove(handle)?;
         win.set(Win::NULL)
     }
@@ -346,21 +341,7 @@ export! {
         win.get().and_then(|_| Info::empty(info_used))
     }
 
-    fn Win_create_errhandler(function: HandlerFunction, errhandler: Out<Errhandler>) [Anywhere] {
-        Errhandler::create(Kind::Win, function, errhandler)
-    }
-
-    fn Win_set_errhandler(win: Win, errhandler: Errhandler) [win] {
-        *win.get()?.handler.lock() = errhandler.get(Kind::Win)?;
-        Ok(())
-    }
-
-    fn Win_get_errhandler(win: Win, errhandler: Out<Errhandler>) [win] {
-        errhandler.check()?;
-        errhandler.set(win.get()?.handler.lock().hand_out()?)
-    }
-
     fn Win_call_errhandler(win: Win, errorcode: c_int) [win] {
-        win.get().map(|window| window.report(errorcode, errorcode)).map(drop)
+        win.get().map(|window| window.errors.report(errorcode, errorcode)).map(drop)
     }
 }

@@ -7,7 +7,7 @@
 use std::{cell::Cell, ffi::c_int};
 
 use mpio_base::{Class, Error};
-use mpio_file_abi::{FileHandle, OnFile, Out};
+use mpio_file_abi::{FileHandle, OnFile, Out, OutArray};
 use mpio_host::{abi::Handle, mpi::mpi};
 
 use crate::{
@@ -71,9 +71,8 @@ fn watch(call: impl FnOnce() -> c_int, retired: impl FnOnce() -> Retired) -> c_i
 
 /// What a call has completed.
 enum Retired {
-    One(Out<c_int>),
-    /// So many statuses, if the count can be read.
-    Many(Option<c_int>, Out<c_int>),
+    One(OutArray<c_int>),
+    Many(OutArray<c_int>),
     /// A host may look at the requests of a test that then completes none.
     Nothing,
 }
@@ -84,12 +83,12 @@ impl Retired {
         let code = match self {
             Self::Nothing => return of_host,
             Self::One(status) => {
-                let _ = set_errors(1, status, false);
+                let _ = set_errors(status, false);
                 cause
             }
-            Self::Many(count, statuses) => {
+            Self::Many(statuses) => {
                 // A null pointer has failed the host's call already.
-                let _ = set_errors(count.unwrap_or(0), statuses, of_host == 0);
+                let _ = set_errors(statuses, of_host == 0);
                 mpi().abi.class_number(Class::InStatus)
             }
         };
@@ -102,17 +101,28 @@ impl Retired {
     }
 }
 
+/// The integers of an array of statuses. `MPI_STATUSES_IGNORE` has none.
+///
+/// # Safety
+/// The program passed room for `count` statuses.
+unsafe fn fields(statuses: Out<c_int>, count: c_int) -> OutArray<c_int> {
+    let layout = &mpi().abi.status;
+    let count = if statuses.address() == layout.ignore { 0 } else { count.max(0) as usize };
+    // SAFETY: a status is `layout.len` integers.
+    unsafe { statuses.with_len(count * layout.len) }
+}
+
 /// A host that has seen no failure need not have set the error fields.
-fn set_errors(count: c_int, statuses: Out<c_int>, others_too: bool) -> mpio_base::Result<()> {
+fn set_errors(statuses: OutArray<c_int>, others_too: bool) -> mpio_base::Result<()> {
     let (abi, layout) = (&mpi().abi, &mpi().abi.status);
-    for index in (0..count.max(0) as usize).filter(|_| statuses.address() != layout.ignore) {
-        let source = statuses.at(index * layout.len + layout.source);
+    for source in (layout.source..statuses.room()).step_by(layout.len) {
+        let [source, tag, error] = [0, 1, 2].map(|field| statuses.at(source + field));
         if source.get()? == FAILED {
-            source.at(2).set(source.at(1).get()?)?;
+            error.set(tag.get()?)?;
             // The next call may leave these fields as they are.
-            source.set(abi.any_source).and(source.at(1).set(abi.any_tag))?;
+            source.set(abi.any_source).and(tag.set(abi.any_tag))?;
         } else if others_too {
-            source.at(2).set(0)?;
+            error.set(0)?;
         }
     }
     Ok(())
@@ -122,7 +132,8 @@ macro_rules! completions {
     ($($name:ident($($argument:ident: $type:ty),*) => $retired:expr;)*) => {$(
         intercept! {
             fn $name($($argument: $type),*) {
-                watch(|| forward!($name($($argument: $type),*)), || $retired)
+                // SAFETY: each call has room for the statuses that it says it has completed.
+                watch(|| forward!($name($($argument: $type),*)), || unsafe { $retired })
             }
         }
     )*};
@@ -132,18 +143,19 @@ macro_rules! completions {
 type To = Out<c_int>;
 
 completions! {
-    Wait(request: To, status: To) => Retired::One(status);
-    Test(request: To, flag: To, status: To) => Retired::One(status).if_set(flag);
-    Waitany(count: c_int, requests: To, index: To, status: To) => Retired::One(status);
+    Wait(request: To, status: To) => Retired::One(fields(status, 1));
+    Test(request: To, flag: To, status: To) => Retired::One(fields(status, 1)).if_set(flag);
+    Waitany(count: c_int, requests: To, index: To, status: To)
+        => Retired::One(fields(status, 1));
     Testany(count: c_int, requests: To, index: To, flag: To, status: To)
-        => Retired::One(status).if_set(flag);
-    Waitall(count: c_int, requests: To, statuses: To) => Retired::Many(Some(count), statuses);
+        => Retired::One(fields(status, 1)).if_set(flag);
+    Waitall(count: c_int, requests: To, statuses: To) => Retired::Many(fields(statuses, count));
     Testall(count: c_int, requests: To, flag: To, statuses: To)
-        => Retired::Many(Some(count), statuses).if_set(flag);
+        => Retired::Many(fields(statuses, count)).if_set(flag);
     Waitsome(count: c_int, requests: To, done: To, indices: To, statuses: To)
-        => Retired::Many(done.get().ok(), statuses);
+        => Retired::Many(fields(statuses, done.get().unwrap_or(0)));
     Testsome(count: c_int, requests: To, done: To, indices: To, statuses: To)
-        => Retired::Many(done.get().ok(), statuses);
+        => Retired::Many(fields(statuses, done.get().unwrap_or(0)));
 }
 
 intercept! {
@@ -151,6 +163,7 @@ intercept! {
         // MPICH 4.0 does not poll the request here.
         mpi().insist(request::complete_finished());
         let call = || forward!(Request_get_status(request: Handle, flag: To, status: To));
-        watch(call, || Retired::One(status).if_set(flag))
+        // SAFETY: the call has room for one status.
+        watch(call, || Retired::One(unsafe { fields(status, 1) }).if_set(flag))
     }
 }

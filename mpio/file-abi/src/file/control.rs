@@ -10,7 +10,7 @@ pub use mpio_engine::File;
 use mpio_engine::{Operation, View, Whence};
 
 use super::{FileHandle, datarep};
-use crate::{Host, Out, Text};
+use crate::{Host, Out, OutArray, Text};
 
 /// Answers a question about a file.
 pub fn get<H: Host, T: Copy, V: TryInto<T>>(
@@ -75,12 +75,12 @@ pub fn get_view<H: Host>(
     file: FileHandle,
     displacement: Out<i64>,
     [etype, filetype]: [Out<H::Handle>; 2],
-    datarep: Out<c_char>,
+    datarep: OutArray<c_char>,
 ) -> Result<()> {
     let view = file.entry::<H>()?.file.view();
     etype.check().and(filetype.check())?;
     displacement.set(view.displacement.unwrap_or(0))?;
-    datarep.set_text(view.datarep.name(), datarep::MAX_NAME)?;
+    datarep.set_text(view.datarep.name())?;
     H::give(H::new_datatype(&view.etype)?, etype)?;
     H::give(H::new_datatype(&view.filetype)?, filetype)
 }

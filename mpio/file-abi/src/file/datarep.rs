@@ -14,7 +14,7 @@ use super::access::Address;
 use crate::{Host, Text};
 
 /// `MPI_MAX_DATAREP_STRING`, which counts the terminator.
-pub(super) const MAX_NAME: usize = 128;
+pub const MAX_NAME: usize = 128;
 
 /// `MPI_Datarep_conversion_function`; `None` is `MPI_CONVERSION_FN_NULL`.
 pub type Conversion<Handle, Count> =

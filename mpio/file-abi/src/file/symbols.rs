@@ -141,7 +141,7 @@ macro_rules! export_file_api {
             }
             fn File_get_view(
                 file: FileHandle, displacement: Out<i64>, etype: Out<Handle>,
-                filetype: Out<Handle>, datarep: Out<c_char>
+                filetype: Out<Handle>, datarep: Out<c_char> [datarep::MAX_NAME]
             ) [On::new(file)] {
                 control::get_view::<H>(file, displacement, [etype, filetype], datarep)
             }

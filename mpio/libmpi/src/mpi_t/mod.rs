@@ -16,12 +16,13 @@ use std::{
 
 use mpio_base::Error;
 use mpio_engine::hints::Key;
-use mpio_file_abi::{Out, Raise, Text, export};
+use mpio_file_abi::{Out, OutArray, Raise, Text, export};
 use parking_lot::{Mutex, MutexGuard};
+
+use crate::constants::THREAD_MULTIPLE;
 
 const VERBOSITY_USER_BASIC: c_int = 221;
 const BIND_NO_OBJECT: c_int = 9700;
-const THREAD_MULTIPLE: c_int = 3;
 
 /// `MPI_T_ERR_…`
 #[derive(Clone, Copy)]
@@ -103,10 +104,14 @@ fn offer<T: Copy>(out: Out<T>, value: T) {
     drop(out.set(value));
 }
 
+/// The room in a string argument, given its length argument, which may be null.
+fn room(len: Out<c_int>) -> c_int {
+    len.get().unwrap_or(0)
+}
+
 /// Returns a string by MPI_T's convention. Without room, `len` gets the room that it needs.
-fn offer_text(buffer: Out<c_char>, len: Out<c_int>, text: &str) {
-    let Ok(room) = len.get() else { return };
-    let written = (room > 0).then(|| buffer.set_text(text, room as usize).ok()).flatten();
+fn offer_text(buffer: OutArray<c_char>, len: Out<c_int>, text: &str) {
+    let written = (buffer.room() > 0).then(|| buffer.set_text(text).ok()).flatten();
     offer(len, written.unwrap_or(text.len()) as c_int + 1);
 }
 

@@ -3,9 +3,9 @@
 use std::ffi::{c_char, c_int};
 
 use mpio_engine::{hints::Key, stats::Counter};
-use mpio_file_abi::{Out, Text, export, length};
+use mpio_file_abi::{Out, OutArray, Text, export, length};
 
-use super::{Caller, Result, answer, entry, find, offer, offer_text};
+use super::{Caller, Result, answer, entry, find, offer, offer_text, room};
 
 /// Its members are the first so many of each kind.
 struct Category {
@@ -33,9 +33,14 @@ const CATEGORIES: [Category; 3] = [
     Category { name: "mpio", help: "MPI-IO.", categories: 2, ..EMPTY },
 ];
 
-fn list(index: c_int, room: c_int, members: Out<c_int>, count: fn(&Category) -> usize) -> Result {
+fn list(
+    index: c_int,
+    len: c_int,
+    members: OutArray<c_int>,
+    count: fn(&Category) -> usize,
+) -> Result {
     let count = count(entry(&CATEGORIES, index)?);
-    Ok(members.fill((0..).take(count.min(length(room)?)))?)
+    Ok(members.fill(0..count.min(length(len)?) as c_int)?)
 }
 
 export! {
@@ -47,8 +52,9 @@ export! {
     }
 
     fn T_category_get_info(
-        index: c_int, name: Out<c_char>, name_len: Out<c_int>, help: Out<c_char>,
-        help_len: Out<c_int>, controls: Out<c_int>, counters: Out<c_int>, categories: Out<c_int>,
+        index: c_int, name: Out<c_char> [room(name_len)], name_len: Out<c_int>,
+        help: Out<c_char> [room(help_len)], help_len: Out<c_int>, controls: Out<c_int>,
+        counters: Out<c_int>, categories: Out<c_int>,
     ) [Caller] {
         let category = entry(&CATEGORIES, index)?;
         offer_text(name, name_len, category.name);
@@ -59,20 +65,20 @@ export! {
         Ok(())
     }
 
-    fn T_category_get_cvars(index: c_int, room: c_int, members: Out<c_int>) [Caller] {
-        list(index, room, members, |category| category.controls)
+    fn T_category_get_cvars(index: c_int, len: c_int, members: Out<c_int> [len]) [Caller] {
+        list(index, len, members, |category| category.controls)
     }
 
-    fn T_category_get_pvars(index: c_int, room: c_int, members: Out<c_int>) [Caller] {
-        list(index, room, members, |category| category.counters)
+    fn T_category_get_pvars(index: c_int, len: c_int, members: Out<c_int> [len]) [Caller] {
+        list(index, len, members, |category| category.counters)
     }
 
-    fn T_category_get_categories(index: c_int, room: c_int, members: Out<c_int>) [Caller] {
-        list(index, room, members, |category| category.categories)
+    fn T_category_get_categories(index: c_int, len: c_int, members: Out<c_int> [len]) [Caller] {
+        list(index, len, members, |category| category.categories)
     }
 
-    fn T_category_get_events(index: c_int, room: c_int, members: Out<c_int>) [Caller] {
-        list(index, room, members, |_| 0)
+    fn T_category_get_events(index: c_int, len: c_int, members: Out<c_int> [len]) [Caller] {
+        list(index, len, members, |_| 0)
     }
 
     fn T_category_get_num_events(index: c_int, count: Out<c_int>) [Caller] {

@@ -3,13 +3,13 @@
 use std::ffi::{c_char, c_int};
 
 use mpio_engine::hints::{self, Key, Kind, MAX_VALUE_LEN, Scope, Value};
-use mpio_file_abi::{Out, Text, export};
+use mpio_file_abi::{Out, OutArray, Text, export};
 
 use super::{
     BIND_NO_OBJECT, Caller, Code, Handle, NULL, Result, VERBOSITY_USER_BASIC, answer, entry, find,
-    new_handle, offer, offer_text, state,
+    new_handle, offer, offer_text, room, state,
 };
-use crate::{environment::is_finalized, handle::Type};
+use crate::{handle::Type, process::is_finalized};
 
 const SCOPE_READONLY: c_int = 60439;
 const SCOPE_LOCAL: c_int = 60440;
@@ -55,12 +55,22 @@ impl Form {
     }
 }
 
+/// The bytes of a control variable's value. An invalid handle has none.
+fn size(handle: Handle) -> usize {
+    match state().ok().and_then(|state| state.controls.get(&handle).copied()).map(Form::of) {
+        Some(Form::Int | Form::Item(_)) => size_of::<c_int>(),
+        Some(Form::Count) => size_of::<i64>(),
+        Some(Form::Text) => MAX_VALUE_LEN + 1,
+        None => 0,
+    }
+}
+
 fn enumeration(handle: Handle) -> Result<&'static Enumeration> {
     drop(state()?);
     [&FLAG, &SWITCH].into_iter().find(|it| it.handle == handle).ok_or(Code::InvalidHandle)
 }
 
-fn read(key: Key, buffer: Out<c_char>) -> Result {
+fn read(key: Key, buffer: OutArray<c_char>) -> Result {
     let value = hints::control(key);
     let text = value.as_ref().map(Value::to_string).unwrap_or_default();
     let number = text.parse().unwrap_or(UNSET);
@@ -77,11 +87,11 @@ fn read(key: Key, buffer: Out<c_char>) -> Result {
 }
 
 /// The text of the value in a buffer, if it holds one.
-fn decode(form: Form, buffer: Out<c_char>) -> Result<Option<String>> {
-    let bytes = (0..).map_while(|index| buffer.at(index).get().ok()).map(|byte| byte as u8);
+fn decode(form: Form, buffer: OutArray<c_char>) -> Result<Option<String>> {
+    let bytes = buffer.iter().map_while(|byte| byte.get().ok()).map(|byte| byte as u8);
     let number = match form {
         Form::Text => {
-            let text = bytes.take_while(|&byte| byte != 0).take(MAX_VALUE_LEN + 1).collect();
+            let text = bytes.take_while(|&byte| byte != 0).collect();
             let text = String::from_utf8(text).map_err(|_| Code::Invalid)?;
             return Ok(Some(text).filter(|text| !text.is_empty()));
         }
@@ -107,9 +117,10 @@ export! {
     }
 
     fn T_cvar_get_info(
-        index: c_int, name: Out<c_char>, name_len: Out<c_int>, verbosity: Out<c_int>,
-        datatype: Out<Type>, enumeration: Out<Handle>, help: Out<c_char>, help_len: Out<c_int>,
-        bind: Out<c_int>, scope: Out<c_int>,
+        index: c_int, name: Out<c_char> [room(name_len)], name_len: Out<c_int>,
+        verbosity: Out<c_int>, datatype: Out<Type>, enumeration: Out<Handle>,
+        help: Out<c_char> [room(help_len)], help_len: Out<c_int>, bind: Out<c_int>,
+        scope: Out<c_int>,
     ) [Caller] {
         let key = *entry(Key::ALL, index)?;
         let (type_name, enumeration_handle) = match Form::of(key) {
@@ -147,14 +158,14 @@ export! {
         Ok(handle.set(NULL)?)
     }
 
-    fn T_cvar_read(handle: Handle, buffer: Out<c_char>) [Caller] {
+    fn T_cvar_read(handle: Handle, buffer: Out<c_char> [size(handle)]) [Caller] {
         read(*state()?.controls.get(&handle).ok_or(Code::InvalidHandle)?, buffer)
     }
 
-    fn T_cvar_write(handle: Handle, buffer: Out<c_char>) [Caller] {
+    fn T_cvar_write(handle: Handle, buffer: Out<c_char> [size(handle)]) [Caller] {
         let state = state()?;
         let key = *state.controls.get(&handle).ok_or(Code::InvalidHandle)?;
-        buffer.check()?;
+        buffer.at(0).check()?;
         if key.hint().scope == Scope::Report {
             return Err(Code::SetNever);
         }
@@ -167,7 +178,7 @@ export! {
     }
 
     fn T_enum_get_info(
-        handle: Handle, items: Out<c_int>, name: Out<c_char>, name_len: Out<c_int>,
+        handle: Handle, items: Out<c_int>, name: Out<c_char> [room(name_len)], name_len: Out<c_int>,
     ) [Caller] {
         let enumeration = enumeration(handle)?;
         offer(items, enumeration.items.len() as c_int);
@@ -176,7 +187,8 @@ export! {
     }
 
     fn T_enum_get_item(
-        handle: Handle, index: c_int, value: Out<c_int>, name: Out<c_char>, name_len: Out<c_int>,
+        handle: Handle, index: c_int, value: Out<c_int>, name: Out<c_char> [room(name_len)],
+        name_len: Out<c_int>,
     ) [Caller] {
         offer_text(name, name_len, entry::<&str>(enumeration(handle)?.items, index)?);
         offer(value, index);

@@ -11,7 +11,7 @@ use mpio_file_abi::{Out, Text, export};
 
 use super::{
     BIND_NO_OBJECT, Caller, Code, Handle, NULL, Result, VERBOSITY_USER_BASIC, answer, entry, find,
-    new_handle, offer, offer_text, state,
+    new_handle, offer, offer_text, room, state,
 };
 use crate::handle::Type;
 
@@ -107,10 +107,10 @@ export! {
     }
 
     fn T_pvar_get_info(
-        index: c_int, name: Out<c_char>, name_len: Out<c_int>, verbosity: Out<c_int>,
-        class: Out<c_int>, datatype: Out<Type>, enumeration: Out<Handle>, help: Out<c_char>,
-        help_len: Out<c_int>, bind: Out<c_int>, readonly: Out<c_int>, continuous: Out<c_int>,
-        atomic: Out<c_int>,
+        index: c_int, name: Out<c_char> [room(name_len)], name_len: Out<c_int>,
+        verbosity: Out<c_int>, class: Out<c_int>, datatype: Out<Type>, enumeration: Out<Handle>,
+        help: Out<c_char> [room(help_len)], help_len: Out<c_int>, bind: Out<c_int>,
+        readonly: Out<c_int>, continuous: Out<c_int>, atomic: Out<c_int>,
     ) [Caller] {
         let counter = *entry(Counter::ALL, index)?;
         let type_name = if counter.is_time() { "MPI_DOUBLE" } else { "MPI_UNSIGNED_LONG_LONG" };
