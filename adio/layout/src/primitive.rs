@@ -15,13 +15,15 @@ pub enum Family {
 }
 
 macro_rules! primitives {
-    ($($variant:ident $name:literal $family:ident $size:literal $external:literal,)*) => {
+    ($($variant:ident $name:literal $family:ident $size:literal $external:literal $($extension:literal)?,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Primitive {
             $($variant,)*
         }
 
-        const TABLE: &[(&str, Family, u64, u64)] = &[$((concat!("MPI_", $name), Family::$family, $size, $external),)*];
+        const TABLE: &[(&str, Family, u64, u64)] = &[
+            $((concat!("MPI", $($extension,)? "_", $name), Family::$family, $size, $external),)*
+        ];
 
         impl Primitive {
             pub const ALL: &[Primitive] = &[$(Primitive::$variant,)*];
@@ -29,7 +31,8 @@ macro_rules! primitives {
     };
 }
 
-// The name, the family, the size in memory and the size in external32.
+// The name, the family, the size in memory and the size in external32. An "X" marks an
+// extension, whose name starts with `MPIX_`.
 primitives! {
     Byte "BYTE" Raw 1 1,
     Packed "PACKED" Raw 1 1,
@@ -92,6 +95,8 @@ primitives! {
     Complex8 "COMPLEX8" Complex 8 8,
     Complex16 "COMPLEX16" Complex 16 16,
     Complex32 "COMPLEX32" Complex 32 32,
+    Float16 "C_FLOAT16" Real 2 2 "X",
+    BFloat16 "BFLOAT16" Real 2 2 "X",
 }
 
 impl Primitive {
