@@ -82,7 +82,8 @@ export! {
             PROC_NULL => Ok(PROC_NULL),
             _ => Ok(or_undefined(to.rank_of(from.members()[from.rank(rank.into())?]))),
         };
-        ranks2.fill(list(&ranks1, n)?.iter().map(translate).collect::<Result<Vec<_>>>()?.into_iter())
+        let translated = list(&ranks1, n)?.iter().map(translate).collect::<Result<Vec<_>>>()?;
+        ranks2.fill(translated.into_iter())
     }
 
     fn Group_union(group1: Group, group2: Group, newgroup: Out<Group>) [NoObject] {

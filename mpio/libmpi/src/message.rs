@@ -227,7 +227,8 @@ export! {
     ) [comm] {
         let (receive, into) = (Receive::new(comm, source, tag)?, buf.span()?);
         let (comm, initial) = (receive.comm.errors.clone(), receive.initial());
-        Request::persistent(request, comm, initial, Arc::new(move || Ok(receive.start(into.clone()))))
+        let start = move || Ok(receive.start(into.clone()));
+        Request::persistent(request, comm, initial, Arc::new(start))
     }
 
     fn Sendrecv<Count>(

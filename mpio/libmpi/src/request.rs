@@ -253,7 +253,8 @@ export! {
         let (operation, completer) = Operation::manual();
         let pending = Mutex::new(Some((completer, false)));
         let kind = Kind::Generalized(Arc::new(Generalized { query, free, cancel, state, pending }));
-        let entry = Entry { operation: Some(operation), initial: Status::EMPTY, error_target: None, kind };
+        let (operation, initial) = (Some(operation), Status::EMPTY);
+        let entry = Entry { operation, initial, error_target: None, kind };
         request.set(Request(REQUESTS.insert(entry)?))
     }
 
