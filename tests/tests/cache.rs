@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, Permissions},
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::fs::{MetadataExt, PermissionsExt, symlink},
     path::{Path, PathBuf},
 };
 
@@ -108,4 +108,24 @@ fn folders_that_others_can_change_or_the_loader_cannot_name_are_passed_over() {
     for home in ["open", "inner", "linked", "a blank"] {
         assert!(user.library(home).starts_with(user.path("tmp")), "{home}");
     }
+}
+
+#[test]
+fn a_start_leaves_the_unpacking_to_the_process_that_is_at_it() {
+    let user = User::new();
+    let library = user.library("home");
+    let (whole, aside) = (library.metadata().unwrap().ino(), user.path("aside"));
+    let lock = fs::File::create(library.ancestors().nth(3).unwrap().join("lock")).unwrap();
+    lock.lock().unwrap();
+    fs::rename(&library, &aside).unwrap();
+
+    let job = user.mpio("home").args(["over", "true"]).start();
+    let descriptors = format!("/proc/{}/fd", job.pid().as_raw_nonzero());
+    let is_lock = |link: PathBuf| fs::read_link(link).is_ok_and(|file| file.ends_with("lock"));
+    while !fs::read_dir(&descriptors).unwrap().flatten().any(|entry| is_lock(entry.path())) {
+        assert!(!library.exists(), "it has unpacked the file too");
+    }
+    fs::hard_link(&aside, &library).unwrap();
+    job.wait().expect_success();
+    assert_eq!(library.metadata().unwrap().ino(), whole);
 }

@@ -100,6 +100,28 @@ fn the_users_preloads_come_first_unless_they_are_an_mpi() {
 }
 
 #[test]
+fn env_does_not_take_mpio_out_of_the_preloads() {
+    for (subcommand, library) in [("run", "/libmpi.so.12"), ("over", "/libmpio_overlay.so")] {
+        let words = ["nice", "env", "A=1", "LD_PRELOAD=libm.so.6", "printenv", "LD_PRELOAD"];
+        let stdout = Job::plain(mpio()).arg(subcommand).args(words).run().expect_success().stdout;
+        assert!(stdout.starts_with("libm.so.6:/") && stdout.contains(library), "{stdout}");
+    }
+}
+
+#[cfg(feature = "peers")]
+#[test]
+fn a_script_that_replaces_the_preloads_fails_the_job_with_the_reason() {
+    use mpio_tests::Host;
+    for host in [Host::Mpich, Host::Debian] {
+        let program = Mpi::Alone(host).compile("tools/project/hello.c").path;
+        let job = Job::new(Mpi::Core, 2, "env").arg("LD_PRELOAD=libm.so.6").arg(&program);
+        assert_eq!(job.run().expect_success().stdout, "2 on mpio\n");
+        let job = script(2, "LD_PRELOAD=libm.so.6 exec $0").arg(&program);
+        job.run().expect_failure(&["replaced LD_PRELOAD"]);
+    }
+}
+
+#[test]
 fn every_command_has_help_with_examples() {
     for words in ["", "run", "over", "cc", "c++", "hints", "install", "completions"] {
         let outcome = Job::plain(mpio()).args(words.split_whitespace()).arg("--help").run();

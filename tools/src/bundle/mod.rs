@@ -2,22 +2,24 @@
 //! compiler and the dynamic loader.
 
 mod cache;
+mod preload;
 
 use std::{
     env,
-    ffi::OsString,
-    fs::{self, DirBuilder, Permissions},
+    ffi::{OsStr, OsString},
+    fs::{self, DirBuilder, File, Permissions, TryLockError},
     io::{self, Write},
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink},
-    },
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink},
     path::{Path, PathBuf},
     process::Command,
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
+
+use self::preload::can_preload;
 
 // `FILES` holds each file's place under a prefix and its bytes; `DIGEST` is a hash of them all.
 include!(concat!(env!("OUT_DIR"), "/files.rs"));
@@ -30,6 +32,11 @@ const OVERLAY_LINK: &str = "lib/mpio-overlay/libmpio_overlay.so";
 const STAND_INS: &str = "lib/mpio/";
 /// Holds the digest, in a prefix that [`Bundle::install`] has filled.
 const STAMP: &str = "lib/mpio/digest";
+/// The file in a cached bundle that a process locks while it unpacks.
+const UNPACKING_LOCK: &str = "lock";
+/// A process waits this often for one that unpacks, each time a step longer: 50 s in all.
+const UNPACKING_WAITS: u32 = 100;
+const UNPACKING_STEP: Duration = Duration::from_millis(10);
 
 /// A folder that holds this build's `include` and `lib`.
 pub struct Bundle {
@@ -65,9 +72,38 @@ impl Bundle {
     fn cached() -> Result<Self> {
         cache::in_first_usable(|folder, temporary| {
             let bundle = Self { root: folder.join(DIGEST), temporary };
-            bundle.restore()?;
+            bundle.unpack_once()?;
             Ok(bundle)
         })
+    }
+
+    /// All ranks of a first job get here together. One unpacks, and the others wait for the files
+    /// rather than for the lock, which thousands of them could only take in turn.
+    fn unpack_once(&self) -> io::Result<()> {
+        if self.is_complete() {
+            return Ok(());
+        }
+        let path = self.root.join(UNPACKING_LOCK);
+        make_parent(&path)?;
+        let lock = File::options().append(true).create(true).open(path)?;
+        for waits in 1..=UNPACKING_WAITS {
+            // Unpacking side by side is safe too, so a file system without locks is no obstacle.
+            if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+                break;
+            }
+            thread::sleep(UNPACKING_STEP * waits);
+            if self.is_complete() {
+                return Ok(());
+            }
+        }
+        self.restore()
+    }
+
+    fn is_complete(&self) -> bool {
+        let is_whole = |(name, bytes): &(&str, &[u8])| {
+            fs::metadata(self.root.join(name)).is_ok_and(|found| found.len() == bytes.len() as u64)
+        };
+        self.root.join(LINK_NAME).is_symlink() && FILES.iter().all(is_whole)
     }
 
     /// Writes what is missing or cut short. A whole file stays, since a job may be using it.
@@ -128,40 +164,15 @@ impl Bundle {
     /// The loader skips a dependency whose soname is loaded already. Unlike `LD_LIBRARY_PATH`,
     /// that also holds against an `RPATH`. The library itself is only the stand-ins' dependency,
     /// which puts it behind the profilers that the program is linked to.
-    pub(crate) fn preload_core(&self, command: &mut Command) {
+    pub(crate) fn on_core(&self, program: &OsStr, args: &[OsString]) -> Command {
         let stand_ins = Self::names().filter(|name| name.starts_with(STAND_INS));
-        preload(command, stand_ins.map(|name| self.root.join(name)));
+        preload::command(&Vec::from_iter(stand_ins.map(|name| self.root.join(name))), program, args)
     }
 
     /// Makes a program use mpio's I/O on its own MPI.
-    pub fn preload_overlay(&self, command: &mut Command) {
-        preload(command, [self.root.join("lib/libmpio_overlay.so")]);
+    pub fn over_host(&self, program: &OsStr, args: &[OsString]) -> Command {
+        preload::command(&[self.root.join("lib/libmpio_overlay.so")], program, args)
     }
-}
-
-/// `LD_PRELOAD` splits at blanks and colons, expands some words after `$`, and has no escapes.
-fn can_preload(path: &Path) -> bool {
-    !path.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte))
-}
-
-/// Adds libraries behind the user's profilers, which wrap them, but before any MPI.
-fn preload(command: &mut Command, libraries: impl IntoIterator<Item = PathBuf>) {
-    let given = env::var_os("LD_PRELOAD").unwrap_or_default();
-    let entries = given.as_bytes().split(|byte| b" :".contains(byte)).filter(|it| !it.is_empty());
-    let mut list: Vec<OsString> =
-        entries.map(|it| std::ffi::OsStr::from_bytes(it).into()).collect();
-    let is_mpi = |entry: &OsString| {
-        let stem = Path::new(entry).file_name().and_then(|it| it.to_str()?.split('.').next());
-        matches!(stem, Some("libmpi" | "libmpich" | "libmpi_abi"))
-    };
-    let place = list.iter().position(is_mpi).unwrap_or(list.len());
-    list.splice(place..place, libraries.into_iter().map(OsString::from));
-    command.env("LD_PRELOAD", list.join(":".as_ref()));
-
-    // AddressSanitizer refuses to start behind a preloaded library, lest that define `malloc`.
-    let mut options = OsString::from("verify_asan_link_order=0:");
-    options.extend(env::var_os("ASAN_OPTIONS"));
-    command.env("ASAN_OPTIONS", options);
 }
 
 /// Puts a file in place at once, without disturbing a program that has the old one mapped.

@@ -48,6 +48,13 @@ impl Failure {
         Self::new(1, format!("rank {rank} exited without calling MPI_Init, unlike other ranks"))
     }
 
+    pub(super) fn other_mpi() -> Self {
+        let message = "a rank has started its own MPI instead of mpio's, because something has \
+            replaced LD_PRELOAD; add to that variable instead, as in \
+            LD_PRELOAD=\"profiler.so:$LD_PRELOAD\"";
+        Self::new(1, message.into())
+    }
+
     /// What was wrong, if anything, with the way a rank ended.
     pub(super) fn of_rank(rank: usize, state: RankState, exit: ExitStatus) -> Option<Self> {
         let code = exit.code().unwrap_or_default();

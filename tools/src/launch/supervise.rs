@@ -19,6 +19,7 @@ use tokio::{
 use super::{
     Failure,
     group::Group,
+    other_mpi::PmiSocket,
     output::Output,
     signals::{ENDING, Signals},
 };
@@ -34,6 +35,7 @@ pub(super) struct Supervisor {
     job: Job,
     group: Group,
     signals: Signals,
+    pmi: Option<PmiSocket>,
     ranks: usize,
     exits: JoinSet<io::Result<(usize, ExitStatus)>>,
     streams: JoinSet<io::Result<()>>,
@@ -48,11 +50,12 @@ pub(super) struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn new(job: Job, group: Group, signals: Signals) -> Self {
+    pub fn new(job: Job, group: Group, signals: Signals, pmi: Option<PmiSocket>) -> Self {
         Self {
             job,
             group,
             signals,
+            pmi,
             ranks: 0,
             exits: JoinSet::new(),
             streams: JoinSet::new(),
@@ -74,6 +77,7 @@ impl Supervisor {
         let rank = self.ranks;
         self.job.prepare(rank, &mut command);
         self.group.admit(&mut command);
+        self.pmi.iter().for_each(|pmi| pmi.offer(&mut command));
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = tokio::process::Command::from(command).spawn()?;
         self.ranks += 1;
@@ -141,6 +145,9 @@ impl Supervisor {
 
     /// A rank may have aborted beneath a wrapper that lives on, or wait for one that never comes.
     fn check_ranks(&mut self) {
+        if self.pmi.as_ref().is_some_and(PmiSocket::was_greeted) {
+            self.fail(Failure::other_mpi());
+        }
         for rank in 0..self.ranks {
             match (self.job.state(rank), self.absent) {
                 (RankState::Aborted(code), _) => self.fail(Failure::aborted(rank, code)),

@@ -151,9 +151,7 @@ fn execute(cli: Cli) -> Result<()> {
             launch::run(ranks as usize, &words[0], &words[1..])
         }
         Cli::Over(Program { words }) => {
-            let mut command = process::Command::new(&words[0]);
-            Bundle::for_loader()?.preload_overlay(command.args(&words[1..]));
-            become_program(command)
+            become_program(Bundle::for_loader()?.over_host(&words[0], &words[1..]))
         }
         Cli::Cc(CompilerArgs { args }) => compile::run(Language::C, args),
         Cli::Cxx(CompilerArgs { args }) => compile::run(Language::Cxx, args),
