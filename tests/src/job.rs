@@ -15,7 +15,7 @@ use std::{
 use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 use tempfile::TempDir;
 
-use crate::{Mpi, mpi::HOST_ENVIRONMENT, scratch};
+use crate::{Mpi, scratch};
 
 /// Only a hang should reach this, also on a busy machine.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(120);
@@ -40,7 +40,7 @@ impl Job {
     /// Ranks of any executable.
     pub fn new(mpi: Mpi, ranks: usize, program: impl AsRef<OsStr>) -> Self {
         let job = Self { launcher: mpi.launcher(ranks), ..Self::plain(program) };
-        let settings = HOST_ENVIRONMENT.iter().filter(|_| mpi.host().is_some());
+        let settings = mpi.host().into_iter().flat_map(|host| host.environment());
         settings.fold(job, |job, (name, value)| job.env(name, value))
     }
 

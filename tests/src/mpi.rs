@@ -5,7 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 use crate::{mpio, peer};
 
 /// Keeps the hosts on shared memory, and lets them run as any user with more ranks than cores.
-pub(crate) const HOST_ENVIRONMENT: [(&str, &str); 9] = [
+const HOST_ENVIRONMENT: [(&str, &str); 9] = [
     ("UCX_TLS", "self,sm"),
     ("FI_PROVIDER", "shm"),
     ("OMPI_MCA_pml", "ob1"),
@@ -26,6 +26,10 @@ pub enum Host {
     MpichAbi,
     /// Open MPI 5 from conda-forge.
     OpenMpi,
+    /// Open MPI 4 from conda-forge.
+    OpenMpi4,
+    /// Intel MPI, from Intel's packages on PyPI.
+    Intel,
     /// Debian's MPICH.
     Debian,
 }
@@ -46,8 +50,29 @@ impl Host {
         match self {
             Host::Mpich | Host::MpichAbi => peer("mpich"),
             Host::OpenMpi => peer("openmpi"),
+            Host::OpenMpi4 => peer("openmpi4"),
+            Host::Intel => peer("intel"),
             Host::Debian => "/usr".into(),
         }
+    }
+
+    /// The variables that the host's compiler and launcher need.
+    pub(crate) fn environment(self) -> Vec<(&'static str, OsString)> {
+        let own = match self {
+            Host::OpenMpi4 => vec![
+                ("OMPI_MCA_btl", "self,vader".into()),
+                ("OMPI_MCA_oob_tcp_if_include", "lo".into()),
+                ("OMPI_MCA_rmaps_base_oversubscribe", "1".into()),
+                ("OMPI_MCA_hwloc_base_binding_policy", "none".into()),
+            ],
+            Host::Intel => vec![
+                ("I_MPI_ROOT", self.prefix().into()),
+                ("I_MPI_FABRICS", "shm".into()),
+                ("I_MPI_PIN", "0".into()),
+            ],
+            _ => Vec::new(),
+        };
+        HOST_ENVIRONMENT.iter().map(|&(name, value)| (name, value.into())).chain(own).collect()
     }
 
     /// One of the host's commands, such as `mpiexec` or `mpifort`.

@@ -69,6 +69,7 @@ impl Mpi {
         };
         let mut compiler = Command::new(host.tool(if is_cxx { "mpicxx" } else { "mpicc" }));
         compiler.envs([("MPICH_CC", "cc"), ("MPICH_CXX", "c++")]);
+        compiler.envs(host.environment());
         compiler.envs([("OMPI_CC", "cc"), ("OMPI_CXX", "c++")]);
         compiler.arg(format!("-Wl,-rpath,{}", host.prefix().join("lib").display()));
         compiler

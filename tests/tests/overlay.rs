@@ -52,10 +52,14 @@ mod hosts {
     on_hosts! {
         mpich Mpich: overlaps_at_each_level shares_the_host reuses_handles fails_requests
             runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
-            can_be_linked;
+            can_be_linked knows_half_floats keeps_the_default_level;
         openmpi OpenMpi: overlaps_at_each_level shares_the_host reuses_handles fails_requests
             runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
-            can_be_linked;
+            can_be_linked knows_half_floats keeps_the_default_level;
+        openmpi4 OpenMpi4: passes_a_sample overlaps_at_each_level fails_requests shares_the_host
+            moves_data_between_nodes;
+        intel Intel: passes_a_sample overlaps_at_each_level fails_requests shares_the_host
+            moves_data_between_nodes knows_half_floats;
         debian Debian: passes_a_sample overlaps_at_each_level fails_requests runs_fortran;
         standard_abi MpichAbi: passes_a_sample overlaps_at_each_level fails_requests reuses_handles;
     }
@@ -82,6 +86,16 @@ mod hosts {
             let job = job(host, "overlay/thread_level.c", 2).arg(level.to_string());
             job.env(RAISE, raise.to_string()).run().expect_mpio();
         }
+    }
+
+    fn keeps_the_default_level(host: Host) {
+        let job = job(host, "overlay/default_level.c", 1).env(RAISE, "1");
+        let job = job.env("MPIR_CVAR_DEFAULT_THREAD_LEVEL", "MPI_THREAD_FUNNELED");
+        job.env("OMPI_MPI_THREAD_LEVEL", "1").run().expect_mpio();
+    }
+
+    fn knows_half_floats(host: Host) {
+        job(host, "overlay/half_floats.c", 1).run().expect_mpio();
     }
 
     fn shares_the_host(host: Host) {

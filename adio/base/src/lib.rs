@@ -6,6 +6,7 @@
 pub mod buffer_pool;
 mod comm;
 mod error;
+pub mod loader;
 pub mod mailbox;
 mod patience;
 mod progress;

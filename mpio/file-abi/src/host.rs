@@ -74,7 +74,17 @@ pub trait Host: Sized + 'static {
     /// The predefined handle, or else a new and committed one.
     fn new_datatype(datatype: &Datatype) -> Result<Self::Handle>;
 
-    /// Frees what [`Host::new_datatype`] made, unless it is predefined.
+    /// Where [`Host::new_datatype`] takes time, a new datatype that keeps the program's alive.
+    fn hold_datatype(_handle: Self::Handle) -> Option<Self::Handle> {
+        None
+    }
+
+    /// A new and committed handle of the datatype that [`Host::hold_datatype`] keeps.
+    fn held_datatype(_holder: Self::Handle) -> Option<Self::Handle> {
+        None
+    }
+
+    /// Frees what [`Host::new_datatype`] or [`Host::hold_datatype`] made, unless it is predefined.
     fn free_datatype(handle: Self::Handle);
 
     /// The contents of an info object, which may be `MPI_INFO_NULL`.
@@ -94,6 +104,11 @@ pub trait Host: Sized + 'static {
         file: FileHandle,
         start: impl FnOnce(Done) -> Result<()>,
     ) -> Result<Self::Handle>;
+
+    /// Whether the progress thread may run a function of the program, which may call MPI.
+    fn allows_threads() -> bool {
+        true
+    }
 
     fn new_handler(function: HandlerFunction) -> Result<Self::Handle>;
 

@@ -257,6 +257,7 @@ functions! {
     fn get_errhandler = PMPI_Comm_get_errhandler(comm: Handle, handler: &mut Handle);
 
     fn type_commit = PMPI_Type_commit(datatype: &mut Handle);
+    fn type_contiguous = PMPI_Type_contiguous(count: c_int, of: Handle, new: &mut Handle);
     fn type_free = PMPI_Type_free(datatype: &mut Handle);
     fn type_size = PMPI_Type_size_x(datatype: Handle, size: &mut i64);
     fn type_extent = PMPI_Type_get_extent(datatype: Handle, lower: &mut i64, extent: &mut i64);

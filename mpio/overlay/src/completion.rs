@@ -4,68 +4,25 @@
 //! would lose its class. So the host hears of no failure, and the overlay adds it to what the
 //! host's wait and test calls return.
 
-use std::{cell::Cell, ffi::c_int};
+use std::ffi::c_int;
 
-use mpio_base::{Class, Error};
+use mpio_base::Class;
 use mpio_file_abi::{FileHandle, OnFile, Out, OutArray};
 use mpio_host::{abi::Handle, mpi::mpi};
 
 use crate::{
-    error,
     host::Overlay,
     intercept::{forward, intercept},
     request,
+    status::{self, FAILED},
 };
-
-/// The source in the status of a failed access, whose tag is then the code. Both are undefined in
-/// MPI, and no message has this source.
-const FAILED: c_int = c_int::MIN;
-
-#[derive(Clone, Copy)]
-enum Watch {
-    Off,
-    /// This thread is in one of the calls below.
-    On,
-    /// The first failure in that call.
-    Failed(FileHandle, c_int),
-}
-
-thread_local! {
-    static WATCH: Cell<Watch> = const { Cell::new(Watch::Off) };
-}
-
-/// Whether this thread waits for requests or tests them.
-pub fn is_in_call() -> bool {
-    !matches!(WATCH.get(), Watch::Off)
-}
-
-/// Notes how an access ended, and gives the code for the host.
-///
-/// # Safety
-/// `status` points to a status.
-pub unsafe fn note(status: *mut c_int, file: FileHandle, error: Option<&Error>) -> c_int {
-    let (abi, watch) = (&mpi().abi, WATCH.get());
-    let code = error.map_or(0, |error| error::code("nonblocking access", error));
-    let fields = match watch {
-        Watch::On | Watch::Failed(..) if code != 0 => [FAILED, code, 0],
-        _ => [abi.any_source, abi.any_tag, code],
-    };
-    if let (Watch::On, FAILED) = (watch, fields[0]) {
-        WATCH.set(Watch::Failed(file, code));
-    }
-    // SAFETY: the source, the tag and the error lie here.
-    unsafe { status.add(abi.status.source).cast::<[c_int; 3]>().write(fields) };
-    fields[2]
-}
 
 /// Runs a call of the host. `retired` is asked only after a failure.
 #[inline]
 fn watch(call: impl FnOnce() -> c_int, retired: impl FnOnce() -> Retired) -> c_int {
-    let outer = WATCH.replace(Watch::On);
-    let code = call();
-    match WATCH.replace(outer) {
-        Watch::Failed(file, cause) => retired().report(code, file, cause),
-        _ => code,
+    match status::watching(call) {
+        (code, Some((file, cause))) => retired().report(code, file, cause),
+        (code, None) => code,
     }
 }
 

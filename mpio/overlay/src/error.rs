@@ -9,7 +9,7 @@ use mpio_base::{Error, Result};
 use mpio_host::mpi::{mpi, result};
 use parking_lot::Mutex;
 
-use crate::init;
+use crate::state;
 
 /// A host has few codes to add, so those of a class take turns. An old one keeps only its class.
 const CODES_PER_CLASS: usize = 32;
@@ -20,7 +20,7 @@ static CODES: Mutex<BTreeMap<c_int, VecDeque<(c_int, String)>>> = Mutex::new(BTr
 pub fn code(call: &str, error: &Error) -> c_int {
     let class = mpi().abi.class_number(error.class);
     let text = format!("{call}: {error} ({})", error.class.name());
-    init::check().and_then(|()| with_text(class, text)).unwrap_or(class)
+    state::check().and_then(|()| with_text(class, text)).unwrap_or(class)
 }
 
 fn with_text(class: c_int, text: String) -> Result<c_int> {

@@ -4,13 +4,10 @@
 //! for communicators that the host never calls. The overlay keeps one reference to it for ever, and
 //! makes more by getting it from a private communicator.
 
-use std::{
-    ffi::c_int,
-    sync::{LazyLock, OnceLock},
-};
+use std::{ffi::c_int, sync::LazyLock};
 
 use mpio_base::{Class, Error, Result};
-use mpio_file_abi::{FileHandle, HandlerFunction, Host, OnFile, Out, enter};
+use mpio_file_abi::{FileHandle, HandlerFunction, Host};
 use mpio_host::{
     abi::Handle,
     environment,
@@ -18,10 +15,10 @@ use mpio_host::{
 };
 use parking_lot::Mutex;
 
-use crate::{error, host::Overlay, init};
+use crate::{error, state};
 
-type FortranFunction = unsafe extern "C" fn(&mut c_int, &mut c_int);
-type StatefulFunction = unsafe extern "C" fn(FileHandle, c_int, usize);
+pub type FortranFunction = unsafe extern "C" fn(&mut c_int, &mut c_int);
+pub type StatefulFunction = unsafe extern "C" fn(FileHandle, c_int, usize);
 
 #[derive(Clone, Copy, PartialEq)]
 #[allow(unpredictable_function_pointer_comparisons, reason = "equal ones are interchangeable")]
@@ -49,7 +46,7 @@ extern "C" fn never_called() {}
 
 /// A further reference to a handler, for the program to free.
 pub fn hand_out(handler: Option<&Handler>) -> Result<Handle> {
-    init::check()?;
+    state::check()?;
     let through = |comm| {
         mpi().set_errhandler(comm, handler.map_or(mpi().abi.errors_return, |it| it.handle))?;
         result(|handle| mpi().get_errhandler(comm, handle))
@@ -77,7 +74,7 @@ fn in_own_session(action: impl FnOnce(Handle) -> Result<Handle>) -> Result<Handl
 }
 
 pub fn create(action: Action) -> Result<Handle> {
-    init::check()?;
+    state::check()?;
     let mut made = MADE.lock();
     if !made.iter().any(|handler| handler.action == action) {
         let handle = result(|handle| mpi().create_errhandler(never_called, handle))?;
@@ -97,66 +94,17 @@ impl Handler {
         found.ok_or_else(|| Error::new(Class::Errhandler, "the error handler is not one for files"))
     }
 
-    pub fn call(&self, mut file: FileHandle, mut code: c_int, cause: c_int) -> c_int {
+    pub fn call<H: Host>(&self, mut file: FileHandle, mut code: c_int, cause: c_int) -> c_int {
         // SAFETY: the program registered each function for these arguments.
         unsafe {
             match self.action {
                 Action::Return => {}
                 Action::Abort => mpi().fail(&error::text(cause)),
                 Action::C(function) => function(&mut file, &mut code),
-                Action::Fortran(function) => function(&mut file.to_integer::<Overlay>(), &mut code),
+                Action::Fortran(function) => function(&mut file.to_integer::<H>(), &mut code),
                 Action::Stateful(function, state) => function(file, code, state),
             }
         }
         code
     }
-}
-
-fn create_with(action: Option<Action>, give: impl FnOnce(Handle) -> Result<()>) -> c_int {
-    let null = || Error::new(Class::Arg, "the function is null");
-    let body = || give(create(action.ok_or_else(null)?)?);
-    enter("MPI_File_create_errhandler", body, OnFile::<Overlay>::null)
-}
-
-fn to_integer(handler: Handle) -> c_int {
-    type Function = extern "C" fn(Handle) -> c_int;
-    mpi().abi.errhandler_to_integer.map_or(handler.0 as c_int, |name| {
-        // SAFETY: the adapter names a function of this signature.
-        unsafe { mpi().function::<Function>(&OnceLock::new(), name)(handler) }
-    })
-}
-
-/// A handler is never destroyed, so the function that would free its state is not needed.
-macro_rules! stateful_entries {
-    ($($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name(
-            function: Option<StatefulFunction>,
-            _destructor: usize,
-            state: usize,
-            out: Out<Handle>,
-        ) -> c_int {
-            let action = function.map(|function| Action::Stateful(function, state));
-            create_with(action, |handle| Overlay::give(handle, out))
-        }
-    )*};
-}
-
-stateful_entries!(MPIX_File_create_errhandler_x PMPIX_File_create_errhandler_x);
-
-/// Open MPI's Fortran bindings make their handlers without the C function.
-macro_rules! fortran_entries {
-    ($($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name(function: Option<FortranFunction>, out: Out<c_int>, code: Out<c_int>) {
-            let give = |handle| out.set(to_integer(handle));
-            // The last argument is optional.
-            let _ = code.set(create_with(function.map(Action::Fortran), give));
-        }
-    )*};
-}
-
-fortran_entries! {
-    ompi_file_create_errhandler_f mpi_file_create_errhandler_ pmpi_file_create_errhandler_
-    mpi_file_create_errhandler__ pmpi_file_create_errhandler__
 }

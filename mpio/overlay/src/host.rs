@@ -12,15 +12,15 @@ use mpio_file_abi::{
 };
 use mpio_host::{
     abi::{Family, Handle},
-    comm,
+    comm, environment,
     mpi::{mpi, result},
 };
 use mpio_layout::Datatype;
 
 use crate::{
-    datatype, error,
+    datatype, ending, error,
     handler::{self, Action, Handler},
-    init, request,
+    request, state, status,
 };
 
 pub struct Overlay;
@@ -32,19 +32,7 @@ pub struct Group(Handle);
 impl Drop for Group {
     fn drop(&mut self) {
         // The host's error handler has heard of a failure, and nothing depends on it.
-        let _ = init::check().and_then(|()| mpi().group_free(&mut self.0));
-    }
-}
-
-/// # Safety
-/// `status` points to a status.
-#[inline]
-pub unsafe fn fill_status(status: *mut c_int, bytes: u64) -> Result<()> {
-    let mpi = mpi();
-    // SAFETY: as the caller promises.
-    unsafe {
-        mpi.status_set_elements(status, mpi.byte, bytes as i64)?;
-        mpi.status_set_cancelled(status, 0)
+        let _ = state::check().and_then(|()| mpi().group_free(&mut self.0));
     }
 }
 
@@ -99,11 +87,11 @@ impl Host for Overlay {
 
     fn join(comm: Handle) -> Result<(Arc<dyn Comm>, Group)> {
         let (mpi, comm) = (mpi(), mpi().abi.clean(comm));
-        init::check()?;
+        state::check()?;
         ensure!(![mpi.abi.comm_null, Handle(0)].contains(&comm), Comm, "the communicator is null");
         let is_inter = result(|flag| mpi.comm_is_inter(comm, flag))? != 0;
         ensure!(!is_inter, Comm, "a file cannot be opened on an intercommunicator");
-        init::watch_for_the_end();
+        ending::watch();
         Ok((comm::open(comm)?, Group(result(|group| mpi.comm_group(comm, group))?)))
     }
 
@@ -118,6 +106,14 @@ impl Host for Overlay {
 
     fn new_datatype(datatype: &Datatype) -> Result<Handle> {
         datatype::encode(datatype)
+    }
+
+    fn hold_datatype(handle: Handle) -> Option<Handle> {
+        datatype::hold(mpi().abi.clean(handle))
+    }
+
+    fn held_datatype(holder: Handle) -> Option<Handle> {
+        datatype::held(holder).ok()
     }
 
     fn free_datatype(handle: Handle) {
@@ -158,11 +154,15 @@ impl Host for Overlay {
             return Ok(());
         }
         // SAFETY: the program passed a status.
-        status.check().and_then(|()| unsafe { fill_status(status.pointer(), bytes) })
+        status.check().and_then(|()| unsafe { status::fill(status.pointer(), bytes) })
     }
 
     fn new_request(file: FileHandle, start: impl FnOnce(Done) -> Result<()>) -> Result<Handle> {
         request::start(file, start)
+    }
+
+    fn allows_threads() -> bool {
+        environment::is_concurrent()
     }
 
     fn new_handler(function: HandlerFunction) -> Result<Handle> {
@@ -178,7 +178,7 @@ impl Host for Overlay {
     }
 
     fn call_handler(handler: &Handler, file: FileHandle, code: c_int, cause: c_int) -> c_int {
-        handler.call(file, code, cause)
+        handler.call::<Self>(file, code, cause)
     }
 
     fn error_code(call: &'static str, error: Error) -> c_int {

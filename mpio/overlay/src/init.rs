@@ -1,79 +1,51 @@
-//! The start and the end of MPI.
+//! The start of MPI, and the thread level.
 //!
 //! The progress thread may call the host only under `MPI_THREAD_MULTIPLE`, so the overlay asks for
 //! that level, and tells the program the one that it asked for itself.
 
 use std::{
+    env,
     ffi::{c_int, c_void},
-    ptr,
-    sync::{
-        OnceLock,
-        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
-    },
+    sync::{OnceLock, atomic::Ordering::SeqCst},
 };
 
-use mpio_base::{Result, ensure};
-use mpio_file_abi::{Out, guard};
-use mpio_host::{
-    abi::Handle,
-    comm,
-    environment::{has_world, is_enabled, is_finalized},
-    mpi::{mpi, no_copy, result},
-};
+use mpio_file_abi::Out;
+use mpio_host::{abi::Handle, comm, environment::is_enabled, mpi::mpi};
 
 use crate::{
+    ending,
     intercept::{forward, intercept},
-    request,
+    state::SESSIONS,
 };
 
 const THREAD_SINGLE: c_int = 0;
+const RAISE: &str = "MPIO_RAISE_THREAD_LEVEL";
+/// With one of these, a user tells the host which level `MPI_Init` is to give.
+const DEFAULT_LEVELS: [&str; 5] = [
+    "MPIR_CVAR_DEFAULT_THREAD_LEVEL",
+    "MPIR_PARAM_DEFAULT_THREAD_LEVEL",
+    "MPICH_DEFAULT_THREAD_LEVEL",
+    "I_MPI_THREAD_LEVEL_DEFAULT",
+    "OMPI_MPI_THREAD_LEVEL",
+];
 
 /// The level that the program would have got, if the overlay has asked for another.
 static REPORTED: OnceLock<c_int> = OnceLock::new();
-/// Whether `MPI_Finalize` has begun, and the overlay has yet to let go of the host.
-static IS_ENDING: AtomicBool = AtomicBool::new(false);
-/// The program's open sessions, which keep MPI going after `MPI_Finalize`.
-static SESSIONS: AtomicUsize = AtomicUsize::new(0);
-
-pub fn check() -> Result<()> {
-    ensure!(SESSIONS.load(SeqCst) > 0 || !is_finalized(), Other, "MPI is already finalized");
-    Ok(())
-}
-
-/// `MPI_Finalize` deletes the attributes of `MPI_COMM_SELF` first, in the reverse of their order.
-/// So this one goes after those from which libraries close their files.
-pub fn watch_for_the_end() {
-    static WATCHING: OnceLock<Result<()>> = OnceLock::new();
-    extern "C" fn end(_: Handle, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
-        IS_ENDING.store(true, SeqCst);
-        end_if_unused();
-        0
-    }
-    if has_world() {
-        mpi().insist(Clone::clone(WATCHING.get_or_init(|| {
-            let key = result(|key| mpi().comm_keyval(no_copy, end, key, 0))?;
-            // SAFETY: the value is never used.
-            unsafe { mpi().comm_set_attr(mpi().abi.comm_self, key, ptr::null_mut()) }
-        })));
-    }
-}
-
-fn end_if_unused() {
-    if SESSIONS.load(SeqCst) == 0 && IS_ENDING.swap(false, SeqCst) {
-        mpi().insist(guard(|| comm::finish().and_then(|()| request::complete_finished())));
-    }
-}
 
 fn started(code: c_int) -> c_int {
     if code == 0 {
-        watch_for_the_end();
+        ending::watch();
         comm::prepare();
     }
     code
 }
 
+fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
 fn raises_level() -> bool {
-    is_enabled("MPIO_RAISE_THREAD_LEVEL")
+    is_enabled(RAISE)
 }
 
 fn start_raised(argc: *mut c_int, argv: *mut c_void, required: c_int) -> c_int {
@@ -96,7 +68,7 @@ fn report(code: c_int, provided: Out<c_int>) -> c_int {
 
 intercept! {
     fn Init(argc: *mut c_int, argv: *mut c_void) {
-        if raises_level() {
+        if raises_level() && !DEFAULT_LEVELS.into_iter().any(is_set) {
             return start_raised(argc, argv, THREAD_SINGLE);
         }
         started(forward!(Init(argc: *mut c_int, argv: *mut c_void)))
@@ -117,7 +89,7 @@ intercept! {
 
     fn Session_finalize(session: *mut Handle) {
         SESSIONS.fetch_sub(1, SeqCst);
-        end_if_unused();
+        ending::end_if_unused();
         let code = forward!(Session_finalize(session: *mut Handle));
         SESSIONS.fetch_add(usize::from(code != 0), SeqCst);
         code

@@ -5,9 +5,14 @@
 
 mod completion;
 mod datatype;
+mod ending;
 mod error;
+mod fortran_handler;
 mod handler;
 mod host;
 mod init;
 mod intercept;
+mod profiler;
 mod request;
+mod state;
+mod status;

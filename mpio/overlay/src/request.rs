@@ -26,7 +26,7 @@ use mpio_host::{
 };
 use parking_lot::Mutex;
 
-use crate::{completion, host};
+use crate::status;
 
 static FINISHED: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
 /// Spares the host's progress the lock of that list.
@@ -46,7 +46,7 @@ enum Hook {
 
 static HOOK: LazyLock<Hook> = LazyLock::new(|| {
     extern "C" fn progress() -> c_int {
-        if RUNNING.load(Relaxed) > 0 && completion::is_in_call() {
+        if RUNNING.load(Relaxed) > 0 && status::is_in_call() {
             thread::yield_now();
         }
         mpi().insist(complete_finished());
@@ -139,8 +139,8 @@ unsafe extern "C" fn query(state: *const c_void, status: *mut c_int) -> c_int {
     let outcome = outcome.wait();
     // SAFETY: as above.
     unsafe {
-        mpi().insist(host::fill_status(status, *outcome.as_ref().unwrap_or(&0)));
-        completion::note(status, *file, outcome.as_ref().err())
+        mpi().insist(status::fill(status, *outcome.as_ref().unwrap_or(&0)));
+        status::note(status, *file, outcome.as_ref().err())
     }
 }
 

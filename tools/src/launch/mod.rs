@@ -18,7 +18,9 @@ pub use failure::Failure;
 use mpio_core::launch::Job;
 pub use signals::ending_signals;
 
-use self::{group::Group, other_mpi::PmiSocket, output::Output, signals::Signals, supervise::Supervisor};
+use self::{
+    group::Group, other_mpi::PmiSocket, output::Output, signals::Signals, supervise::Supervisor,
+};
 use crate::bundle::Bundle;
 
 /// Runs a job on this process's standard streams. If the job fails or a signal such as SIGINT

@@ -40,6 +40,13 @@ pub(super) struct Split {
     outcome: Arc<OnceLock<Result<u64>>>,
 }
 
+impl<H: Host> Entry<H> {
+    /// The program's conversion function may call an MPI that allows no other thread.
+    fn needs_calling_thread(&self) -> bool {
+        self.has_datarep.load(Relaxed) && !H::allows_threads()
+    }
+}
+
 impl<H: Host> Call<H> {
     #[inline]
     pub fn blocking(self, status: Out<H::Status>) -> Result<()> {
@@ -51,13 +58,13 @@ impl<H: Host> Call<H> {
     pub fn nonblocking(mut self, request: Out<H::Handle>) -> Result<()> {
         let entry = self.file.entry::<H>()?;
         // Other ranks need not be in this call yet, and only this thread could talk to them.
-        if !entry.file.is_concurrent() {
+        // Accesses with a conversion function do not aggregate, and may need this thread too.
+        if !entry.file.is_concurrent() || entry.has_datarep.load(Relaxed) {
             self.coordination = Coordination::Independent;
         }
         let operation = entry.file.access(self.access(&entry, request.check(), true));
         let handle = H::new_request(self.file, |done| {
-            // The program's conversion function may call an MPI that allows no other thread.
-            if entry.has_datarep.load(Relaxed) && !entry.file.is_concurrent() {
+            if entry.needs_calling_thread() {
                 return operation.wait().map(|bytes| done(Ok(bytes)));
             }
             operation.start(done)
@@ -74,7 +81,11 @@ impl<H: Host> Call<H> {
         let outcome = Arc::new(OnceLock::new());
         let cell = Arc::clone(&outcome);
         let operation = entry.file.access(self.access(&entry, is_free, true));
-        operation.start(move |bytes| drop(cell.set(bytes)))?;
+        let done = move |bytes| drop(cell.set(bytes));
+        match entry.needs_calling_thread() {
+            true => done(Ok(operation.wait()?)),
+            false => operation.start(done)?,
+        }
         let position = match self.position {
             Position::At(_) => Position::At(0),
             position => position,

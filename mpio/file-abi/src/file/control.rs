@@ -9,7 +9,7 @@ use mpio_base::{Class, Error, Result};
 pub use mpio_engine::File;
 use mpio_engine::{Operation, View, Whence};
 
-use super::{FileHandle, datarep};
+use super::{FileHandle, Holder, datarep};
 use crate::{Host, Out, OutArray, Text};
 
 /// Answers a question about a file.
@@ -68,6 +68,7 @@ pub fn set_view<H: Host>(
     entry.collectively(arguments, |file, (view, hints)| file.set_view(view, hints))?;
     entry.has_datarep.store(registration.is_some(), Relaxed);
     *entry.datarep.lock() = registration;
+    *entry.view_types.lock() = [etype, filetype].map(|it| H::hold_datatype(it).map(Holder));
     Ok(())
 }
 
@@ -77,12 +78,19 @@ pub fn get_view<H: Host>(
     [etype, filetype]: [Out<H::Handle>; 2],
     datarep: OutArray<c_char>,
 ) -> Result<()> {
-    let view = file.entry::<H>()?.file.view();
+    let entry = file.entry::<H>()?;
+    let view = entry.file.view();
     etype.check().and(filetype.check())?;
     displacement.set(view.displacement.unwrap_or(0))?;
     datarep.set_text(view.datarep.name())?;
-    H::give(H::new_datatype(&view.etype)?, etype)?;
-    H::give(H::new_datatype(&view.filetype)?, filetype)
+    let holders = entry.view_types.lock();
+    for (holder, (datatype, out)) in
+        holders.iter().zip([(view.etype, etype), (view.filetype, filetype)])
+    {
+        let held = holder.as_ref().and_then(|holder| H::held_datatype(holder.0));
+        H::give(held.map_or_else(|| H::new_datatype(&datatype), Ok)?, out)?;
+    }
+    Ok(())
 }
 
 pub fn get_type_extent<H: Host>(

@@ -89,6 +89,17 @@ struct Entry<H: Host> {
     /// Spares most accesses the lock of `datarep`.
     has_datarep: AtomicBool,
     split: Mutex<Option<access::Split>>,
+    /// The etype and the filetype of the view.
+    view_types: Mutex<[Option<Holder<H>>; 2]>,
+}
+
+/// What [`Host::hold_datatype`] has made.
+struct Holder<H: Host>(H::Handle);
+
+impl<H: Host> Drop for Holder<H> {
+    fn drop(&mut self) {
+        H::free_datatype(self.0);
+    }
 }
 
 impl<H: Host> Entry<H> {

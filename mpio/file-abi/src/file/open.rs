@@ -37,6 +37,7 @@ pub fn open<H: Host>(
         datarep: Mutex::new(None),
         has_datarep: false.into(),
         split: Mutex::new(None),
+        view_types: Mutex::new([None, None]),
     };
     out.set(FileHandle(H::files().open.insert(Arc::new(entry))? as usize))
 }

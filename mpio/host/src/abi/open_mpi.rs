@@ -25,6 +25,13 @@ const ABBREVIATED: [(&str, &str); 8] = [
     ("MPI_CXX_LONG_DOUBLE_COMPLEX", "mpi_cxx_ldblcplex"),
 ];
 
+/// The 2-byte floats of the extension `shortfloat`, under the standard's names for their sizes.
+const SHORT_FLOATS: [(&str, &str); 3] = [
+    ("MPI_REAL2", "mpi_short_float"),
+    ("MPI_COMPLEX4", "mpi_c_short_float_complex"),
+    ("MPI_COMPLEX4", "mpi_cxx_sfltcplex"),
+];
+
 pub fn adapt(library: &Library) -> Option<Abi> {
     let handle = |name: &str| Some(Handle(library.variable(&format!("ompi_{name}"))?.addr().get()));
     let datatype = |name: &str| {
@@ -60,6 +67,7 @@ pub fn adapt(library: &Library) -> Option<Abi> {
         datatypes: primitives
             .chain(Pair::ALL.iter().map(|pair| pair.name))
             .filter_map(datatype)
+            .chain(SHORT_FLOATS.iter().filter_map(|&(name, it)| Some((name.into(), handle(it)?))))
             .collect(),
     })
 }

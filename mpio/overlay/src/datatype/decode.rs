@@ -156,6 +156,11 @@ impl Numbers {
     }
 }
 
+/// The datatypes that a derived one is made of. The caller frees those that are derived too.
+pub fn children(handle: Handle) -> Result<Vec<Handle>> {
+    Ok(Envelope::of(handle)?.contents(handle)?.1)
+}
+
 pub fn decode(handle: Handle, child: &dyn Fn(Handle) -> Result<Datatype>) -> Result<Datatype> {
     let envelope = Envelope::of(handle)?;
     if envelope.is_permanent() {

@@ -17,6 +17,8 @@ use mpio_host::{
 use mpio_layout::{Datatype, MAX_DEPTH};
 use parking_lot::Mutex;
 
+use crate::state;
+
 /// In the order of their handles.
 static PREDEFINED: LazyLock<Vec<(Handle, Datatype)>> = LazyLock::new(|| {
     let define = |(name, handle): &(String, Handle)| Some((*handle, distinct(name)?));
@@ -86,10 +88,27 @@ fn decode_and_keep(handle: Handle, depth: u32) -> Result<Datatype> {
     Ok(datatype)
 }
 
-/// Gives back a handle that [`encode`] returned.
+fn is_derived(handle: Handle) -> bool {
+    predefined(handle).is_none() && BY_PRECISION.lock().iter().all(|entry| entry.0 != handle)
+}
+
+/// Gives back a handle that [`encode`] or [`hold`] returned.
 pub fn free(mut handle: Handle) {
-    if predefined(handle).is_none() && BY_PRECISION.lock().iter().all(|entry| entry.0 != handle) {
+    if is_derived(handle) && state::check().is_ok() {
         // The host's error handler has heard of a failure, and nothing depends on it.
         let _ = mpi().type_free(&mut handle);
     }
+}
+
+/// Wraps a derived datatype in another, which keeps it alive when the program frees its handle.
+/// Without one, the datatype can still be constructed again.
+pub fn hold(handle: Handle) -> Option<Handle> {
+    is_derived(handle).then(|| result(|holder| mpi().type_contiguous(1, handle, holder)).ok())?
+}
+
+/// A further handle of the datatype inside what [`hold`] made, for the program to free.
+pub fn held(holder: Handle) -> Result<Handle> {
+    let mut handle = decode::children(holder)?[0];
+    // A host need not commit the datatypes that it returns as contents.
+    mpi().type_commit(&mut handle).map(|()| handle)
 }
