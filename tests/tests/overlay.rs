@@ -52,10 +52,10 @@ mod hosts {
     on_hosts! {
         mpich Mpich: overlaps_at_each_level shares_the_host reuses_handles fails_requests
             runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
-            can_be_linked knows_half_floats keeps_the_default_level;
+            can_be_linked knows_half_floats keeps_the_default_level shares_communicators;
         openmpi OpenMpi: overlaps_at_each_level shares_the_host reuses_handles fails_requests
             runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
-            can_be_linked knows_half_floats keeps_the_default_level;
+            can_be_linked knows_half_floats keeps_the_default_level shares_communicators;
         openmpi4 OpenMpi4: passes_a_sample overlaps_at_each_level fails_requests shares_the_host
             moves_data_between_nodes;
         intel Intel: passes_a_sample overlaps_at_each_level fails_requests shares_the_host
@@ -108,6 +108,12 @@ mod hosts {
         for share in ["1", "0"] {
             job(host, "overlay/handles.c", 2).env(SHARE, share).run().expect_mpio();
         }
+    }
+
+    fn shares_communicators(host: Host) {
+        let job = job(host, "overlay/communicators.c", 2).env(SHARE, "0");
+        let said = job.run().expect_mpio().stdout;
+        assert!(host != Host::Mpich || said.contains("the host ran out"), "{said}");
     }
 
     fn fails_requests(host: Host) {

@@ -1,21 +1,36 @@
-//! A pool of buffers for long messages.
+//! Pools of buffers for messages.
 //!
-//! The allocator would hand each one's pages back to the system and fault them in again for the
-//! next, which costs several times as much as copying the message.
+//! The allocator would hand a long buffer's pages back to the system and fault them in again for
+//! the next, which costs several times as much as copying the message. Short buffers are kept by
+//! each thread, so that a steady exchange takes no lock and allocates nothing.
 
-use std::ops::RangeInclusive;
+use std::{cell::RefCell, ops::RangeInclusive};
 
 use parking_lot::Mutex;
 
-const SIZES: RangeInclusive<usize> = 128 << 10..=16 << 20;
+const LONG: RangeInclusive<usize> = 128 << 10..=16 << 20;
+/// How many buffers each pool keeps.
 const MOST: usize = 4;
 
 static POOL: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
+thread_local! {
+    static SHORT: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs `action` on the pool for buffers of this length, if there is one.
+#[inline]
+fn with_pool<T>(len: usize, action: impl FnOnce(&mut Vec<Vec<u8>>) -> T) -> Option<T> {
+    if (1..*LONG.start()).contains(&len) {
+        return SHORT.try_with(|pool| action(&mut pool.borrow_mut())).ok();
+    }
+    LONG.contains(&len).then(|| action(&mut POOL.lock()))
+}
+
 /// An empty vector with room for `len` bytes.
 #[inline]
 pub fn take(len: usize) -> Vec<u8> {
-    let mut bytes = SIZES.contains(&len).then(|| POOL.lock().pop()).flatten().unwrap_or_default();
+    let mut bytes = with_pool(len, Vec::pop).flatten().unwrap_or_default();
     bytes.reserve_exact(len);
     bytes
 }
@@ -23,16 +38,11 @@ pub fn take(len: usize) -> Vec<u8> {
 /// Keeps the memory of a message that is done with, if another is likely to need it.
 #[inline]
 pub fn give(mut bytes: Vec<u8>) {
-    if SIZES.contains(&bytes.capacity()) {
-        bytes.clear();
-        let mut pool = POOL.lock();
-        if pool.len() < MOST {
-            pool.push(bytes);
-        }
-    }
+    bytes.clear();
+    with_pool(bytes.capacity(), |pool| (pool.len() < MOST).then(|| pool.push(bytes)));
 }
 
-/// Frees all of it, at the end of an exchange.
+/// Frees the long buffers, at the end of an exchange.
 pub fn release() {
     POOL.lock().clear();
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::{Progress, Result, Segment};
 
-/// Separates the kinds of message on one [`Comm`]. The engine uses values below 16.
+/// Separates the kinds of message on one [`Comm`]. The engine uses values below 32.
 pub type Tag = u8;
 
 /// The ranks of one collective open, with a message space that nothing else uses.
@@ -21,6 +21,11 @@ pub trait Comm: Send + Sync {
 
     /// The ranks that can share memory with this one, itself included, in ascending order.
     fn neighbours(&self) -> &[usize];
+
+    /// Whether it is certain that the job has no rank on any other node than those of this `Comm`.
+    fn spans_job(&self) -> bool {
+        false
+    }
 
     /// The name that `cb_config_list` knows this machine by.
     fn host(&self) -> String;
@@ -79,7 +84,8 @@ pub trait Bell: Send + Sync {
     /// Calls `done` until it returns true, and keeps all messages of the process moving
     /// meanwhile. It may sleep between calls, but not past a message, a [`Comm::notify`] or a
     /// [`Bell::ring`] that came after the last call began. Several threads may wait at once, and
-    /// `done` may send, receive, wait and do long I/O, so no lock is held around it.
+    /// `done` may send, receive, wait and do long I/O, so no lock is held around it. A thread of the
+    /// program calls it at least once a second.
     fn wait_until(&self, done: &mut dyn FnMut() -> bool);
 
     /// Wakes every thread of this process that is in [`Bell::wait_until`].

@@ -6,19 +6,18 @@
 pub mod buffer_pool;
 mod comm;
 mod error;
+mod future;
 pub mod loader;
 pub mod mailbox;
-mod patience;
 mod progress;
 mod segment;
 pub mod stderr;
 pub mod thread;
-mod waiting;
+pub mod wait;
 pub mod wire;
 
 pub use comm::{Bell, Comm, Identity, Tag};
 pub use error::{Class, Error, Result};
-pub use patience::{Patience, Seat};
+pub use future::{block_on, poll_once, until};
 pub use progress::{Lane, Progress, Task};
 pub use segment::{HUGE_PAGE, Segment};
-pub use waiting::{block_on, poll_once, until};

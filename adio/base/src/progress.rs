@@ -1,6 +1,7 @@
 //! The progress thread, which carries nonblocking operations on while the program computes.
 
 use std::{
+    cell::Cell,
     collections::{BTreeMap, VecDeque},
     pin::Pin,
     sync::{
@@ -15,6 +16,10 @@ use parking_lot::{Condvar, Mutex};
 use crate::{Bell, Error, Result, poll_once};
 
 pub type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+thread_local! {
+    static IS_PROGRESS_THREAD: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Tasks of one lane run one after another; lanes run side by side. Only the first task of a lane
 /// is polled, so thousands may wait at no cost.
@@ -81,6 +86,18 @@ impl Progress {
         self.unfinished.load(Ordering::SeqCst) > 0
     }
 
+    /// Whether a request to storage is in flight. Drivers block, so a waiting thread has none.
+    #[inline]
+    pub fn is_waiting_for_storage(&self) -> bool {
+        false
+    }
+
+    /// Whether the caller is the progress thread.
+    #[inline]
+    pub fn is_current_thread() -> bool {
+        IS_PROGRESS_THREAD.get()
+    }
+
     /// Ends the thread, dropping unfinished tasks. The MPI beneath calls this as it finalizes.
     pub fn stop(&self) {
         let thread = {
@@ -97,6 +114,7 @@ impl Progress {
     }
 
     fn run(&self) {
+        IS_PROGRESS_THREAD.set(true);
         yield_to_the_program();
         let mut lanes = BTreeMap::new();
         loop {

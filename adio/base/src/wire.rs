@@ -6,13 +6,13 @@ use bincode::{
     error::DecodeError,
 };
 
-use crate::{Class, Error, Result};
+use crate::{Class, Error, Result, buffer_pool};
 
-/// Room for most control messages, so that encoding one allocates once.
+/// Room for most control messages, so that encoding one allocates once at most.
 const USUAL_LEN: usize = 96;
 
 pub fn encode(value: &impl Encode) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(USUAL_LEN);
+    let mut bytes = buffer_pool::take(USUAL_LEN);
     bincode::encode_into_std_write(value, &mut bytes, config::standard())
         .expect("encoding into memory cannot fail");
     bytes

@@ -15,7 +15,7 @@ use std::{
 };
 
 use mpio_base::{Bell, Lane, Progress, block_on};
-use mpio_core::Process;
+use mpio_core::Runtime;
 use parking_lot::Mutex;
 
 /// The work of all queues that has not finished.
@@ -25,7 +25,7 @@ pub(crate) fn is_idle() -> bool {
     UNFINISHED.load(SeqCst) == 0
 }
 
-pub(crate) fn process() -> &'static Process {
+pub(crate) fn process() -> &'static Runtime {
     mpio_core::process().expect("everything here is made from a `World`")
 }
 

@@ -44,7 +44,7 @@ impl World {
             let is_idle = background::is_idle();
             file::close_all() == 0 && is_idle
         });
-        process().finalize().map_err(Error)
+        mpio_core::init().and_then(mpio_core::Process::finalize).map_err(Error)
     }
 }
 

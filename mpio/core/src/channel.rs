@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use mpio_base::{Bell, Comm, Identity, Progress, Tag};
+use mpio_base::{Bell, Comm, Identity, Progress, Tag, wait::note_activity};
 
-use crate::{Communicator, Pattern, Process, process::current};
+use crate::{
+    Communicator,
+    runtime::{Runtime, current},
+};
 
 struct Channel {
-    process: &'static Process,
+    runtime: &'static Runtime,
     comm: Communicator,
     everyone: Vec<usize>,
 }
@@ -16,7 +19,7 @@ impl Communicator {
     /// A private message space for one file. Collective, though it waits for nobody.
     pub fn channel(&self) -> Arc<dyn Comm> {
         let everyone = (0..self.size()).collect();
-        Arc::new(Channel { process: current(), comm: self.duplicate(), everyone })
+        Arc::new(Channel { runtime: current(), comm: self.duplicate(), everyone })
     }
 }
 
@@ -33,34 +36,47 @@ impl Comm for Channel {
         &self.everyone
     }
 
+    fn spans_job(&self) -> bool {
+        true
+    }
+
     fn host(&self) -> String {
-        self.process.host()
+        self.runtime.host()
     }
 
     fn identity(&self) -> Identity {
-        Identity { job: self.process.launcher.into(), rank: self.process.world().rank() }
+        let transport = &self.runtime.transport;
+        Identity { job: transport.memory.launcher().into(), rank: transport.rank }
     }
 
     fn send(&self, to: usize, tag: Tag, bytes: Vec<u8>) {
-        let to = self.comm.group().members()[to];
-        self.process.transport.send_bytes(to, self.comm.envelope(tag.into()), bytes);
+        let (mailbox, channel) = (&self.runtime.transport.mailbox, self.comm.context());
+        if to == self.rank() {
+            return mailbox.deliver(channel, tag, to, bytes);
+        }
+        mailbox.send(self.comm.group().members()[to], channel, tag, self.rank(), bytes);
     }
 
     fn receive(&self, from: Option<usize>, tag: Tag) -> Option<(usize, Vec<u8>)> {
-        let pattern = Pattern { source: from, tag: Some(tag.into()) };
-        let (envelope, bytes) = self.process.transport.take_bytes(self.comm.context(), pattern)?;
-        Some((envelope.source.into(), bytes))
+        self.runtime.transport.mailbox.receive(self.comm.context(), tag, from)
     }
 
     fn notify(&self, neighbour: usize) {
-        self.process.transport.stations()[self.comm.group().members()[neighbour]].bell.ring();
+        note_activity();
+        self.runtime.transport.memory.inbox(self.comm.group().members()[neighbour]).bell().ring();
     }
 
     fn bell(&self) -> &dyn Bell {
-        self.process
+        self.runtime
     }
 
     fn progress(&self) -> &Arc<Progress> {
-        &self.process.progress
+        &self.runtime.progress
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        self.runtime.transport.mailbox.close(self.comm.context());
     }
 }

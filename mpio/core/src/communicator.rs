@@ -17,7 +17,7 @@ use mpio_base::{Result, ensure};
 use parking_lot::Mutex;
 
 use crate::{
-    Call, Group, Message, Pattern, Request, Span, Status, process::current, transport::Envelope,
+    Group, Message, Pattern, Request, Span, Status, runtime::current, transport::Envelope,
 };
 
 pub(crate) const WORLD: u64 = derive_context(0, 0);
@@ -107,12 +107,12 @@ impl Communicator {
     #[inline]
     pub fn start_send(&self, to: usize, tag: i64, bytes: &Span, mode: Mode) -> Request {
         let to = self.group().members()[to];
-        current().transport.send(to, self.envelope(tag), bytes, mode == Mode::Synchronous)
+        Request(current().transport.send(to, self.envelope(tag), bytes, mode == Mode::Synchronous))
     }
 
     #[inline]
     pub fn start_receive(&self, pattern: Pattern, into: Span) -> Request {
-        current().transport.receive(self.0.context, pattern, into)
+        Request(Some(current().transport.receive(self.0.context, pattern, into)))
     }
 
     /// Looks among the messages that have arrived. This makes no progress.
@@ -143,17 +143,6 @@ impl Communicator {
         self.child(derive_context(derive_context(!self.0.context, key), calls), group)
     }
 
-    /// Collective. The ranks of each color make one communicator, ordered by key.
-    pub fn split(&self, color: Option<u32>, key: i32) -> Result<Option<Self>> {
-        let mine = [color.map_or(-1, i64::from), key.into()].map(i64::to_ne_bytes);
-        let all = self.all_gather_equal(Call::Split, mine.as_flattened())?;
-        let (words, _) = all.as_chunks();
-        let mut ranks: Vec<_> =
-            (0..self.size()).filter(|rank| color.is_some() && words[2 * rank] == mine[0]).collect();
-        ranks.sort_by_key(|rank| i64::from_ne_bytes(words[2 * rank + 1]));
-        self.create(&ranks.into_iter().map(|rank| self.group().members()[rank]).collect())
-    }
-
     fn child_context(&self) -> u64 {
         derive_context(self.0.context, self.next_collective() as u64)
     }
@@ -171,45 +160,6 @@ impl Communicator {
 
 impl Message {
     pub fn start_receive(self, into: Span) -> Request {
-        current().transport.receive_message(self, into)
-    }
-}
-
-/// Blocking calls on plain bytes, which need no `unsafe`.
-impl Communicator {
-    pub fn barrier(&self) -> Result<()> {
-        current().block_on(Call::Barrier, self.collective(Call::Barrier).barrier())
-    }
-
-    /// Gives every rank the root's bytes.
-    pub(crate) fn broadcast_bytes(&self, root: usize, bytes: &[u8]) -> Result<Vec<u8>> {
-        let broadcast = |bytes: Vec<u8>| {
-            let bytes = Span::owning(bytes);
-            let broadcast = self.collective(Call::Broadcast).broadcast(bytes.clone(), root);
-            current().block_on(Call::Broadcast, broadcast).map(|()| bytes.to_vec())
-        };
-        let len = broadcast(bytes.len().to_ne_bytes().into())?;
-        let len = usize::from_ne_bytes(len.as_chunks().0[0]);
-        broadcast(if self.rank() == root { bytes.into() } else { vec![0; len] })
-    }
-
-    /// Gives every rank the bytes of each, which may differ in length.
-    pub fn all_gather_bytes(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let lens = self.all_gather_equal(Call::AllGather, &bytes.len().to_ne_bytes())?;
-        let room = |&len| Span::owning(vec![0; usize::from_ne_bytes(len)]);
-        let parts: Vec<_> = lens.as_chunks().0.iter().map(room).collect();
-        let mine = Some(Span::owning(bytes.into()));
-        let gather = self.collective(Call::AllGather).all_gather(mine, parts.clone());
-        current().block_on(Call::AllGather, gather)?;
-        Ok(parts.iter().map(Span::to_vec).collect())
-    }
-
-    /// Joins bytes of one length from all ranks.
-    pub(crate) fn all_gather_equal(&self, call: Call, bytes: &[u8]) -> Result<Vec<u8>> {
-        let len = bytes.len();
-        let all = Span::owning(bytes.repeat(self.size()));
-        let parts = (0..self.size()).map(|rank| all.part(rank * len..(rank + 1) * len)).collect();
-        current().block_on(call, self.collective(call).all_gather(None, parts))?;
-        Ok(all.to_vec())
+        Request(Some(current().transport.receive_message(self, into)))
     }
 }

@@ -2,49 +2,48 @@
 
 use std::{collections::BTreeMap, sync::atomic::Ordering::SeqCst, time::Duration};
 
-use crate::{
-    Call, Process,
-    shm::{Station, doorbell::Ticket},
-};
+use mpio_base::mailbox::Ticket;
 
+use crate::{call::Call, job_memory::RankRecord, transport::Transport};
+
+/// The longest sleep of a thread of the program.
 const INTERVAL: Duration = Duration::from_millis(500);
 const MOST_RANKS_NAMED: usize = 8;
 
-/// Sleeps until the bell rings. Meanwhile it shows that only another rank can wake this one.
-pub fn sleep_watchfully(process: &Process, call: Call, ticket: Ticket) {
-    let station = process.transport.station();
-    loop {
-        station.bell.sleep(ticket, Some(INTERVAL));
-        // In this order, because the progress thread rings before it becomes idle.
-        let is_alone = process.is_background_still(ticket);
-        if station.bell.has_rung(ticket) {
-            return station.stuck.store(0, SeqCst);
-        }
-        if is_alone {
-            station.stuck_in.store(call as u32, SeqCst);
-            station.stuck.store(ticket, SeqCst);
-            if process.transport.rank() == 0 && all_are_stuck(process.transport.stations()) {
-                process.abort(1, &describe(process.transport.stations()));
-            }
+/// Sleeps until the bell rings, or for one interval. With `stuck_in`, it shows meanwhile that only
+/// another rank can end that call. It fails, with a description, if all ranks show that.
+pub fn sleep(transport: &Transport, ticket: Ticket, stuck_in: Option<Call>) -> Result<(), String> {
+    let record = transport.record();
+    if let Some(call) = stuck_in {
+        record.stuck_in.store(call as u32, SeqCst);
+        record.stuck.store(ticket, SeqCst);
+        if transport.rank == 0 && all_are_stuck(transport) {
+            return Err(describe(transport.memory.records()));
         }
     }
+    transport.mailbox.inbox().bell().sleep(ticket, Some(INTERVAL));
+    if transport.mailbox.inbox().bell().has_rung(ticket) {
+        record.stuck.store(0, SeqCst);
+    }
+    Ok(())
 }
 
 /// A ticket does not come back once its bell has rung, so two equal looks prove a moment at which
 /// all slept.
-fn all_are_stuck(stations: &[Station]) -> bool {
-    let ticket = |station: &Station| {
-        Some(station.stuck.load(SeqCst))
-            .filter(|&ticket| ticket != 0 && !station.bell.has_rung(ticket))
+fn all_are_stuck(transport: &Transport) -> bool {
+    let ticket = |(rank, record): (usize, &RankRecord)| {
+        Some(record.stuck.load(SeqCst))
+            .filter(|&ticket| ticket != 0 && !transport.memory.inbox(rank).bell().has_rung(ticket))
     };
-    let look = || stations.iter().map(ticket).collect::<Option<Vec<_>>>();
+    let records = transport.memory.records();
+    let look = || records.iter().enumerate().map(ticket).collect::<Option<Vec<_>>>();
     look().is_some_and(|first| Some(first) == look())
 }
 
-fn describe(stations: &[Station]) -> String {
+fn describe(records: &[RankRecord]) -> String {
     let mut ranks_in = BTreeMap::<_, Vec<_>>::new();
-    for (rank, station) in stations.iter().enumerate() {
-        ranks_in.entry(station.stuck_in.load(SeqCst)).or_default().push(format!("rank {rank}"));
+    for (rank, record) in records.iter().enumerate() {
+        ranks_in.entry(record.stuck_in.load(SeqCst)).or_default().push(format!("rank {rank}"));
     }
     let parts = ranks_in.into_iter().map(|(call, mut ranks)| {
         if ranks.len() > MOST_RANKS_NAMED {

@@ -24,7 +24,8 @@ use rustix::{
     process::{Pid, test_kill_process},
 };
 
-use crate::shm::{Memory, Station};
+use crate::job_memory::Memory;
+pub use crate::job_memory::RankState;
 
 /// The most ranks in one job.
 pub const MAX_RANKS: usize = 1024;
@@ -36,36 +37,6 @@ const RANK_VARIABLE: &str = "MPIO_RANK";
 /// How other launchers tell a process the size of its job.
 const FOREIGN_SIZES: [&str; 4] =
     ["PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"];
-
-/// How far a rank has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RankState {
-    NotStarted,
-    Running,
-    Finalized,
-    /// It ended the job with this code.
-    Aborted(i32),
-}
-
-impl RankState {
-    pub(crate) fn encode(self) -> u64 {
-        match self {
-            Self::NotStarted => 0,
-            Self::Running => 1,
-            Self::Finalized => 2,
-            Self::Aborted(code) => 3 | u64::from(code as u32) << 32,
-        }
-    }
-
-    pub(crate) fn of(station: &Station) -> Self {
-        match station.state.load(Ordering::SeqCst) {
-            0 => Self::NotStarted,
-            1 => Self::Running,
-            2 => Self::Finalized,
-            word => Self::Aborted((word >> 32) as i32),
-        }
-    }
-}
 
 /// The launcher's side of a job. Dropping it kills every rank that has joined.
 pub struct Job {
@@ -114,7 +85,7 @@ impl Job {
     }
 
     pub fn state(&self, rank: usize) -> RankState {
-        RankState::of(&self.memory.stations()[rank])
+        self.memory.records()[rank].state()
     }
 }
 
@@ -150,19 +121,19 @@ pub(crate) fn join() -> io::Result<(Memory, usize)> {
     };
     let memory = Memory::open(&reopen(launcher, memory_fd, memory_inode, true)?)?;
     let rank = env::var(RANK_VARIABLE).ok().and_then(|rank| rank.parse().ok());
-    let rank: usize = rank.filter(|&rank| rank < memory.stations().len()).ok_or_else(garbled)?;
+    let rank: usize = rank.filter(|&rank| rank < memory.records().len()).ok_or_else(garbled)?;
 
-    let station = &memory.stations()[rank];
+    let record = &memory.records()[rank];
     let me = process::id() as i32;
-    let Err(owner) = station.process.compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst)
+    let Err(owner) = record.process.compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst)
     else {
         hold_lifeline(reopen(launcher, pipe_fd, pipe_inode, false)?)?;
-        station.state.store(RankState::Running.encode(), Ordering::SeqCst);
+        record.set_state(RankState::Running);
         return Ok((memory, rank));
     };
     // A program that a rank starts is a job of its own.
     let owner_lives = Pid::from_raw(owner).is_some_and(|owner| test_kill_process(owner).is_ok());
-    if owner_lives || memory.stations().len() == 1 {
+    if owner_lives || memory.records().len() == 1 {
         return Ok((Memory::private()?, 0));
     }
     Err(io::Error::other(format!(

@@ -1,43 +1,13 @@
-//! Operations in flight, and how they end.
+//! Operations in flight.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use mpio_base::{Error, Result, until};
+use mpio_base::{Result, until};
 
-/// What was received.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Status {
-    /// The sender's rank in the communicator, and the tag, if there was a message.
-    pub from: Option<(usize, i64)>,
-    pub bytes: u64,
-    pub cancelled: bool,
-    /// Which collective call the sender was in.
-    pub(crate) call: u32,
-}
-
-/// A receive that fails still has a status.
-#[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    pub status: Status,
-    pub error: Option<Box<Error>>,
-}
-
-impl Outcome {
-    pub fn result(&self) -> Result<Status> {
-        self.error.as_deref().map_or(Ok(self.status), |error| Err(error.clone()))
-    }
-}
-
-impl From<Result<u64>> for Outcome {
-    fn from(bytes: Result<u64>) -> Self {
-        match bytes {
-            Ok(bytes) => Self { status: Status { bytes, ..Status::default() }, error: None },
-            Err(error) => Self { status: Status::default(), error: Some(Box::new(error)) },
-        }
-    }
-}
-
-pub(crate) type Cell = Arc<OnceLock<Outcome>>;
+use crate::{
+    outcome::{Cell, Outcome, Status},
+    runtime::current,
+};
 
 /// An operation goes on whether or not its request is kept.
 #[derive(Clone)]
@@ -73,7 +43,7 @@ impl Request {
         loop {
             match self.outcome() {
                 Some(outcome) => return outcome,
-                None => crate::process::current().wait_until(|| self.is_done()),
+                None => current().wait_until(|| self.is_done()),
             }
         }
     }
@@ -81,7 +51,7 @@ impl Request {
     /// Withdraws a receive that no message has matched. Anything else completes as usual.
     pub fn cancel(&self) {
         if let Some(cell) = &self.0 {
-            crate::process::current().transport.cancel(cell);
+            current().transport.cancel(cell);
         }
     }
 
@@ -97,6 +67,6 @@ impl Completer {
     /// Ends the request with a count of bytes or an error, and wakes whoever waits for it.
     pub fn complete(self, bytes: Result<u64>) {
         self.0.get_or_init(|| bytes.into());
-        crate::process::current().transport.ring_own();
+        current().transport.ring_own();
     }
 }

@@ -255,6 +255,7 @@ functions! {
     fn create_errhandler = PMPI_Comm_create_errhandler(function: extern "C" fn(), new: &mut Handle);
     fn set_errhandler = PMPI_Comm_set_errhandler(comm: Handle, handler: Handle);
     fn get_errhandler = PMPI_Comm_get_errhandler(comm: Handle, handler: &mut Handle);
+    fn errhandler_free = PMPI_Errhandler_free(handler: &mut Handle);
 
     fn type_commit = PMPI_Type_commit(datatype: &mut Handle);
     fn type_contiguous = PMPI_Type_contiguous(count: c_int, of: Handle, new: &mut Handle);

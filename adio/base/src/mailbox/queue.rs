@@ -75,6 +75,7 @@ fn prepare_to_write(_slot: &Slot) {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Queue<'a> {
     control: &'a Control,
     slots: &'a [Slot],

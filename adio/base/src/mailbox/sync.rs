@@ -1,8 +1,9 @@
-//! The primitives beneath the queue and the doorbell. The model check puts its own in their place.
+//! The primitives beneath the mailbox. The model check puts its own in their place.
 
-pub use std::sync::atomic::{AtomicU32, AtomicU64, fence};
+pub use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, fence};
 use std::{ops::Deref, time::Duration};
 
+pub use parking_lot::Mutex;
 use rustix::thread::futex::{self, Flags, Timespec};
 
 #[derive(Default)]

@@ -1,18 +1,30 @@
-//! Loom's primitives, in place of those in `src/shm/sync.rs`.
+//! Loom's primitives, in place of those in `src/mailbox/sync.rs`.
 
 use std::{ops::Deref, sync::atomic::Ordering, time::Duration};
 
-use loom::sync::{Condvar, Mutex};
+use loom::sync::Condvar;
 pub use loom::{
     cell::UnsafeCell,
-    sync::atomic::{AtomicU32, AtomicU64, fence},
+    sync::atomic::{AtomicBool, AtomicU32, AtomicU64, fence},
 };
+
+pub struct Mutex<T>(loom::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub fn new(value: T) -> Self {
+        Self(loom::sync::Mutex::new(value))
+    }
+
+    pub fn lock(&self) -> loom::sync::MutexGuard<'_, T> {
+        self.0.lock().unwrap()
+    }
+}
 
 /// As in the kernel, comparing the word and going to sleep are one step to whoever wakes.
 #[derive(Default)]
 pub struct Futex {
     word: AtomicU32,
-    lock: Mutex<()>,
+    lock: loom::sync::Mutex<()>,
     sleepers: Condvar,
 }
 

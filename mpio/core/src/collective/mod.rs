@@ -1,51 +1,18 @@
-//! Collective operations. Each is one `async fn`, which [`crate::Process::block_on`] runs as the
+//! Collective operations. Each is one `async fn`, which [`crate::Runtime::block_on`] runs as the
 //! blocking call and [`crate::Process::start`] as the nonblocking one.
 //!
 //! A rank that meets an error still sends and receives all that the others expect, and marks its
 //! messages so that their receivers fail too.
 
+mod blocking;
 mod movement;
 mod reduce;
 
 use mpio_base::{Class, Error, Result};
 
-use crate::{Communicator, Outcome, Pattern, Request, Span, process::current, transport::Envelope};
-
-macro_rules! calls {
-    ($($variant:ident $name:literal,)*) => {
-        /// Which collective call a rank is in, so that a mismatch can be named.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Call {
-            $($variant,)*
-        }
-
-        impl Call {
-            /// Takes the call's number, or a mark.
-            pub(crate) fn name_of(number: u32) -> &'static str {
-                [$($name,)*][number as usize & 0xff]
-            }
-        }
-    };
-}
-
-calls! {
-    AllGather "MPI_Allgather",
-    AllReduce "MPI_Allreduce",
-    AllToAll "MPI_Alltoall",
-    Barrier "MPI_Barrier",
-    Broadcast "MPI_Bcast",
-    ExclusiveScan "MPI_Exscan",
-    File "a call on a file",
-    Finalize "MPI_Finalize",
-    Gather "MPI_Gather",
-    Reduce "MPI_Reduce",
-    ReduceScatter "MPI_Reduce_scatter",
-    Scan "MPI_Scan",
-    Scatter "MPI_Scatter",
-    Split "MPI_Comm_split",
-    Wait "a wait, with a nonblocking collective call unfinished",
-    Window "a call on a window",
-}
+use crate::{
+    Call, Communicator, Outcome, Pattern, Request, Span, runtime::current, transport::Envelope,
+};
 
 /// A mark is the call in its low byte, then the reduction, then the root, then these bits.
 const COLLECTIVE: u32 = 1 << 30;
@@ -87,13 +54,13 @@ impl Collective {
         let call = self.mark | if self.error.is_some() { FAILED } else { 0 };
         let envelope =
             Envelope { context: !self.comm.context(), call, ..self.comm.envelope(self.number) };
-        current().transport.send(self.comm.group().members()[to], envelope, bytes, false)
+        Request(current().transport.send(self.comm.group().members()[to], envelope, bytes, false))
     }
 
     #[inline]
     fn start_receive(&self, from: usize, into: &Span) -> Request {
         let pattern = Pattern::new(from, self.number);
-        current().transport.receive(!self.comm.context(), pattern, into.clone())
+        Request(Some(current().transport.receive(!self.comm.context(), pattern, into.clone())))
     }
 
     async fn send(&self, to: usize, bytes: &Span) {

@@ -3,7 +3,7 @@
 use mpio_base::Result;
 
 use super::Collective;
-use crate::{Span, process::current};
+use crate::{Span, runtime::current};
 
 /// With more ranks than this, messages between all pairs cost more than a detour through one.
 const FEW_RANKS: usize = 4;

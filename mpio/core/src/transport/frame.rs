@@ -4,7 +4,7 @@
 //! `Offer`, `Accept`, `Payload`. Bytes beyond one frame follow in `More` frames, with nothing else
 //! from that sender in between.
 
-use crate::shm::queue::Label;
+use mpio_base::mailbox::{CONTINUED, Label, RESERVED_BITS};
 
 /// What a receive matches a message by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Frame {
     /// `from` is the sender's rank in the job.
     #[inline]
     pub fn encode(self, from: usize) -> Label {
-        let head = |kind: u64| kind | (from as u64) << 8;
+        let head = |kind: u64| kind << RESERVED_BITS | (from as u64) << 8;
         let enveloped = |kind, Envelope { context, source, tag, call }, len: usize| {
             let head = head(kind) | u64::from(source) << (8 + RANK_BITS) | u64::from(call) << 32;
             [head, context, tag as u64, len as u64]
@@ -55,7 +55,7 @@ impl Frame {
             Self::Offer { envelope, len } => enveloped(1, envelope, len),
             Self::Accept { offer, len } => [head(2), offer, 0, len as u64],
             Self::Payload => [head(3), 0, 0, 0],
-            Self::More => [head(4), 0, 0, 0],
+            Self::More => [head(0) | CONTINUED, 0, 0, 0],
         }
     }
 
@@ -64,12 +64,12 @@ impl Frame {
         let rank_at = |bit: u32| (head >> bit) as u16 & ((1 << RANK_BITS) - 1);
         let (source, call, len) = (rank_at(8 + RANK_BITS), (head >> 32) as u32, len as usize);
         let envelope = Envelope { context, source, tag: tag as i64, call };
-        let frame = match head as u8 {
+        let frame = match head as u8 >> RESERVED_BITS {
+            _ if head & CONTINUED != 0 => Self::More,
             0 => Self::Eager { envelope, len },
             1 => Self::Offer { envelope, len },
             2 => Self::Accept { offer: context, len },
-            3 => Self::Payload,
-            _ => Self::More,
+            _ => Self::Payload,
         };
         (frame, rank_at(8).into())
     }

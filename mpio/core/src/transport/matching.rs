@@ -9,7 +9,10 @@ use std::{
 use mpio_base::{Class, Error};
 
 use super::frame::Envelope;
-use crate::{Outcome, Span, Status, request::Cell};
+use crate::{
+    Span,
+    outcome::{Cell, Outcome, Status},
+};
 
 /// Which messages a receive takes. `None` is a wildcard.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +90,7 @@ impl Receive {
 
 /// The unmatched receives and messages of one context.
 #[derive(Default)]
-pub struct Mailbox {
+pub struct Unmatched {
     receives: VecDeque<(Pattern, Receive)>,
     /// By source, so that one sender's backlog does not slow the search for another's. Each has
     /// its number in the order of arrival.
@@ -96,7 +99,7 @@ pub struct Mailbox {
     waiting: usize,
 }
 
-impl Mailbox {
+impl Unmatched {
     pub fn post(&mut self, pattern: Pattern, receive: Receive) {
         self.receives.push_back((pattern, receive));
     }
@@ -165,7 +168,7 @@ fn remove<T>(queue: &mut VecDeque<T>, index: usize) -> Option<T> {
     if index == 0 { queue.pop_front() } else { queue.remove(index) }
 }
 
-pub type Mailboxes = HashMap<u64, Mailbox, BuildHasherDefault<ContextHasher>>;
+pub type Contexts = HashMap<u64, Unmatched, BuildHasherDefault<ContextHasher>>;
 
 /// A context is a hash already.
 #[derive(Default)]

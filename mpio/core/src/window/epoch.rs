@@ -5,88 +5,18 @@ use std::{
     sync::atomic::{Ordering, fence},
 };
 
-use bincode::{Decode, Encode};
 use mpio_base::{Class, Error, Result, ensure};
 
 use super::{
     Window,
-    server::{Order, Update},
+    server::{Lock, Order, Update},
+    state::Peer,
 };
-use crate::{Call, Group, Mode, Pattern, Request, Span, process::current};
+use crate::{Call, Group, Mode, Pattern, Request, Span, runtime::current};
 
 /// Tags that no answer has.
 const POSTED: i64 = -2;
 const COMPLETED: i64 = -3;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
-pub enum Lock {
-    Shared,
-    Exclusive,
-}
-
-#[derive(Default)]
-pub struct State {
-    /// The last fence may have begun an epoch. It has if an access follows.
-    fenced: bool,
-    /// The targets of `start`, and the completions that `post` waits for.
-    started: Option<Vec<usize>>,
-    posted: Option<Vec<Request>>,
-    locked_all: bool,
-    peers: Vec<Peer>,
-}
-
-#[derive(Clone, Default)]
-struct Peer {
-    locked: bool,
-    /// How many accesses have gone there, and how many are known to be complete.
-    accesses: u64,
-    completed: u64,
-    /// Answers come in order, so the last stands for all.
-    last_answer: Option<Request>,
-}
-
-impl State {
-    pub fn new(ranks: usize) -> Self {
-        Self { peers: vec![Peer::default(); ranks], ..Self::default() }
-    }
-
-    pub fn check_access(&self, rank: usize) -> Result<()> {
-        let is_active = match &self.started {
-            Some(targets) => targets.contains(&rank),
-            None => self.fenced,
-        };
-        ensure!(is_active || self.peers[rank].locked, RmaSync, "no epoch is open to rank {rank}");
-        Ok(())
-    }
-
-    pub fn note(&mut self, rank: usize, answer: Request) {
-        self.peers[rank].accesses += 1;
-        if !answer.is_done() {
-            self.peers[rank].last_answer = Some(answer);
-        }
-    }
-
-    fn check_no_lock(&self) -> Result<()> {
-        ensure!(!self.peers.iter().any(|peer| peer.locked), RmaSync, "the window is still locked");
-        Ok(())
-    }
-
-    fn check_no_fenced_access(&self) -> Result<()> {
-        let is_open = self.fenced && self.peers.iter().any(|peer| peer.accesses > peer.completed);
-        ensure!(!is_open, RmaSync, "no MPI_Win_fence has ended the accesses since the last");
-        Ok(())
-    }
-
-    fn check_not_started(&self) -> Result<()> {
-        ensure!(self.started.is_none(), RmaSync, "MPI_Win_complete has not been called");
-        Ok(())
-    }
-
-    fn check_not_posted(&self) -> Result<()> {
-        ensure!(self.posted.is_none(), RmaSync, "MPI_Win_wait has not been called");
-        Ok(())
-    }
-}
 
 impl Window {
     /// Collective. Completes all accesses; unless `is_last`, more may follow.

@@ -2,23 +2,23 @@
 
 mod epoch;
 mod server;
+mod state;
 
 use std::sync::{
     Arc,
     atomic::{AtomicI64, Ordering},
 };
 
-pub use epoch::Lock;
-use epoch::State;
 use mpio_base::{Class, Error, Result, Segment, ensure};
 use mpio_layout::{Datatype, Layout, Runs};
 use parking_lot::Mutex;
-pub use server::Server;
+pub use server::{Lock, SERVER};
 use server::{NO_ANSWER, Order, Run, Update};
+use state::State;
 
 use crate::{
     Call, Communicator, Op, Pattern, Request, Span, communicator::ONE_SIDED, op::Element,
-    process::current, transport::Envelope,
+    runtime::current, transport::Envelope,
 };
 
 /// About how many bytes go in one order, which bounds the memory that an access takes.
@@ -56,7 +56,7 @@ impl Window {
         assert!(memory.contiguous().is_some());
         let comm = comm.duplicate();
         // Exposed first, since other ranks may use it as soon as they have heard from this one.
-        let exposed = current().server.expose(&comm, memory.clone());
+        let exposed = SERVER.expose(&comm, memory.clone());
         let parts = gather_parts(&comm, Part { len: memory.len(), unit });
         let (answers, state) = (AtomicI64::new(0), Mutex::new(State::new(comm.size())));
         let mut window = Self { comm, parts: Vec::new(), memory, shared: None, answers, state };
@@ -224,9 +224,9 @@ impl Window {
         let answer = answer.map(|into| self.comm.start_receive(Pattern::new(rank, tag), into));
         let (transport, to) = (&current().transport, self.comm.group().members()[rank]);
         let envelope = Envelope { context: ONE_SIDED, ..self.comm.envelope(tag) };
-        transport.send_eager(to, envelope, &order.encode(&self.comm, operand)).wait();
+        Request(transport.send_eager(to, envelope, &order.encode(&self.comm, operand))).wait();
         if answer.is_some() {
-            transport.stations()[to].service_bell.ring();
+            transport.memory.inbox(to).service_bell().ring();
         }
         answer.unwrap_or(Request::DONE)
     }
@@ -234,7 +234,7 @@ impl Window {
 
 impl Drop for Window {
     fn drop(&mut self) {
-        current().server.withdraw(&self.comm);
+        SERVER.withdraw(&self.comm);
     }
 }
 

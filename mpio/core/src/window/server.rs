@@ -7,21 +7,29 @@
 use std::{
     collections::{BTreeMap, VecDeque},
     sync::atomic::{AtomicBool, Ordering},
-    thread::{self, JoinHandle},
+    thread::JoinHandle,
 };
 
 use bincode::{Decode, Encode, config};
-use mpio_base::{Error, Result};
+use mpio_base::{Error, Result, thread};
 use parking_lot::Mutex;
 
-use super::Lock;
 use crate::{
-    Communicator, Op, Pattern, Process, Span, communicator::ONE_SIDED, op::Element,
-    process::current, transport::Envelope, wait::Waiter,
+    Communicator, Op, Pattern, Span,
+    communicator::ONE_SIDED,
+    op::Element,
+    runtime::{Role, current},
+    transport::Envelope,
 };
 
 /// The tag of an order that wants no answer. Any other is the tag to answer with.
 pub const NO_ANSWER: i64 = -1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub enum Lock {
+    Shared,
+    Exclusive,
+}
 
 /// `count` blocks of `len` bytes in a window.
 #[derive(Clone, Copy, Encode, Decode)]
@@ -68,7 +76,13 @@ struct Exposed {
     waiting: VecDeque<(Lock, Envelope)>,
 }
 
-#[derive(Default)]
+pub static SERVER: Server = Server {
+    windows: Mutex::new(BTreeMap::new()),
+    has_windows: AtomicBool::new(false),
+    thread: Mutex::new(None),
+    stopped: AtomicBool::new(false),
+};
+
 pub struct Server {
     windows: Mutex<BTreeMap<u64, Exposed>>,
     has_windows: AtomicBool,
@@ -80,10 +94,9 @@ impl Server {
     pub fn expose(&self, comm: &Communicator, memory: Span) -> Result<()> {
         let mut thread = self.thread.lock();
         if thread.is_none() {
-            let serve = || {
-                current().wait(Waiter::Service, || current().server.stopped.load(Ordering::SeqCst))
-            };
-            let started = thread::Builder::new().name("mpio-windows".into()).spawn(serve);
+            current().serve_windows.get_or_init(|| || SERVER.serve());
+            let serve = || current().wait(Role::Service, || SERVER.stopped.load(Ordering::SeqCst));
+            let started = thread::spawn("mpio-windows", serve);
             *thread = Some(started.map_err(|error| Error::from(error).during("start a thread"))?);
         }
         let (comm, waiting) = (comm.clone(), VecDeque::new());
@@ -102,9 +115,9 @@ impl Server {
         self.has_windows.store(!windows.is_empty(), Ordering::SeqCst);
     }
 
-    pub fn stop(&self, process: &Process) {
+    pub fn stop(&self) {
         self.stopped.store(true, Ordering::SeqCst);
-        process.transport.station().service_bell.ring();
+        current().transport.mailbox.inbox().service_bell().ring();
         if let Some(thread) = self.thread.lock().take() {
             // A panic there has been printed already, and there is nobody left to tell.
             let _ = thread.join();
@@ -112,16 +125,17 @@ impl Server {
     }
 
     #[inline]
-    pub fn serve(&self, process: &Process) {
+    fn serve(&self) {
         if self.has_windows.load(Ordering::Relaxed) {
-            self.serve_all(process);
+            self.serve_all();
         }
     }
 
     /// One thread at a time, which keeps each rank's orders in order and makes each atomic.
-    fn serve_all(&self, process: &Process) {
+    fn serve_all(&self) {
         let mut windows = self.windows.lock();
-        while let Some((envelope, bytes)) = process.transport.take_bytes(ONE_SIDED, Pattern::ANY) {
+        while let Some((envelope, bytes)) = current().transport.take_bytes(ONE_SIDED, Pattern::ANY)
+        {
             let ((window, order), len): ((u64, Order), _) =
                 bincode::decode_from_slice(&bytes, config::standard()).expect("an order is whole");
             if let Some(window) = windows.get_mut(&window) {
@@ -193,7 +207,7 @@ impl Exposed {
     fn answer(&self, to: Envelope, bytes: Vec<u8>) {
         if to.tag != NO_ANSWER {
             let rank = self.comm.group().members()[usize::from(to.source)];
-            current().transport.send_bytes(rank, self.comm.envelope(to.tag), bytes);
+            current().transport.send_eager(rank, self.comm.envelope(to.tag), &Span::owning(bytes));
         }
     }
 }

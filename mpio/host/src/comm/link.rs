@@ -1,58 +1,92 @@
-//! Messages to and from other nodes, on a communicator that is private to one open.
+//! Messages to and from other nodes, on a private copy of the program's communicator.
+//!
+//! The opens of one communicator share a link, and a message's tag says which open it is for. When
+//! the tags are used up, the next open starts a new link, so no tag is ever used for two opens.
 
 use std::{
     ffi::c_int,
     mem,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+        atomic::{AtomicUsize, Ordering::SeqCst},
     },
+    time::{Duration, Instant},
 };
 
-use mpio_base::{Result, Tag, buffer_pool, ensure};
+use mpio_base::{Progress, Result, Tag, buffer_pool, ensure};
 use parking_lot::Mutex;
 
-use super::post::{Address, POST};
+use super::node::NODE;
 use crate::{
     abi::{Handle, Status},
+    environment,
     mpi::{mpi, result},
 };
 
-/// A link stays here after its file has closed, until what it sent has gone.
+const TAGS_PER_CHANNEL: c_int = 32;
+/// The standard promises no tags above 32767.
+const CHANNELS_PER_LINK: u64 = 32768 / TAGS_PER_CHANNEL as u64;
+/// A host may move a long message only while both ends poll it, a few kilobytes at a time, and does
+/// not tell how far it has got. So a thread stays awake for this long for each byte: 200 MB/s.
+const NANOSECONDS_PER_BYTE: u64 = 5;
+
+/// What a poll of the host has found.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Polled {
+    Idle,
+    /// A message is probably on its way.
+    Transferring,
+    /// A message has begun or ended.
+    Moved,
+}
+
+/// A link stays here until nothing else holds it and all that it sent has gone.
 static LINKS: Mutex<Vec<Arc<Link>>> = Mutex::new(Vec::new());
-static OPEN: AtomicUsize = AtomicUsize::new(0);
+/// The open files and the unfinished sends of all links.
+static FILES: AtomicUsize = AtomicUsize::new(0);
 static UNSENT: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Link {
-    address: Address,
-    is_closed: AtomicBool,
+    first_channel: u64,
+    /// A link without open files is not asked for messages.
+    files: AtomicUsize,
     traffic: Mutex<Traffic>,
 }
 
 struct Traffic {
     comm: Handle,
-    sends: Vec<Transfer>,
+    sends: Vec<HostRequest>,
     /// In the order in which they were matched or posted.
-    receives: Vec<(usize, Tag, Transfer)>,
+    receives: Vec<Receive>,
+    /// When the messages in flight should have arrived.
+    due: Option<Instant>,
+}
+
+struct Receive {
+    /// The sender and the host's tag.
+    envelope: [c_int; 2],
+    /// The length, if a probe has told it.
+    len: Option<usize>,
+    request: HostRequest,
 }
 
 /// The host uses the bytes until the request is complete.
-struct Transfer {
-    request: Handle,
+struct HostRequest {
+    handle: Handle,
     bytes: Vec<u8>,
 }
 
-impl Transfer {
+impl HostRequest {
     fn test(&mut self) -> Result<Option<Status>> {
         let mut status = Status::default();
-        let is_done = result(|flag| mpi().test(&mut self.request, flag, &mut status))?;
+        let is_done = result(|flag| mpi().test(&mut self.handle, flag, &mut status))?;
         Ok((is_done != 0).then_some(status))
     }
 
     /// Leaves the request and the bytes to the host.
     fn abandon(mut self) -> Result<()> {
         mem::forget(self.bytes);
-        mpi().request_free(&mut self.request)
+        mpi().request_free(&mut self.handle)
     }
 }
 
@@ -70,53 +104,94 @@ fn len_in(status: &Status) -> Result<usize> {
 }
 
 impl Link {
-    /// Collective.
-    pub fn open(comm: Handle, address: Address) -> Result<Arc<Self>> {
-        let comm = mpi().private_copy(comm)?;
-        mpi().set_errhandler(comm, mpi().abi.errors_return)?;
-        let traffic = Mutex::new(Traffic { comm, sends: Vec::new(), receives: Vec::new() });
-        let link = Arc::new(Self { address, is_closed: AtomicBool::new(false), traffic });
+    /// Takes over a communicator, for the channels from `first_channel` on.
+    pub fn new(comm: Handle, first_channel: u64) -> Arc<Self> {
+        let traffic =
+            Mutex::new(Traffic { comm, sends: Vec::new(), receives: Vec::new(), due: None });
+        let link = Arc::new(Self { first_channel, files: AtomicUsize::new(0), traffic });
         LINKS.lock().push(Arc::clone(&link));
-        OPEN.fetch_add(1, SeqCst);
-        // The progress thread may be asleep for good.
-        POST.own.ring();
-        Ok(link)
+        link
     }
 
-    /// Any thread may do this. A later poll tells the host.
-    pub fn close(&self) {
-        self.is_closed.store(true, SeqCst);
+    pub fn carries(&self, channel: u64) -> bool {
+        channel - self.first_channel < CHANNELS_PER_LINK
     }
 
-    pub fn send(&self, to: usize, tag: Tag, bytes: Vec<u8>) -> Result<()> {
+    pub fn add_file(&self) {
+        self.files.fetch_add(1, SeqCst);
+        FILES.fetch_add(1, SeqCst);
+        // The progress thread may be asleep with no time limit, and must poll from now on.
+        NODE.mailbox.inbox().bell().ring();
+    }
+
+    pub fn remove_file(&self) {
+        self.files.fetch_sub(1, SeqCst);
+        FILES.fetch_sub(1, SeqCst);
+    }
+
+    fn host_tag(&self, channel: u64, tag: Tag) -> c_int {
+        assert!(c_int::from(tag) < TAGS_PER_CHANNEL);
+        (channel - self.first_channel) as c_int * TAGS_PER_CHANNEL + c_int::from(tag)
+    }
+
+    pub fn send(&self, to: usize, channel: u64, tag: Tag, bytes: Vec<u8>) -> Result<()> {
         let (mut traffic, len, byte) = (self.traffic.lock(), count(bytes.len())?, mpi().byte);
-        // SAFETY: the transfer keeps the bytes.
-        let request = result(|request| unsafe {
-            mpi().isend(bytes.as_ptr(), len, byte, to as c_int, tag.into(), traffic.comm, request)
+        let tag = self.host_tag(channel, tag);
+        // SAFETY: the request keeps the bytes.
+        let handle = result(|handle| unsafe {
+            mpi().isend(bytes.as_ptr(), len, byte, to as c_int, tag, traffic.comm, handle)
         })?;
-        let mut transfer = Transfer { request, bytes };
-        if transfer.test()?.is_none() {
-            traffic.sends.push(transfer);
+        let mut request = HostRequest { handle, bytes };
+        if request.test()?.is_none() {
+            traffic.allow_for(len as usize);
+            traffic.sends.push(request);
             UNSENT.fetch_add(1, SeqCst);
         } else {
-            buffer_pool::give(transfer.bytes);
+            buffer_pool::give(request.bytes);
         }
         Ok(())
     }
 
-    pub fn expect(&self, from: usize, tag: Tag, most: usize) -> Result<()> {
+    pub fn expect(&self, from: usize, channel: u64, tag: Tag, most: usize) -> Result<()> {
         let (mut traffic, mut bytes) = (self.traffic.lock(), buffer_pool::take(most));
         let (to, len, byte) = (bytes.as_mut_ptr(), count(most)?, mpi().byte);
-        // SAFETY: the transfer keeps the room.
-        let request = result(|request| unsafe {
-            mpi().irecv(to, len, byte, from as c_int, tag.into(), traffic.comm, request)
+        let envelope @ [from, tag] = [from as c_int, self.host_tag(channel, tag)];
+        // SAFETY: the request keeps the room.
+        let handle = result(|handle| unsafe {
+            mpi().irecv(to, len, byte, from, tag, traffic.comm, handle)
         })?;
-        traffic.receives.push((from, tag, Transfer { request, bytes }));
+        traffic.allow_for(most);
+        traffic.receives.push(Receive {
+            envelope,
+            len: None,
+            request: HostRequest { handle, bytes },
+        });
         Ok(())
+    }
+
+    fn poll(&self) -> Result<Polled> {
+        let mut traffic = self.traffic.lock();
+        let mut moved = traffic.retire_sends()?;
+        if self.files.load(SeqCst) > 0 {
+            moved |= traffic.accept()? | traffic.deliver(self.first_channel)?;
+        }
+        if traffic.sends.is_empty() && traffic.receives.is_empty() {
+            traffic.due = None;
+        }
+        Ok(match traffic.due {
+            _ if moved => Polled::Moved,
+            Some(due) if Instant::now() < due => Polled::Transferring,
+            _ => Polled::Idle,
+        })
     }
 }
 
 impl Traffic {
+    fn allow_for(&mut self, len: usize) {
+        let start = self.due.into_iter().fold(Instant::now(), Instant::max);
+        self.due = Some(start + Duration::from_nanos(len as u64 * NANOSECONDS_PER_BYTE));
+    }
+
     /// Starts to receive a message that nobody has expected, if there is one.
     fn accept(&mut self) -> Result<bool> {
         let (mpi, mut message, mut status) = (mpi(), Handle(0), Status::default());
@@ -127,31 +202,37 @@ impl Traffic {
         }
         let len = len_in(&status)?;
         let mut bytes = buffer_pool::take(len);
-        // SAFETY: the transfer keeps the room.
-        let request = result(|request| unsafe {
-            mpi.imrecv(bytes.as_mut_ptr(), len as c_int, mpi.byte, &mut message, request)
+        // SAFETY: the request keeps the room.
+        let handle = result(|handle| unsafe {
+            mpi.imrecv(bytes.as_mut_ptr(), len as c_int, mpi.byte, &mut message, handle)
         })?;
-        let fields = &status.0[mpi.abi.status.source..];
-        self.receives.push((fields[0] as usize, fields[1] as Tag, Transfer { request, bytes }));
+        self.allow_for(len);
+        let envelope = [0, 1].map(|field| status.0[mpi.abi.status.source + field]);
+        self.receives.push(Receive {
+            envelope,
+            len: Some(len),
+            request: HostRequest { handle, bytes },
+        });
         Ok(true)
     }
 
     /// Delivers each message that is whole and that no other of its sender and tag comes before.
-    fn deliver(&mut self, address: Address) -> Result<bool> {
-        let (mut index, mut moved) = (0, false);
-        while let (earlier, [(from, tag, transfer), ..]) = self.receives.split_at_mut(index) {
-            let is_next = !earlier.iter().any(|other| (other.0, other.1) == (*from, *tag));
-            let Some(status) = (if is_next { transfer.test()? } else { None }) else {
+    fn deliver(&mut self, first_channel: u64) -> Result<bool> {
+        let (mut index, before) = (0, self.receives.len());
+        while let (earlier, [receive, ..]) = self.receives.split_at_mut(index) {
+            let is_next = !earlier.iter().any(|other| other.envelope == receive.envelope);
+            let Some(status) = (if is_next { receive.request.test()? } else { None }) else {
                 index += 1;
                 continue;
             };
-            let (from, tag, Transfer { mut bytes, .. }) = self.receives.remove(index);
+            let Receive { envelope: [from, tag], len, request } = self.receives.remove(index);
+            let (mut bytes, len) = (request.bytes, len.map_or_else(|| len_in(&status), Ok)?);
             // SAFETY: the host has written so many bytes.
-            unsafe { bytes.set_len(len_in(&status)?) };
-            POST.deliver(address, tag, from, bytes);
-            moved = true;
+            unsafe { bytes.set_len(len) };
+            let channel = first_channel + (tag / TAGS_PER_CHANNEL) as u64;
+            NODE.mailbox.deliver(channel, (tag % TAGS_PER_CHANNEL) as Tag, from as usize, bytes);
         }
-        Ok(moved)
+        Ok(self.receives.len() < before)
     }
 
     fn retire_sends(&mut self) -> Result<bool> {
@@ -165,44 +246,48 @@ impl Traffic {
         Ok(self.sends.len() < before)
     }
 
-    fn end(&mut self, address: Address) -> Result<()> {
-        for (_, _, mut transfer) in self.receives.drain(..) {
-            mpi().cancel(&mut transfer.request).and_then(|()| transfer.abandon())?;
+    fn end(&mut self) -> Result<()> {
+        for Receive { mut request, .. } in self.receives.drain(..) {
+            mpi().cancel(&mut request.handle).and_then(|()| request.abandon())?;
         }
         UNSENT.fetch_sub(self.sends.len(), SeqCst);
-        self.sends.drain(..).try_for_each(Transfer::abandon)?;
-        POST.forget(address);
-        OPEN.fetch_sub(1, SeqCst);
+        self.sends.drain(..).try_for_each(HostRequest::abandon)?;
         mpi().comm_free(&mut self.comm)
     }
 }
 
-/// Whether a message could come from another node, which rings no bell.
-pub fn any_open() -> bool {
-    OPEN.load(SeqCst) > 0
+fn may_call_host() -> bool {
+    !Progress::is_current_thread() || environment::is_concurrent()
 }
 
+/// Whether this thread must keep asking the host, which rings no bell when a message moves.
+#[inline]
+pub fn must_poll() -> bool {
+    (FILES.load(SeqCst) > 0 || has_unsent()) && may_call_host()
+}
+
+#[inline]
 pub fn has_unsent() -> bool {
     UNSENT.load(SeqCst) > 0
 }
 
-/// Moves the messages of all links unless another thread is at it, and says whether any moved.
-pub fn poll() -> Result<bool> {
-    let Some(mut links) = LINKS.try_lock() else { return Ok(false) };
-    let mut moved = false;
-    for index in (0..links.len()).rev() {
-        let (link, mut traffic) = (&links[index], links[index].traffic.lock());
-        let is_closed = link.is_closed.load(SeqCst);
-        moved |= traffic.accept()? | traffic.deliver(link.address)? | traffic.retire_sends()?;
-        if is_closed && traffic.sends.is_empty() {
-            traffic.end(link.address)?;
-            drop(traffic);
-            links.remove(index);
-        }
-    }
-    Ok(moved)
+/// Moves the messages of all links unless another thread is at it.
+pub fn poll() -> Result<Polled> {
+    let Some(links) = LINKS.try_lock() else { return Ok(Polled::Idle) };
+    links.iter().try_fold(Polled::Idle, |most, link| Ok(most.max(link.poll()?)))
+}
+
+/// Gives the host back the communicators of the links that are done with. What this thread cannot
+/// free now is left to a later call. It takes no lock that it would have to wait for, since the
+/// host may hold one of its own while it deletes an attribute.
+pub fn free_unused() -> Result<()> {
+    let Some(mut links) = LINKS.try_lock().filter(|_| may_call_host()) else { return Ok(()) };
+    let is_unused = |link: &mut Arc<Link>| {
+        Arc::get_mut(link).is_some_and(|it| it.traffic.get_mut().sends.is_empty())
+    };
+    links.extract_if(.., is_unused).try_for_each(|link| link.traffic.lock().end())
 }
 
 pub fn abandon_all() -> Result<()> {
-    LINKS.lock().drain(..).try_for_each(|link| link.traffic.lock().end(link.address))
+    LINKS.lock().drain(..).try_for_each(|link| link.traffic.lock().end())
 }

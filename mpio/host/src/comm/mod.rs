@@ -1,99 +1,99 @@
 //! The engine's messages: through shared memory within a node, and through the host between nodes.
 
 mod link;
-mod network;
-mod post;
+mod node;
+mod ranks;
 mod wait;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use link::Link;
-use mpio_base::{Bell, Comm, Identity, Progress, Result, Tag};
-use network::Network;
-use post::{Address, POST};
+use mpio_base::{Bell, Comm, Identity, Progress, Result, Tag, wait::note_activity};
+use node::NODE;
+use ranks::Ranks;
 pub use wait::{Caller, nudge_host};
 
-use crate::{
-    abi::Handle,
-    environment,
-    mpi::{mpi, result},
-};
+use crate::{abi::Handle, environment, mpi::mpi};
 
 /// The ranks of one open file.
 struct Channel {
-    network: Arc<Network>,
-    address: Address,
+    number: u64,
     /// Unless all ranks are neighbours.
     link: Option<Arc<Link>>,
+    /// It comes after the link, because dropping it frees the links that nothing holds.
+    ranks: Arc<Ranks>,
 }
 
 /// Does before the first open what needs no other rank.
 pub fn prepare() {
-    std::sync::LazyLock::force(&POST);
+    LazyLock::force(&NODE);
 }
 
-/// Collective.
+/// Collective. It fails on all ranks if the host has no communicator left for it.
 pub fn open(comm: Handle) -> Result<Arc<dyn Comm>> {
-    let network = Network::of(comm)?;
-    let address = network.next_address();
-    let is_spread = network.neighbours.len() < network.size;
-    let link = is_spread.then(|| Link::open(comm, address)).transpose()?;
-    Ok(Arc::new(Channel { network, address, link }))
+    let ranks = Ranks::of(comm)?;
+    let (number, link) = ranks.open(comm)?;
+    link.iter().for_each(|link| link.add_file());
+    Ok(Arc::new(Channel { number, link, ranks }))
 }
 
 /// Ends all use of the host, which is about to finalize.
 pub fn finish() -> Result<()> {
-    Caller.wait_until(&mut || !POST.has_backlog());
+    Caller.wait_until(&mut || !NODE.mailbox.has_backlog());
     wait::stop().and_then(|()| link::abandon_all())
 }
 
 impl Comm for Channel {
     fn rank(&self) -> usize {
-        self.network.rank
+        self.ranks.rank
     }
 
     fn size(&self) -> usize {
-        self.network.size
+        self.ranks.size
     }
 
     fn neighbours(&self) -> &[usize] {
-        &self.network.neighbours
+        &self.ranks.neighbours
+    }
+
+    fn spans_job(&self) -> bool {
+        self.ranks.spans_job
     }
 
     fn host(&self) -> String {
-        let mut name = [0; 512];
-        let len = result(|len| mpi().processor_name(&mut name, len)).unwrap_or(0);
-        String::from_utf8_lossy(&name[..len as usize]).into()
+        self.ranks.host_name.clone()
     }
 
     fn identity(&self) -> Identity {
-        self.network.identity
+        self.ranks.identity
     }
 
     fn send(&self, to: usize, tag: Tag, bytes: Vec<u8>) {
-        match (self.network.station(to), &self.link) {
-            _ if to == self.rank() => POST.deliver(self.address, tag, to, bytes),
-            (Some(station), _) => POST.send(station, self.address, tag, self.rank(), bytes),
+        match (self.ranks.neighbour(to), &self.link) {
+            _ if to == self.rank() => NODE.mailbox.deliver(self.number, tag, to, bytes),
+            (Some(to), _) => NODE.mailbox.send(to.peer, self.number, tag, self.rank(), bytes),
             (None, link) => {
-                mpi().insist(link.as_ref().expect("there are other nodes").send(to, tag, bytes));
+                let link = link.as_ref().expect("there are other nodes");
+                mpi().insist(link.send(to, self.number, tag, bytes));
+                note_activity();
             }
         }
-        wait::after_sending();
+        wait::hand_over_unsent();
     }
 
     fn receive(&self, from: Option<usize>, tag: Tag) -> Option<(usize, Vec<u8>)> {
-        POST.take(self.address, tag, from).inspect(|_| wait::note_activity())
+        NODE.mailbox.receive(self.number, tag, from)
     }
 
     fn expect(&self, from: usize, tag: Tag, len: usize) {
-        if let (None, Some(link)) = (self.network.station(from), &self.link) {
-            mpi().insist(link.expect(from, tag, len));
+        if let (None, Some(link)) = (self.ranks.neighbour(from), &self.link) {
+            mpi().insist(link.expect(from, self.number, tag, len));
         }
     }
 
     fn notify(&self, neighbour: usize) {
-        wait::note_activity();
-        self.network.station(neighbour).inspect(|station| station.ring());
+        note_activity();
+        self.ranks.neighbour(neighbour).inspect(|neighbour| neighbour.inbox.bell().ring());
     }
 
     fn bell(&self) -> &dyn Bell {
@@ -104,19 +104,15 @@ impl Comm for Channel {
         &wait::PROGRESS
     }
 
+    /// Within a node, no message goes through the host.
     fn is_concurrent(&self) -> bool {
-        environment::is_concurrent()
+        self.link.is_none() || environment::is_concurrent()
     }
 }
 
 impl Drop for Channel {
     fn drop(&mut self) {
-        match &self.link {
-            Some(link) => {
-                link.close();
-                wait::poll_links();
-            }
-            None => POST.forget(self.address),
-        }
+        self.link.iter().for_each(|link| link.remove_file());
+        NODE.mailbox.close(self.number);
     }
 }

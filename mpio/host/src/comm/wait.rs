@@ -1,54 +1,63 @@
-//! Waiting: keep messages moving, spin and yield for a moment, then sleep.
+//! Waiting over a host.
 //!
-//! Neighbours ring a doorbell, but the host cannot, so a thread that must serve the host sleeps in
+//! Neighbours ring a doorbell, but the host cannot, so a thread that must ask the host sleeps in
 //! naps that grow with the time since anything happened.
 
 use std::{
     cell::Cell,
     ffi::{c_int, c_void},
-    ptr,
+    mem, ptr,
     sync::{
         Arc, LazyLock,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
+    thread,
     time::{Duration, Instant},
 };
 
-use mpio_base::{Bell, Lane, Progress, Result};
-use mpio_base::{Patience, Seat, mailbox::doorbell::Doorbell};
+use mpio_base::{
+    Bell, Lane, Progress, Result,
+    mailbox::{Doorbell, Ticket},
+    wait::{Pace, Waiter, note_activity, wait},
+};
 use parking_lot::Mutex;
 
-use super::{link, post::POST};
+use super::{
+    link::{self, Polled},
+    node::NODE,
+};
 use crate::{
     abi::{Handle, Status},
     environment,
-    mpi::{mpi, result},
+    mpi::{mpi, no_cancel, result},
 };
 
 /// A nap is this part of the time that has passed in vain, so it adds little to any wait.
 const NAP_DIVISOR: u32 = 8;
 const FIRST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(1);
-const LONGEST_BACKGROUND_NAP: Duration = Duration::from_millis(10);
-/// Each test may move only a few kilobytes of the program's messages, so a nap follows many.
-const NUDGES: u32 = 64;
+/// For a progress thread that only answers requests.
+const LONGEST_SERVICE_NAP: Duration = Duration::from_millis(10);
+/// A long wait may be one for the program's own messages, of which each test moves only a few
+/// kilobytes. So after this time, a nap begins with a burst of tests.
+const BURST_AFTER: Duration = Duration::from_millis(4);
+const BURST_LEN: u32 = 64;
+const BURST_TIME: Duration = Duration::from_micros(50);
+/// While a long message is on its way.
+const POLLS_PER_YIELD: u32 = 4;
 /// After so many rings in a row that were for other threads, the progress thread stops listening.
 const FALSE_ALARMS: u32 = 8;
 
 pub static PROGRESS: LazyLock<Arc<Progress>> =
     LazyLock::new(|| Progress::new(Arc::new(Background)));
-/// Wakes the progress thread for a new task while it does not listen to the station.
-static NEW_TASK: LazyLock<Doorbell> = LazyLock::new(Doorbell::default);
-static HAS_NEW_TASK: AtomicBool = AtomicBool::new(false);
+/// Whether the progress thread has a new task, or storage has finished a request.
+static HAS_NEWS: AtomicBool = AtomicBool::new(false);
 static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 /// A request that is never complete: testing it makes the host progress.
 static NUDGE: Mutex<Option<Handle>> = Mutex::new(None);
 
 thread_local! {
-    static IS_BACKGROUND: Cell<bool> = const { Cell::new(false) };
     static IS_WAITING: Cell<bool> = const { Cell::new(false) };
-    /// Whether the engine has got something done on this thread.
-    static WAS_ACTIVE: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The bell of the program's threads.
@@ -56,17 +65,17 @@ pub struct Caller;
 
 impl Bell for Caller {
     fn wait_until(&self, done: &mut dyn FnMut() -> bool) {
-        Waiter::new().wait(done);
+        wait_here(done);
         hand_over_unsent();
     }
 
     fn ring(&self) {
         note_activity();
-        POST.own.ring();
+        NODE.mailbox.inbox().bell().ring();
     }
 
     fn has_own_core(&self) -> bool {
-        seat() == Seat::Own
+        WaitingThread::new().pace() == Pace::Spin
     }
 }
 
@@ -74,50 +83,37 @@ struct Background;
 
 impl Bell for Background {
     fn wait_until(&self, done: &mut dyn FnMut() -> bool) {
-        IS_BACKGROUND.set(true);
         // Nobody else may be about to push out what the last task sent.
-        Waiter::new().wait(&mut || done() && (!has_unsent() || IS_STOPPING.load(SeqCst)));
+        wait_here(&mut || done() && (!has_unsent() || IS_STOPPING.load(SeqCst)));
     }
 
     fn ring(&self) {
-        HAS_NEW_TASK.store(true, SeqCst);
-        NEW_TASK.ring();
-        POST.own.ring();
+        HAS_NEWS.store(true, SeqCst);
+        NODE.mailbox.inbox().service_bell().ring();
+        NODE.mailbox.inbox().bell().ring();
     }
 }
 
-pub fn note_activity() {
-    WAS_ACTIVE.set(true);
-}
-
-pub fn after_sending() {
-    note_activity();
-    if !IS_WAITING.get() {
-        hand_over_unsent();
-    }
-}
-
-fn may_call_host() -> bool {
-    !IS_BACKGROUND.get() || environment::is_concurrent()
-}
-
-/// Says whether a message between nodes moved.
-pub fn poll_links() -> bool {
-    link::any_open() && may_call_host() && mpi().insist(link::poll())
+fn wait_here(done: &mut dyn FnMut() -> bool) {
+    let was_waiting = IS_WAITING.replace(true);
+    wait(WaitingThread::new(), done);
+    IS_WAITING.set(was_waiting);
 }
 
 /// What the progress thread could help on its way.
+#[inline]
 fn has_unsent() -> bool {
-    POST.has_backlog() || (link::has_unsent() && environment::is_concurrent())
+    NODE.mailbox.has_backlog() || (link::has_unsent() && environment::is_concurrent())
 }
 
 /// This thread may now go back to the program, while a receiver waits for the rest of a message.
 /// The progress thread does not rest before that has gone, so any task will do.
-fn hand_over_unsent() {
-    if has_unsent() && !IS_BACKGROUND.get() {
+#[inline]
+pub fn hand_over_unsent() {
+    if has_unsent() && !IS_WAITING.get() && !Progress::is_current_thread() {
         match PROGRESS.start() {
             Ok(()) => PROGRESS.spawn(Lane::unique(), Box::pin(async {})),
-            Err(_) => Waiter::new().wait(&mut || !POST.has_backlog()),
+            Err(_) => wait_here(&mut || !NODE.mailbox.has_backlog()),
         }
     }
 }
@@ -130,12 +126,11 @@ pub fn nudge_host() {
     extern "C" fn free(_: *const c_void) -> c_int {
         0
     }
-    let Some(mut nudge) = NUDGE.try_lock() else { return };
+    let Some(mut nudge) = NUDGE.try_lock().filter(|_| !IS_STOPPING.load(SeqCst)) else { return };
     let request = nudge.get_or_insert_with(|| {
-        let cancel = crate::mpi::no_cancel;
         // SAFETY: the functions use no state.
         mpi().insist(result(|it| unsafe {
-            mpi().grequest_start(query, free, cancel, ptr::null(), it)
+            mpi().grequest_start(query, free, no_cancel, ptr::null(), it)
         }))
     });
     mpi().insist(mpi().test(request, &mut 0, &mut Status::default()));
@@ -149,90 +144,84 @@ pub fn stop() -> Result<()> {
     mpi().grequest_complete(request).and_then(|()| mpi().request_free(&mut request))
 }
 
-struct Waiter {
-    seat: Seat,
-    patience: Patience,
-    /// Since when it has slept with nothing happening.
-    idle_since: Option<Instant>,
+struct WaitingThread {
+    is_background: bool,
+    /// How many sleeps in a row a ring has ended, with nothing to do afterwards.
     false_alarms: u32,
+    last_idle: Duration,
+    polls: u32,
 }
 
-impl Waiter {
+impl WaitingThread {
+    #[inline]
     fn new() -> Self {
-        Self { seat: seat(), patience: Patience::default(), idle_since: None, false_alarms: 0 }
+        let is_background = Progress::is_current_thread();
+        Self { is_background, false_alarms: 0, last_idle: Duration::ZERO, polls: 0 }
     }
 
-    fn is_background(&self) -> bool {
-        self.seat == Seat::Background
-    }
-
-    fn wait(mut self, done: &mut dyn FnMut() -> bool) {
-        let was_waiting = IS_WAITING.replace(true);
-        while !self.look(done) && !self.pause(done) {}
-        IS_WAITING.set(was_waiting);
-    }
-
-    /// Moves messages, and says whether the wait is over.
-    fn look(&mut self, done: &mut dyn FnMut() -> bool) -> bool {
-        let has_new_task = self.is_background() && HAS_NEW_TASK.swap(false, SeqCst);
-        // Frames that arrive may be for another thread, so they keep only callers awake.
-        let mut moved = POST.poll() && (!self.is_background() || POST.has_backlog());
-        moved |= poll_links() && !self.is_background();
-        let is_done = done();
-        if WAS_ACTIVE.replace(false) || moved || has_new_task {
-            (self.idle_since, self.false_alarms, self.patience) = (None, 0, Patience::default());
+    /// Says whether to look again at once.
+    fn poll_links(&mut self) -> bool {
+        let polled = mpi().insist(link::poll());
+        if polled == Polled::Transferring {
+            self.polls = self.polls.wrapping_add(1);
+            // The other end may need this core. A background thread would lose it to the program.
+            if !self.is_background && self.polls.is_multiple_of(POLLS_PER_YIELD) {
+                thread::yield_now();
+            }
         }
-        is_done
+        polled != Polled::Idle
     }
 
-    /// Lets some time pass. Says whether a last look before sleeping found the wait over.
-    fn pause(&mut self, done: &mut dyn FnMut() -> bool) -> bool {
-        !self.patience.pause(self.seat) && self.sleep(done)
+    /// Whether it sleeps through the messages of neighbours, and so must look for them after naps.
+    /// That spares those neighbours a system call for each message to the program's thread.
+    fn ignores_messages(&self) -> bool {
+        self.is_background && self.false_alarms >= FALSE_ALARMS
     }
 
-    fn sleep(&mut self, done: &mut dyn FnMut() -> bool) -> bool {
-        let idle =
-            self.idle_since.get_or_insert_with(Instant::now).elapsed() + FIRST_NAP * NAP_DIVISOR;
-        if !self.is_background() {
-            (0..NUDGES).for_each(|_| nudge_host());
-        }
-        let is_deaf = self.is_background() && self.false_alarms >= FALSE_ALARMS;
-        let bell = if is_deaf { &*NEW_TASK } else { &POST.own.bell };
-        let ticket = bell.arm();
-        if self.look(done) {
-            return true;
-        }
-        if self.idle_since.is_some() {
-            bell.sleep(ticket, self.nap(idle, is_deaf));
-            self.false_alarms = if bell.has_rung(ticket) { self.false_alarms + 1 } else { 0 };
-        }
-        false
-    }
-
-    /// How long to sleep at most.
-    fn nap(&self, idle: Duration, is_deaf: bool) -> Option<Duration> {
-        let must_look = is_deaf || (link::any_open() && may_call_host());
-        match (must_look, self.is_background()) {
-            (true, false) => Some((idle / NAP_DIVISOR).min(LONGEST_NAP)),
-            (true, true) => Some((idle / NAP_DIVISOR).min(LONGEST_BACKGROUND_NAP)),
+    fn longest_sleep(&self, idle: Duration) -> Option<Duration> {
+        let nap = FIRST_NAP + idle / NAP_DIVISOR;
+        match (self.ignores_messages() || link::must_poll(), self.is_background) {
+            (true, true) if !PROGRESS.has_work() && !has_unsent() => {
+                Some(nap.min(LONGEST_SERVICE_NAP))
+            }
+            (true, _) => Some(nap.min(LONGEST_NAP)),
             (false, false) => Some(LONGEST_NAP),
             (false, true) => None,
         }
     }
 }
 
-fn seat() -> Seat {
-    match IS_BACKGROUND.get() {
-        true => Seat::Background,
-        false if is_crowded() || PROGRESS.has_work() => Seat::Shared,
-        false => Seat::Own,
+impl Waiter for WaitingThread {
+    #[inline]
+    fn poll(&mut self, thorough: bool) -> bool {
+        // The storage of the program's threads is no reason for an idle service to stay awake.
+        if self.is_background && HAS_NEWS.swap(false, SeqCst) && PROGRESS.has_work() {
+            note_activity();
+        }
+        NODE.mailbox.poll(thorough) | (link::must_poll() && self.poll_links())
     }
-}
 
-fn is_crowded() -> bool {
-    // Not the cores of this process, since a host's launcher may bind each rank to one.
-    // SAFETY: this only asks for a number.
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) } as usize);
-    POST.population() > *CORES
+    #[inline]
+    fn pace(&self) -> Pace {
+        Pace::choose(&PROGRESS, self.is_background, NODE.is_crowded())
+    }
+
+    fn doorbell(&self) -> &'static Doorbell {
+        let inbox = NODE.mailbox.inbox();
+        if self.ignores_messages() { inbox.service_bell() } else { inbox.bell() }
+    }
+
+    fn sleep(&mut self, bell: &Doorbell, ticket: Ticket, idle: Duration) {
+        if !self.is_background {
+            let is_long = idle >= BURST_AFTER && self.pace() != Pace::Sleep;
+            let (start, tests) = (Instant::now(), if is_long { BURST_LEN } else { 1 });
+            // Polling the links has made the host progress once already.
+            let tests = u32::from(link::must_poll())..tests;
+            tests.take_while(|_| start.elapsed() < BURST_TIME).for_each(|_| nudge_host());
+        }
+        bell.sleep(ticket, self.longest_sleep(idle));
+        let was_in_vain = idle >= mem::replace(&mut self.last_idle, idle);
+        self.false_alarms =
+            if was_in_vain && bell.has_rung(ticket) { self.false_alarms + 1 } else { 0 };
+    }
 }

@@ -1,4 +1,4 @@
-//! The memory of a job: a header, then a station and an inbox for each rank.
+//! The memory of a job: a header, then a record and an inbox for each rank.
 //!
 //! Each rank has one inbox for all senders, so the memory grows with the ranks, not their square.
 
@@ -8,16 +8,13 @@ use std::{
     sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering},
 };
 
-use doorbell::Doorbell;
 use memmap2::{MmapOptions, MmapRaw};
-pub use mpio_base::mailbox::{doorbell, queue};
-use queue::{Control, Queue, Slot};
+use mpio_base::mailbox::Inbox;
 use rustix::process::{Resource, getrlimit};
 
 /// Changes with the layout of the memory or of a frame.
-const MAGIC: u64 = u64::from_le_bytes(*b"mpiojob1");
+const MAGIC: u64 = u64::from_le_bytes(*b"mpiojob2");
 const RING_LENS: [usize; 4] = [256 << 10, 64 << 10, 16 << 10, 2 << 10];
-const RING_BYTES_PER_SLOT: usize = 512;
 
 #[repr(C, align(128))]
 struct Header {
@@ -29,20 +26,46 @@ struct Header {
     launcher: AtomicU32,
 }
 
+/// How far a rank has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RankState {
+    NotStarted,
+    Running,
+    Finalized,
+    /// It ended the job with this code.
+    Aborted(i32),
+}
+
 /// What the launcher and the other ranks see of a rank.
-#[repr(C)]
-pub struct Station {
-    /// Wakes the threads that wait in MPI calls.
-    pub bell: Doorbell,
-    /// Wakes the thread that serves one-sided calls.
-    pub service_bell: Doorbell,
-    inbox: Control,
-    pub state: AtomicU64,
+#[repr(C, align(128))]
+pub struct RankRecord {
+    state: AtomicU64,
     pub process: AtomicI32,
     /// The ticket of the bell while the rank is stuck in a collective call, else zero.
     pub stuck: AtomicU32,
     /// Which call that is.
     pub stuck_in: AtomicU32,
+}
+
+impl RankRecord {
+    pub fn state(&self) -> RankState {
+        match self.state.load(Ordering::SeqCst) {
+            0 => RankState::NotStarted,
+            1 => RankState::Running,
+            2 => RankState::Finalized,
+            word => RankState::Aborted((word >> 32) as i32),
+        }
+    }
+
+    pub fn set_state(&self, state: RankState) {
+        let word = match state {
+            RankState::NotStarted => 0,
+            RankState::Running => 1,
+            RankState::Finalized => 2,
+            RankState::Aborted(code) => 3 | u64::from(code as u32) << 32,
+        };
+        self.state.store(word, Ordering::SeqCst);
+    }
 }
 
 pub struct Memory {
@@ -51,16 +74,12 @@ pub struct Memory {
     ring_len: usize,
 }
 
-fn inbox_len(ring_len: usize) -> usize {
-    ring_len + ring_len / RING_BYTES_PER_SLOT * size_of::<Slot>()
-}
-
 fn inboxes_start(ranks: usize) -> usize {
-    size_of::<Header>() + ranks * size_of::<Station>()
+    size_of::<Header>() + ranks * size_of::<RankRecord>()
 }
 
 fn total_len(ranks: usize, ring_len: usize) -> usize {
-    inboxes_start(ranks) + ranks * inbox_len(ring_len)
+    inboxes_start(ranks) + ranks * Inbox::size_for(ring_len)
 }
 
 impl Memory {
@@ -123,24 +142,19 @@ impl Memory {
     }
 
     #[inline]
-    pub fn stations(&self) -> &[Station] {
-        // SAFETY: a station for each rank follows the header, and is all atomics.
+    pub fn records(&self) -> &[RankRecord] {
+        // SAFETY: a record for each rank follows the header, and is all atomics.
         unsafe {
             slice::from_raw_parts(self.map.as_ptr().add(size_of::<Header>()).cast(), self.ranks)
         }
     }
 
     #[inline]
-    pub fn inbox(&self, rank: usize) -> Queue<'_> {
-        let control = &self.stations()[rank].inbox;
-        let start = inboxes_start(self.ranks) + rank * inbox_len(self.ring_len);
-        // SAFETY: each rank's ring and slots lie here, apart from all others, and began as zeros.
-        // Only the process that claimed the rank reads them.
-        unsafe {
-            let ring = self.map.as_mut_ptr().add(start);
-            let count = self.ring_len / RING_BYTES_PER_SLOT;
-            let slots = slice::from_raw_parts(ring.add(self.ring_len).cast(), count);
-            Queue::new(control, slots, ring, self.ring_len as u32)
-        }
+    pub fn inbox(&'static self, rank: usize) -> Inbox {
+        assert!(rank < self.ranks);
+        let start = inboxes_start(self.ranks) + rank * Inbox::size_for(self.ring_len);
+        // SAFETY: each rank's inbox lies here, apart from all others, and began as zeros. Only the
+        // process that claimed the rank reads it.
+        unsafe { Inbox::at(self.map.as_mut_ptr().add(start), self.ring_len, rank) }
     }
 }

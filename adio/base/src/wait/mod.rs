@@ -1,0 +1,7 @@
+//! How a thread waits: it keeps messages moving, spins or yields for a moment, and then sleeps.
+
+mod backoff;
+mod event_loop;
+
+pub use backoff::{Pace, note_activity};
+pub use event_loop::{Waiter, wait};
