@@ -9,7 +9,7 @@ use std::{
 };
 
 use mpio_engine::{
-    driver::{Lock, OpenMode},
+    driver::{Cache, Lock, Locks, OpenMode, Profile},
     hints::{Hints, Key},
 };
 use parking_lot::Mutex;
@@ -181,8 +181,26 @@ impl Descriptor {
         Ok(())
     }
 
-    pub fn locks_reach_all(&self) -> bool {
-        self.system.locks_reach_all(self.as_fd())
+    pub fn profile(&self) -> Profile {
+        let mut profile = if self.is_cached() { Profile::PAGE_CACHE } else { Profile::REMOTE };
+        if self.system == FileSystem::Nfs {
+            profile.cache = Cache::PerClient;
+        }
+        let locks = match self.system.locks_reach_all(self.as_fd()) {
+            _ if self.system == FileSystem::Unknown => Locks::Unknown,
+            true => Locks::Global,
+            false => Locks::Local,
+        };
+        let mount = fs::fstat(&self.fd).map_or(0, |status| status.st_dev);
+        Profile { alignment: self.alignment(), readable: self.readable, locks, mount, ..profile }
+    }
+
+    pub fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
+        let kind = if kind == Lock::Shared { libc::F_RDLCK } else { libc::F_WRLCK };
+        match self.control_lock(libc::F_OFD_SETLK, kind, range) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false),
+            outcome => outcome.map(|_| true),
+        }
     }
 
     pub fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use mpio_engine::{
-    driver::{Driver, Geometry, Lock, OpenMode, Piece},
+    driver::{Cache, Driver, Lock, OpenMode, Piece, Profile},
     hints::{Hints, Key, Value},
 };
 use rustix::fs::OFlags;
@@ -26,7 +26,7 @@ pub(crate) struct PlainFile {
     kind: Kind,
     pub file: Descriptor,
     transfer: Transfer,
-    geometry: Geometry,
+    profile: Profile,
     first_target: Option<u64>,
 }
 
@@ -55,16 +55,13 @@ impl PlainFile {
         let on_lustre = file.system == FileSystem::Lustre && !generic;
         let layout =
             on_lustre.then(|| lustre::layout(&file, || lustre::count_targets(path))).flatten();
-        let geometry = Geometry {
-            striping: layout.map(|layout| layout.striping),
-            alignment: file.alignment(),
-            readable: file.readable,
-            locks: file.locks_reach_all(),
-            cached: file.is_cached() && kind != Kind::Nfs,
-            needs_locks: file.system == FileSystem::Nfs || kind == Kind::Nfs,
-        };
+        let mut profile = Profile { striping: layout.map(|it| it.striping), ..file.profile() };
+        if kind == Kind::Nfs {
+            profile.cache = Cache::PerClient;
+        }
+        profile.mappable = profile.cache == Cache::Local && file.readable;
         let first_target = layout.and_then(|layout| layout.first_target);
-        Ok(Self { kind, file, transfer, geometry, first_target })
+        Ok(Self { kind, file, transfer, profile, first_target })
     }
 
     /// Returns the offset from which reading found nothing.
@@ -79,8 +76,8 @@ impl Driver for PlainFile {
         self.kind.name()
     }
 
-    fn geometry(&self) -> Geometry {
-        self.geometry
+    fn profile(&self) -> Profile {
+        self.profile
     }
 
     fn inode(&self) -> Option<u64> {
@@ -92,7 +89,7 @@ impl Driver for PlainFile {
         for key in [Key::StripingFactor, Key::StartIodevice, Key::StripeTargets] {
             hints.remove(key);
         }
-        if let Some(striping) = self.geometry.striping {
+        if let Some(striping) = self.profile.striping {
             hints.insert(Key::StripingUnit, Value::Number(striping.unit));
             hints.insert(Key::StripingFactor, Value::Number(striping.targets));
         }
@@ -154,6 +151,10 @@ impl Driver for PlainFile {
         self.file.lock(range, kind)
     }
 
+    fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
+        self.file.try_lock(range, kind)
+    }
+
     fn unlock(&self, range: Range<u64>) -> io::Result<()> {
         self.file.unlock(range)
     }
@@ -163,6 +164,6 @@ impl Driver for PlainFile {
     }
 
     fn mappable(&self) -> Option<BorrowedFd<'_>> {
-        (self.geometry.cached && self.file.readable).then(|| self.file.as_fd())
+        self.profile.mappable.then(|| self.file.as_fd())
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod buffer_pool;
 mod comm;
+mod completion;
 mod error;
 mod future;
 pub mod loader;
@@ -12,12 +13,16 @@ pub mod mailbox;
 mod progress;
 mod segment;
 pub mod stderr;
+mod task_queue;
 pub mod thread;
 pub mod wait;
 pub mod wire;
+mod workers;
 
 pub use comm::{Bell, Comm, Identity, Tag};
+pub use completion::Completion;
 pub use error::{Class, Error, Result};
 pub use future::{block_on, poll_once, until};
-pub use progress::{Lane, Progress, Task};
+pub use progress::{Batch, Progress, Task};
 pub use segment::{HUGE_PAGE, Segment};
+pub use task_queue::{Order, TaskQueue};

@@ -1,61 +1,51 @@
-//! The progress thread, which carries nonblocking operations on while the program computes.
+//! The progress thread, which carries nonblocking operations on while the program computes, and
+//! the worker threads, which make the calls to storage that would otherwise stop it.
 
 use std::{
     cell::Cell,
-    collections::{BTreeMap, VecDeque},
     pin::Pin,
     sync::{
         Arc,
-        atomic::{AtomicU64, AtomicUsize, Ordering},
+        atomic::{AtomicUsize, Ordering::SeqCst},
     },
     thread::JoinHandle,
 };
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::{Bell, Error, Result, poll_once};
+use crate::{Bell, Error, Result, poll_once, workers::Workers};
 
 pub type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+/// Blocking calls to storage. It returns the function that hands their outcome to its task.
+pub type Batch = Box<dyn FnOnce() -> Box<dyn FnOnce() + Send> + Send>;
 
 thread_local! {
     static IS_PROGRESS_THREAD: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Tasks of one lane run one after another; lanes run side by side. Only the first task of a lane
-/// is polled, so thousands may wait at no cost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Lane(u64);
-
-impl Lane {
-    pub fn unique() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
-/// One for each process. Its thread starts with the first task.
+/// One for each process. Its threads start when they are first needed.
 pub struct Progress {
     bell: Arc<dyn Bell>,
     inbox: Mutex<Inbox>,
     arrival: Condvar,
     unfinished: AtomicUsize,
+    workers: Arc<Workers>,
+    batches: AtomicUsize,
 }
 
 #[derive(Default)]
 struct Inbox {
-    tasks: Vec<(Lane, Task)>,
+    /// Each task, with whether it counts as work.
+    tasks: Vec<(Task, bool)>,
     thread: Option<JoinHandle<()>>,
     stopped: bool,
 }
 
 impl Progress {
     pub fn new(bell: Arc<dyn Bell>) -> Arc<Self> {
-        Arc::new(Self {
-            bell,
-            inbox: Mutex::default(),
-            arrival: Condvar::new(),
-            unfinished: AtomicUsize::new(0),
-        })
+        let (inbox, arrival, unfinished, workers, batches) = Default::default();
+        Arc::new(Self { bell, inbox, arrival, unfinished, workers, batches })
     }
 
     /// Makes sure that the thread runs, so that [`Progress::spawn`] has someone to hand over to.
@@ -72,33 +62,59 @@ impl Progress {
         Ok(())
     }
 
-    /// Queues a task after [`Progress::start`]. It is polled again after each event of the bell.
-    pub fn spawn(&self, lane: Lane, task: Task) {
-        self.unfinished.fetch_add(1, Ordering::SeqCst);
-        self.inbox.lock().tasks.push((lane, task));
+    /// Adds a task after [`Progress::start`]. It is polled again after each event of the bell.
+    pub fn spawn(&self, task: Task) {
+        self.unfinished.fetch_add(1, SeqCst);
+        self.add(task, true);
+    }
+
+    /// The same for a task that mostly waits for requests, and so does not count as work.
+    pub fn spawn_service(&self, task: Task) {
+        self.add(task, false);
+    }
+
+    fn add(&self, task: Task, is_work: bool) {
+        self.inbox.lock().tasks.push((task, is_work));
         self.arrival.notify_one();
+        self.wake();
+    }
+
+    /// Runs a batch on a worker thread, which then wakes the task that waits for it.
+    pub fn submit(self: &Arc<Self>, batch: Batch) {
+        let progress = Arc::clone(self);
+        self.batches.fetch_add(1, SeqCst);
+        self.workers.run(Box::new(move || {
+            let complete = batch();
+            progress.batches.fetch_sub(1, SeqCst);
+            complete();
+            progress.wake();
+        }));
+    }
+
+    /// Makes every waiting thread of the process poll its tasks again.
+    pub fn wake(&self) {
         self.bell.ring();
     }
 
     /// Whether a task is running, or waits for the thread to get a core.
     #[inline]
     pub fn has_work(&self) -> bool {
-        self.unfinished.load(Ordering::SeqCst) > 0
+        self.unfinished.load(SeqCst) > 0
     }
 
-    /// Whether a request to storage is in flight. Drivers block, so a waiting thread has none.
+    /// Whether a batch is in flight. Its end rings the bell, so a waiter need not spin for it.
     #[inline]
     pub fn is_waiting_for_storage(&self) -> bool {
-        false
+        self.batches.load(SeqCst) > 0
     }
 
-    /// Whether the caller is the progress thread.
+    /// Whether the caller is the progress thread, which must not block.
     #[inline]
     pub fn is_current_thread() -> bool {
         IS_PROGRESS_THREAD.get()
     }
 
-    /// Ends the thread, dropping unfinished tasks. The MPI beneath calls this as it finalizes.
+    /// Ends the threads, dropping unfinished tasks. The MPI beneath calls this as it finalizes.
     pub fn stop(&self) {
         let thread = {
             let mut inbox = self.inbox.lock();
@@ -106,17 +122,16 @@ impl Progress {
             inbox.thread.take()
         };
         self.arrival.notify_one();
-        self.bell.ring();
-        if let Some(thread) = thread {
-            // A panic there has been printed already, and there is nobody left to tell.
-            let _ = thread.join();
-        }
+        self.wake();
+        // A panic there has been printed already, and there is nobody left to tell.
+        thread.into_iter().for_each(|thread| drop(thread.join()));
+        self.workers.stop();
     }
 
     fn run(&self) {
         IS_PROGRESS_THREAD.set(true);
         yield_to_the_program();
-        let mut lanes = BTreeMap::new();
+        let mut tasks = Vec::new();
         loop {
             let mut inbox = self.inbox.lock();
             self.arrival.wait_while(&mut inbox, |inbox| inbox.tasks.is_empty() && !inbox.stopped);
@@ -124,33 +139,30 @@ impl Progress {
                 return;
             }
             drop(inbox);
-            self.bell.wait_until(&mut || self.advance(&mut lanes));
+            self.bell.wait_until(&mut || self.advance(&mut tasks));
         }
     }
 
-    /// Polls until every lane waits, and says whether there is nothing left to wait for.
-    fn advance(&self, lanes: &mut BTreeMap<Lane, VecDeque<Task>>) -> bool {
+    /// Polls until every task waits, and says whether there is nothing left to wait for.
+    fn advance(&self, tasks: &mut Vec<(Task, bool)>) -> bool {
         loop {
             let mut inbox = self.inbox.lock();
             if inbox.stopped {
                 return true;
             }
-            for (lane, task) in inbox.tasks.drain(..) {
-                lanes.entry(lane).or_default().push_back(task);
-            }
+            tasks.append(&mut inbox.tasks);
             drop(inbox);
 
-            let mut finished = false;
-            lanes.retain(|_, tasks| {
-                if poll_once(tasks[0].as_mut()).is_ready() {
-                    tasks.pop_front();
-                    self.unfinished.fetch_sub(1, Ordering::SeqCst);
-                    finished = true;
+            let before = tasks.len();
+            tasks.retain_mut(|(task, is_work)| {
+                let is_pending = poll_once(task.as_mut()).is_pending();
+                if !is_pending && *is_work {
+                    self.unfinished.fetch_sub(1, SeqCst);
                 }
-                !tasks.is_empty()
+                is_pending
             });
-            if !finished {
-                return lanes.is_empty();
+            if tasks.len() == before {
+                return tasks.is_empty();
             }
         }
     }

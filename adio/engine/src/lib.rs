@@ -1,25 +1,24 @@
 //! The MPI-IO engine: views, sieving, two-phase I/O, file pointers, atomicity and data
-//! representations, over any [`Comm`] and any [`driver::Driver`].
+//! representations, over any [`mpio_base::Comm`] and any [`driver::Driver`].
 //!
 //! [`File`] is the entry. Every read and write is one [`Access`], which becomes an [`Operation`]
-//! that the caller waits for or starts in the background.
+//! that the caller waits for or starts in the background. From the top down, the layers are `file`,
+//! `collective`, `independent`, `store` and `driver`. `plan` chooses among their methods.
+//!
+//! This crate is internal to mpio. Its interface may change in any release.
 
+mod access;
 mod collective;
-mod data;
-mod datarep;
 pub mod driver;
 mod file;
+mod group;
 pub mod hints;
 mod independent;
-mod node;
 mod observe;
 pub mod plan;
 mod store;
-mod team;
-mod trays;
-mod view;
 
-pub use datarep::{Converter, Datarep};
-pub use file::{Access, Coordination, Direction, File, Mode, Open, Operation, Position, Whence};
+pub use access::{Converter, Datarep, View};
+pub use driver::Direction;
+pub use file::{Access, Coordination, File, Mode, Open, Operation, Position, Whence};
 pub use observe::stats;
-pub use view::View;

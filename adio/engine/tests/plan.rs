@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use mpio_engine::{
-    driver::Striping,
+    driver::{Direction, Striping},
     hints::Hints,
     plan::{self, Aggregators, Candidates, Domains},
 };
@@ -31,7 +31,7 @@ fn choose(nodes: &[Vec<usize>], hints: &str, striping: Option<Striping>) -> Vec<
     let (hints, size) = (Hints::from_list(hints), nodes.iter().map(Vec::len).sum());
     let candidates = |ranks: &Vec<usize>| Candidates::new(ranks, "host", size, &hints, striping);
     let candidates: Vec<_> = nodes.iter().map(candidates).collect();
-    Aggregators::choose(&candidates, &hints, striping).ranks().collect()
+    Aggregators::choose(&candidates, &hints, striping).ranks(Direction::Write).collect()
 }
 
 proptest! {

@@ -25,6 +25,12 @@ pub struct Costs {
     pub lock_conflicts: u64,
     /// The most ranks that one target has heard from.
     pub most_target_clients: usize,
+    /// The most batches that one rank has had in flight at once.
+    pub most_in_flight: usize,
+    /// Byte-range locks that were asked for.
+    pub locks: u64,
+    /// How many ranks have opened the file.
+    pub opens: u64,
 }
 
 /// Every message and request of one run, in the order in which they were made.

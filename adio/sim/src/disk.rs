@@ -1,10 +1,11 @@
 //! The one file of a simulation, and a driver for it that holds the engine to its contract.
 
-use std::{ffi::OsStr, io, ops::Range};
+use std::{ffi::OsStr, io, ops::Range, path::PathBuf, sync::Arc};
 
+use mpio_base::{Batch, Progress};
 use mpio_engine::{
     Direction,
-    driver::{Driver, Geometry, Lock, OpenMode, Piece, Storage},
+    driver::{Cache, Driver, Lock, OpenMode, Piece, Profile, Storage},
     hints::Hints,
 };
 
@@ -80,10 +81,21 @@ impl Storage for Seat {
     fn open(&self, _: &OsStr, how: OpenMode, _: &Hints) -> io::Result<Box<dyn Driver>> {
         self.attempt(|world| {
             world.disk.opens += 1;
-            let geometry = world.machine.file_system.geometry;
-            let geometry = Geometry { readable: geometry.readable || how.read, ..geometry };
-            Box::new(Open { seat: self.clone(), number: world.disk.opens, how, geometry }) as _
+            world.account.costs.opens += 1;
+            let profile = world.machine.profile();
+            let profile = Profile { readable: profile.readable || how.read, ..profile };
+            Box::new(Open { seat: self.clone(), number: world.disk.opens, how, profile }) as _
         })
+    }
+
+    /// The batch runs at once on a clock of its own, and its task hears of it at that clock's time.
+    fn submit(&self, _: &Arc<Progress>, batch: Batch) {
+        let start = self.world.with(|world| world.processes[self.rank].clock);
+        let complete = batch();
+        self.world.with(|world| {
+            let end = std::mem::replace(&mut world.processes[self.rank].clock, start);
+            world.complete_at(self.rank, end, complete);
+        });
     }
 
     fn delete(&self, _: &OsStr, _: &Hints) -> io::Result<()> {
@@ -95,10 +107,18 @@ struct Open {
     seat: Seat,
     number: u64,
     how: OpenMode,
-    geometry: Geometry,
+    profile: Profile,
 }
 
 impl Open {
+    fn take_lock(&self, world: &mut World, range: Range<u64>, kind: Lock) -> bool {
+        let goes_with = |held: &Held| held.kind == Lock::Shared && kind == Lock::Shared;
+        let is_free = world.disk.others(self.number, &range).all(goes_with);
+        world.account.costs.locks += 1;
+        world.disk.locks.extend(is_free.then_some(Held { open: self.number, range, kind }));
+        is_free
+    }
+
     /// Checks, records and times the pieces of one call.
     fn request<B: AsRef<[u8]>>(
         &self,
@@ -108,7 +128,7 @@ impl Open {
     ) {
         let (rank, mut requests) = (self.seat.rank, Vec::<Range<u64>>::new());
         let is_allowed =
-            if direction == Direction::Read { self.geometry.readable } else { self.how.write };
+            if direction == Direction::Read { self.profile.readable } else { self.how.write };
         world.require(is_allowed, rank, "transfers against the mode of its open");
         for Piece { offset, bytes } in pieces {
             let end = offset + bytes.as_ref().len() as u64;
@@ -124,7 +144,11 @@ impl Open {
         *clock = hardware.serve(machine, (rank, *clock), direction, &requests, account);
         for range in requests {
             let locked = world.disk.covers(self.number, &range);
-            world.require(locked || !self.geometry.needs_locks, rank, "transfers without a lock");
+            world.require(
+                locked || self.profile.cache != Cache::PerClient,
+                rank,
+                "transfers without a lock",
+            );
             world.account.transfer(Transfer { rank, direction, range, locked });
         }
     }
@@ -135,8 +159,12 @@ impl Driver for Open {
         "simulated"
     }
 
-    fn geometry(&self) -> Geometry {
-        self.geometry
+    fn profile(&self) -> Profile {
+        self.profile
+    }
+
+    fn link(&self) -> Option<PathBuf> {
+        Some("simulated".into())
     }
 
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
@@ -184,11 +212,13 @@ impl Driver for Open {
     /// Ranks run one at a time, so whoever holds a lock now has kept it while it waits.
     fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
         self.seat.attempt(|world| {
-            let goes_with = |held: &Held| held.kind == Lock::Shared && kind == Lock::Shared;
-            let is_free = world.disk.others(self.number, &range).all(goes_with);
+            let is_free = self.take_lock(world, range, kind);
             world.require(is_free, self.seat.rank, "blocks on the lock of a rank that waits");
-            world.disk.locks.push(Held { open: self.number, range, kind });
         })
+    }
+
+    fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
+        Ok(self.seat.world.with(|world| self.take_lock(world, range, kind)))
     }
 
     fn unlock(&self, range: Range<u64>) -> io::Result<()> {

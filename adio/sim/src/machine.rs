@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mpio_engine::driver::{Geometry, Striping};
+use mpio_engine::driver::{Profile, Striping};
 
 /// The most ranks, and the most targets, of a simulation.
 const MOST: usize = 1 << 20;
@@ -34,8 +34,9 @@ pub struct Network {
 
 #[derive(Clone, Copy, Debug)]
 pub struct FileSystem {
-    /// What the driver reports. A file without striping lies on one target.
-    pub geometry: Geometry,
+    /// What the driver reports, but for the costs, which follow from the times below. A file without
+    /// striping lies on one target.
+    pub profile: Profile,
     /// What a rank waits for each contiguous request, besides the time of its bytes.
     pub latency: Duration,
     /// Bytes a second of each target.
@@ -54,7 +55,7 @@ impl Machine {
             placement: Placement::Blocks,
             network: Network { latency: Duration::from_micros(2), bandwidth: 12.5e9 },
             file_system: FileSystem {
-                geometry: Geometry { striping, readable: true, locks: true, ..Geometry::default() },
+                profile: Profile { striping, ..Profile::REMOTE },
                 latency: Duration::from_micros(100),
                 bandwidth: 1e9,
                 lock_handover: Duration::from_micros(500),
@@ -73,8 +74,14 @@ impl Machine {
         }
     }
 
+    pub(crate) fn profile(&self) -> Profile {
+        let FileSystem { profile, latency, bandwidth, .. } = self.file_system;
+        let cost = (latency.as_secs_f64() * bandwidth).min(1e12) as u64;
+        Profile { request_cost: cost, lock_cost: cost, ..profile }
+    }
+
     pub(crate) fn striping(&self) -> Striping {
-        self.file_system.geometry.striping.unwrap_or(Striping { unit: 1 << 20, targets: 1 })
+        self.file_system.profile.striping.unwrap_or(Striping { unit: 1 << 20, targets: 1 })
     }
 
     /// Says what is impossible about it, if anything is.

@@ -41,6 +41,8 @@ pub(crate) fn run_as<T>(rank: Option<usize>, work: impl FnOnce() -> T) -> T {
 enum Event {
     Arrive(Message, Vec<u8>),
     Wake(usize),
+    /// A batch of a rank is done.
+    Complete(usize, Box<dyn FnOnce() + Send>),
     Poll(usize),
 }
 
@@ -53,6 +55,7 @@ pub(crate) struct Process {
     /// The messages that the last poll asked for in vain.
     pub missed: Vec<(Option<usize>, Tag)>,
     pub io_faults: u64,
+    in_flight: usize,
     is_woken: bool,
 }
 
@@ -137,6 +140,14 @@ impl World {
         self.schedule(time, Event::Wake(rank));
     }
 
+    pub fn complete_at(&mut self, rank: usize, time: Time, complete: Box<dyn FnOnce() + Send>) {
+        self.processes[rank].in_flight += 1;
+        let most = &mut self.account.costs.most_in_flight;
+        *most = self.processes[rank].in_flight.max(*most);
+        let time = self.delayed(time);
+        self.schedule(time, Event::Complete(rank, complete));
+    }
+
     pub fn send(&mut self, message: Message, bytes: Vec<u8>) {
         let Message { from, to, tag, len } = message;
         let nodes = [from, to].map(|rank| self.machine.node_of(rank));
@@ -166,6 +177,11 @@ impl World {
                     to
                 }
                 Event::Wake(rank) => rank,
+                Event::Complete(rank, complete) => {
+                    self.processes[rank].in_flight -= 1;
+                    complete();
+                    rank
+                }
             };
             if !std::mem::replace(&mut self.processes[rank].is_woken, true) {
                 let time = self.delayed(time.max(self.processes[rank].clock));

@@ -13,7 +13,7 @@ use std::{
 };
 
 use mpio_engine::{
-    driver::{Driver, Geometry, Lock, OpenMode, Piece, Striping},
+    driver::{Cache, Driver, Lock, OpenMode, Piece, Profile, Striping},
     hints::{Hints, Key, Value},
 };
 use parking_lot::Mutex;
@@ -29,7 +29,6 @@ use super::{
 use crate::{
     choice::{Choice, Kind},
     descriptor::Descriptor,
-    file_system::FileSystem,
     folder_of, parallel,
     transfer::{Buffer, Failure, Transfer, bytes_before, cut, end_of, move_one, reborrow, share},
 };
@@ -47,7 +46,7 @@ pub(crate) struct StripedFile {
     /// For each object, the length that its label had when this rank last looked.
     sealed_lens: Vec<AtomicU64>,
     transfer: Transfer,
-    geometry: Geometry,
+    profile: Profile,
     /// How syncing the record and the folders went, once that has been done.
     frame_synced: Mutex<Option<Result<(), Errno>>>,
 }
@@ -84,15 +83,9 @@ impl StripedFile {
         let (map, choice) = (folder.record.map(), Choice::from_hint(hints, Key::StripeBackend));
         let transfer = Transfer::chosen(choice, hints)?
             .unwrap_or_else(|| Transfer::best_for(&objects, choice, hints));
-        let needs_locks = objects.iter().any(|object| object.system == FileSystem::Nfs);
-        let geometry = Geometry {
-            striping: Some(Striping { unit: map.unit, targets: map.objects as u64 }),
-            alignment: objects.iter().map(Descriptor::alignment).max().unwrap_or(0),
-            readable: true,
-            locks: objects[0].locks_reach_all(),
-            cached: objects.iter().all(Descriptor::is_cached),
-            needs_locks,
-        };
+        let weakest = objects.iter().map(Descriptor::profile).reduce(Profile::weakest);
+        let striping = Some(Striping { unit: map.unit, targets: map.objects as u64 });
+        let profile = Profile { striping, ..weakest.unwrap_or(Profile::REMOTE) };
         let paths = (0..map.objects).map(|index| folder.object_path(index)).collect();
         let unsealed = objects.iter().map(|_| AtomicBool::new(false)).collect();
         // The first write looks.
@@ -106,7 +99,7 @@ impl StripedFile {
             unsealed,
             sealed_lens,
             transfer,
-            geometry,
+            profile,
             frame_synced,
         })
     }
@@ -231,7 +224,7 @@ impl StripedFile {
     /// The objects that carry the file's locks, at the file's own offsets. The first decides who
     /// waits; NFS refreshes its cache of the others only if they are locked too.
     fn lock_bearers(&self) -> Range<usize> {
-        0..if self.geometry.needs_locks { self.map.objects } else { 1 }
+        0..if self.profile.cache == Cache::PerClient { self.map.objects } else { 1 }
     }
 }
 
@@ -244,8 +237,8 @@ impl Driver for StripedFile {
         Some(self.objects.first()?.inode)
     }
 
-    fn geometry(&self) -> Geometry {
-        self.geometry
+    fn profile(&self) -> Profile {
+        self.profile
     }
 
     fn report(&self, hints: &mut Hints) {
@@ -355,6 +348,10 @@ impl Driver for StripedFile {
     fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
         let lock = |index| self.on(index, |object| object.lock(range.clone(), kind));
         self.lock_bearers().try_for_each(lock).inspect_err(|_| _ = self.unlock(range.clone()))
+    }
+
+    fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
+        self.on(0, |object| object.try_lock(range, kind))
     }
 
     fn unlock(&self, range: Range<u64>) -> io::Result<()> {

@@ -10,7 +10,7 @@ use std::{
 
 use fastrand::Rng;
 use mpio_engine::{
-    driver::{Lock, OpenMode, Piece},
+    driver::{Cache, Lock, OpenMode, Piece},
     hints::Key,
 };
 
@@ -187,7 +187,7 @@ fn modes_are_obeyed(scratch: &Scratch) {
     assert_eq!(failure(scratch.try_open(UPDATE)).kind(), ErrorKind::NotFound);
     let file = scratch.open(OpenMode { read: false, ..exclusive });
     write(&*file, 0, b"kept").unwrap();
-    assert!(file.geometry().readable);
+    assert!(file.profile().readable);
     assert_eq!(failure(scratch.try_open(exclusive)).kind(), ErrorKind::AlreadyExists);
     assert_eq!(read(&*scratch.open(CREATE), 0, 9).unwrap(), b"kept");
 
@@ -237,14 +237,17 @@ fn advice_changes_nothing(scratch: &Scratch) {
 
 fn reports_what_it_is(scratch: &Scratch) {
     let (file, hints) = (scratch.open(CREATE), hints(&scratch.hints));
-    let (geometry, asked) = (file.geometry(), hints.text(Key::Driver).unwrap());
+    let (profile, asked) = (file.profile(), hints.text(Key::Driver).unwrap());
     let refused = asked.ends_with("uring") && !rings_are_allowed();
     assert_eq!(file.name(), if refused { "posix" } else { asked });
-    assert_eq!(geometry.striping.is_some(), asked == "stripe");
-    assert!(geometry.needs_locks || asked != "nfs");
+    assert_eq!(profile.striping.is_some(), asked == "stripe");
+    assert!(profile.cache == Cache::PerClient || asked != "nfs");
 
     let direct = [Key::DirectRead, Key::DirectWrite].map(|key| reported(&*file, key) == "true");
-    assert_eq!(geometry.alignment.is_power_of_two(), direct.contains(&true));
-    assert!(!geometry.cached || (geometry.alignment == 0 && !geometry.needs_locks));
-    assert_eq!(file.mappable().is_some(), geometry.cached && asked != "stripe");
+    assert_eq!(profile.alignment.is_power_of_two(), direct.contains(&true));
+    assert!(
+        profile.cache != Cache::Local
+            || (profile.alignment == 0 && profile.cache != Cache::PerClient)
+    );
+    assert_eq!(file.mappable().is_some(), profile.cache == Cache::Local && asked != "stripe");
 }

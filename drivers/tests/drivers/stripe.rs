@@ -80,7 +80,7 @@ fn an_existing_file_keeps_its_layout_whatever_the_hints() {
     let scratch = on_targets();
     scratch.store(b"x");
     let file = open("", &scratch.path(), CREATE, "striping_unit=5;striping_factor=9").unwrap();
-    assert_eq!(file.geometry().striping, Some(Striping { unit: 1000, targets: 3 }));
+    assert_eq!(file.profile().striping, Some(Striping { unit: 1000, targets: 3 }));
     let keys = [Key::StripingUnit, Key::StripingFactor, Key::StartIodevice];
     assert_eq!(keys.map(|key| reported(&*file, key)), ["1000", "3", "1"]);
     assert_eq!(reported(&*file, Key::StripeTargets).split(',').count(), 3);

@@ -13,7 +13,7 @@ use std::{
 
 use mpio_drivers::Drivers;
 use mpio_engine::{
-    driver::{Driver, Geometry, Lock, OpenMode, Piece, Storage},
+    driver::{Driver, Lock, OpenMode, Piece, Profile, Storage},
     hints::Hints,
 };
 use rustix::io::Errno;
@@ -68,8 +68,8 @@ impl Driver for Faulty {
         self.real.name()
     }
 
-    fn geometry(&self) -> Geometry {
-        self.real.geometry()
+    fn profile(&self) -> Profile {
+        self.real.profile()
     }
 
     /// A failed read leaves rubbish.
@@ -109,6 +109,10 @@ impl Driver for Faulty {
 
     fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
         self.fault.step().and_then(|()| self.real.lock(range, kind))
+    }
+
+    fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
+        self.fault.step().and_then(|()| self.real.try_lock(range, kind))
     }
 
     fn unlock(&self, range: Range<u64>) -> io::Result<()> {

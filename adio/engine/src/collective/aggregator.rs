@@ -1,99 +1,120 @@
-//! An aggregator's part among several nodes: joining their shares of a window, and its I/O.
+//! An aggregator's part: joining the nodes' shares of its windows, and their I/O.
 //!
-//! Windows are taken in the order in which their offers become complete, so that nodes at work on
-//! distant parts of the file do not wait for each other.
+//! It keeps as many windows in flight as the storage's profile asks for, and exchanges the next
+//! ones meanwhile. Windows are taken in the order in which their offers become complete, so that
+//! nodes at work on distant parts of the file do not wait for each other.
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    mem, slice,
+    mem,
 };
 
-use super::{TwoPhase, coverage::Mask, steward::Parcel};
-use crate::{Direction, observe::stats::Counter, team::Topic};
+use futures_lite::future::yield_now;
 use mpio_base::{Result, Tag, buffer_pool, until, wire};
 
-/// The shares of one window arrive while another is being written.
-const IN_FLIGHT: usize = 2;
+use super::{coverage::Mask, message::WindowMessage, ring::Claim, two_phase::TwoPhase, window_io};
+use crate::{driver::Direction, group::Topic, observe::stats::Counter, store::InFlight};
+
+/// How many windows are exchanged while others are being written.
+const EXCHANGING: usize = 2;
 
 /// One window, from its first offer until its I/O is done.
 #[derive(Default)]
 struct Assembly {
-    /// By steward, the masks of the other nodes that have yet to send or get their bytes.
+    step: u64,
+    /// By forwarder, the masks of the other nodes that have yet to send or get their bytes.
     others: BTreeMap<usize, Mask>,
     /// The bytes of all nodes.
     mask: Option<Mask>,
-    /// If this node has a share: the number of its window, in which the rest is then put together.
-    own: Option<u64>,
+    /// If this node has a share: its window, in which the rest is then put together.
+    own: Option<Claim>,
     /// Otherwise it is put together here.
     buffer: Vec<u8>,
 }
 
-struct Desk<'a> {
-    phases: &'a TwoPhase<'a>,
+impl Assembly {
+    fn bytes(&mut self) -> &mut [u8] {
+        self.own.as_deref_mut().unwrap_or(&mut self.buffer)
+    }
+}
+
+enum Event {
+    Offer {
+        from: usize,
+        step: u64,
+        mask: Mask,
+        own: Option<Claim>,
+    },
+    Data(usize, Vec<u8>),
+    /// With the offset below which the window is valid.
+    Done(Assembly, Result<u64>),
+}
+
+/// A window passes through these collections in order.
+struct Aggregator<'a> {
+    call: &'a TwoPhase<'a>,
     offered: BTreeMap<u64, Assembly>,
-    ready: VecDeque<(u64, Assembly)>,
+    ready: VecDeque<Assembly>,
     invited: BTreeMap<u64, Assembly>,
+    assembled: VecDeque<Assembly>,
+    in_flight: Vec<InFlight<(Assembly, Result<u64>)>>,
+    /// Unlike those of the buffer pool, these need not be zeroed again.
     buffers: Vec<Vec<u8>>,
-    /// Windows still to read or write.
-    left: usize,
+    /// After the first error, no more I/O is attempted.
     outcome: Result<()>,
 }
 
 impl TwoPhase<'_> {
     pub(super) async fn aggregate(&self) -> Result<()> {
-        let team = &self.file.team;
-        let Some(index) = self.file.aggregators.ranks().position(|rank| rank == team.rank) else {
-            return Ok(());
-        };
-        let steps = self.rounds.iter().map(|(round, _)| self.domains.step(round, index));
-        let mut desk = Desk {
-            phases: self,
-            offered: BTreeMap::new(),
-            ready: VecDeque::new(),
-            invited: BTreeMap::new(),
-            buffers: Vec::new(),
-            left: steps
-                .filter(|&step| !(self.is_private(step) && self.windows.count(step) > 0))
-                .count(),
-            outcome: Ok(()),
-        };
-        while desk.left > 0 {
-            let next = |topic| {
-                team.comm.receive(None, topic as Tag).map(|(from, message)| (topic, from, message))
-            };
-            match until(|| next(Topic::Offer).or_else(|| next(Topic::Data))).await {
-                (Topic::Offer, from, message) if from == team.rank => {
-                    let (step, mask, index) = wire::decode(&message)?;
-                    desk.take_offer(from, (step, mask), Some(index));
+        let (offered, ready, invited, assembled, in_flight, buffers) = Default::default();
+        let (call, outcome) = (self, Ok(()));
+        let mut aggregator =
+            Aggregator { call, offered, ready, invited, assembled, in_flight, buffers, outcome };
+        let mut left = self.windows_to_aggregate();
+        while left > 0 {
+            match until(|| aggregator.next_event()).await? {
+                Event::Offer { from, step, mask, own } => {
+                    aggregator.take_offer(from, step, mask, own);
                 }
-                (Topic::Offer, from, message) => {
-                    desk.take_offer(from, wire::decode(&message)?, None)
+                Event::Data(from, message) => aggregator.take_data(from, message),
+                Event::Done(assembly, outcome) => {
+                    aggregator.finish(assembly, outcome);
+                    left -= 1;
+                    // The rank's other parts get their turn before the next window's I/O.
+                    self.file.group.comm.bell().ring();
+                    yield_now().await;
                 }
-                (_, from, message) => desk.take_data(from, message),
             }
-            team.pause().await;
+            aggregator.advance();
         }
-        desk.outcome
+        aggregator.outcome
     }
 }
 
-impl Assembly {
-    fn bytes(&mut self, phases: &TwoPhase<'_>, step: u64) -> &mut [u8] {
-        let range = phases.domains.window(step);
-        let len = (range.end - range.start) as usize;
-        let Some(index) = self.own else {
-            self.buffer.resize(len, 0);
-            return &mut self.buffer;
-        };
-        // SAFETY: a slot holds a window. This one is complete, and its steward leaves it alone from
-        // the offer until the reply, which ends the assembly.
-        unsafe { slice::from_raw_parts_mut(phases.ring.slot(index, 0).memory(), len) }
+impl Aggregator<'_> {
+    fn next_event(&mut self) -> Option<Result<Event>> {
+        let group = &self.call.file.group;
+        let done = self.in_flight.iter().enumerate().find_map(|(i, it)| Some((i, it.take()?)));
+        if let Some((index, (assembly, outcome))) = done {
+            self.in_flight.remove(index);
+            return Some(Ok(Event::Done(assembly, outcome)));
+        }
+        if let Some((step, mask, claim)) = self.call.own_offers.lock().pop_front() {
+            return Some(Ok(Event::Offer { from: group.rank, step, mask, own: Some(claim) }));
+        }
+        if self.call.file.store.setting.nodes == 1 {
+            return None;
+        }
+        if let Some((from, message)) = group.comm.receive(None, Topic::Offer as Tag) {
+            let offer = |(step, mask)| Event::Offer { from, step, mask, own: None };
+            return Some(wire::decode(&message).map(offer));
+        }
+        let (from, message) = group.comm.receive(None, Topic::Data as Tag)?;
+        Some(Ok(Event::Data(from, message)))
     }
-}
 
-impl Desk<'_> {
-    fn take_offer(&mut self, from: usize, (step, mask): (u64, Mask), own: Option<u64>) {
-        let assembly = self.offered.entry(step).or_default();
+    fn take_offer(&mut self, from: usize, step: u64, mask: Mask, own: Option<Claim>) {
+        let assembly = self.offered.entry(step).or_insert(Assembly { step, ..Default::default() });
         assembly.mask =
             Some(assembly.mask.as_ref().map_or_else(|| mask.clone(), |all| all.union(&mask)));
         if own.is_some() {
@@ -102,65 +123,77 @@ impl Desk<'_> {
             assembly.others.insert(from, mask);
         }
         let offers = assembly.others.len() + usize::from(assembly.own.is_some());
-        if offers == self.phases.rounds.count(self.phases.domains.round(step)) as usize {
-            self.ready.extend(self.offered.remove_entry(&step));
-            self.start_ready();
+        if offers == self.call.nodes_in(step) {
+            self.ready.extend(self.offered.remove(&step));
         }
-    }
-
-    fn start_ready(&mut self) {
-        while self.invited.len() < IN_FLIGHT
-            && let Some((step, mut assembly)) = self.ready.pop_front()
-        {
-            if assembly.own.is_none() {
-                assembly.buffer = self.buffers.pop().unwrap_or_default();
-            }
-            match self.phases.direction {
-                Direction::Read => self.transfer(step, assembly),
-                Direction::Write => self.invite(step, assembly),
-            }
-        }
-    }
-
-    fn invite(&mut self, step: u64, assembly: Assembly) {
-        let team = &self.phases.file.team;
-        for (&steward, mask) in &assembly.others {
-            team.comm.expect(steward, Topic::Data as Tag, mask.size() + Parcel::OVERHEAD);
-            team.send(steward, Topic::Reply, Parcel::seal(step, 0, None));
-        }
-        self.invited.insert(step, assembly);
     }
 
     fn take_data(&mut self, from: usize, message: Vec<u8>) {
         const INVITED: &str = "data comes only when invited";
-        let (phases, Parcel { step, bytes, .. }) = (self.phases, Parcel::open(&message));
-        let timer = phases.file.store.observer.time(Counter::Exchange);
+        let _timer = self.call.observer().time(Counter::Exchange);
+        let WindowMessage { step, bytes, .. } = WindowMessage::decode(&message);
         let assembly = self.invited.get_mut(&step).expect(INVITED);
-        assembly.others.remove(&from).expect(INVITED).expand(bytes, assembly.bytes(phases, step));
-        buffer_pool::give(message);
-        drop(timer);
+        assembly.others.remove(&from).expect(INVITED).expand(bytes, assembly.bytes());
         if assembly.others.is_empty() {
-            let assembly = self.invited.remove(&step).expect(INVITED);
-            self.start_ready();
-            self.transfer(step, assembly);
+            self.assembled.extend(self.invited.remove(&step));
+        }
+        buffer_pool::give(message);
+    }
+
+    /// Starts the exchanges and the I/O that there is room for.
+    fn advance(&mut self) {
+        let (call, depth) = (self.call, self.call.file.store.setting.profile.depth);
+        while self.invited.len() + self.assembled.len() + self.in_flight.len() < depth + EXCHANGING
+            && let Some(mut assembly) = self.ready.pop_front()
+        {
+            if assembly.own.is_none() {
+                let range = call.domains.window(assembly.step);
+                assembly.buffer = self.buffers.pop().unwrap_or_default();
+                assembly.buffer.resize((range.end - range.start) as usize, 0);
+            }
+            if call.plan.direction == Direction::Read || assembly.others.is_empty() {
+                self.assembled.push_back(assembly);
+            } else {
+                self.invite(assembly);
+            }
+        }
+        while self.in_flight.len() < depth
+            && let Some(mut assembly) = self.assembled.pop_front()
+        {
+            let (plan, range) = (call.plan, call.domains.window(assembly.step));
+            let mask = assembly.mask.take().filter(|_| self.outcome.is_ok());
+            let dense = call.dense.clone();
+            self.in_flight.push(call.file.store.start(move |store| {
+                let outcome = mask.map_or(Ok(range.start), |mask| {
+                    window_io::transfer(store, &plan, (&range, &dense), &mask, assembly.bytes())
+                });
+                (assembly, outcome)
+            }));
         }
     }
 
-    /// Does the window's I/O, and replies to the stewards that wait for it.
-    fn transfer(&mut self, step: u64, mut assembly: Assembly) {
-        let (phases, team) = (self.phases, &self.phases.file.team);
-        let mask = assembly.mask.take().expect("some node has offered");
-        let others = mem::take(&mut assembly.others);
-        let (range, bytes) = (phases.domains.window(step), assembly.bytes(phases, step));
-        let end_of_file = phases.transfer_window(&range, &mask, bytes, &mut self.outcome);
-        let _timer = phases.file.store.observer.time(Counter::Exchange);
-        for (steward, mask) in others {
-            team.send(steward, Topic::Reply, Parcel::seal(step, end_of_file, Some((&mask, bytes))));
+    fn invite(&mut self, assembly: Assembly) {
+        let group = &self.call.file.group;
+        for (&forwarder, mask) in &assembly.others {
+            group.comm.expect(forwarder, Topic::Data as Tag, mask.size() + WindowMessage::OVERHEAD);
+            group.send(forwarder, Topic::Reply, WindowMessage::encode(assembly.step, 0, None));
+        }
+        self.invited.insert(assembly.step, assembly);
+    }
+
+    /// Gives up a window whose I/O is done, and after a read sends the other nodes their bytes.
+    fn finish(&mut self, mut assembly: Assembly, outcome: Result<u64>) {
+        let (call, step) = (self.call, assembly.step);
+        let end_of_file = *outcome.as_ref().unwrap_or(&call.domains.window(step).start);
+        self.outcome = mem::replace(&mut self.outcome, Ok(())).and(outcome.map(drop));
+        let _timer = call.observer().time(Counter::Exchange);
+        for (forwarder, mask) in mem::take(&mut assembly.others) {
+            let reply = WindowMessage::encode(step, end_of_file, Some((&mask, assembly.bytes())));
+            call.file.group.send(forwarder, Topic::Reply, reply);
         }
         match assembly.own {
-            Some(_) => team.send(team.rank, Topic::Reply, Parcel::seal(step, end_of_file, None)),
+            Some(claim) => call.finish(claim, end_of_file),
             None => self.buffers.push(assembly.buffer),
         }
-        self.left -= 1;
     }
 }

@@ -4,19 +4,28 @@ use std::ops::Range;
 
 use futures_lite::future::zip;
 
-use super::{TwoPhase, Window, coverage::Marker};
-use crate::{Direction, data::Data, observe::stats::Counter, plan::Census, view::Selection};
 use mpio_base::{Result, until};
+
+use super::{
+    coverage::Marker,
+    two_phase::{TwoPhase, Window},
+};
+use crate::{
+    access::{Data, Selection},
+    driver::Direction,
+    observe::stats::Counter,
+    plan::Tally,
+};
 
 impl TwoPhase<'_> {
     /// Returns how many bytes of the selection lay before the end of the file.
     pub(super) async fn contribute(
         &self,
-        mine: &Census,
+        mine: &Tally,
         selection: &Selection,
         data: &mut Data,
     ) -> Result<u64> {
-        match self.direction {
+        match self.plan.direction {
             Direction::Write => self.fill(mine, selection, data).await,
             Direction::Read => {
                 zip(self.drain(mine, selection, data), self.request(mine, selection)).await.0
@@ -24,7 +33,7 @@ impl TwoPhase<'_> {
         }
     }
 
-    async fn fill(&self, mine: &Census, selection: &Selection, data: &mut Data) -> Result<u64> {
+    async fn fill(&self, mine: &Tally, selection: &Selection, data: &mut Data) -> Result<u64> {
         let mut outcome = Ok(());
         for window in self.windows(|step| mine.count(step) > 0) {
             until(|| window.slot.is_open().then_some(())).await;
@@ -33,21 +42,21 @@ impl TwoPhase<'_> {
                 let to = selection.place(stream.start, window.slot.memory(), window.range.start);
                 // SAFETY: the open slot holds the window, to which the stream is clipped. Ranks
                 // that select the same byte race for it, as they would in the file.
-                unsafe { data.copy_out(stream.clone(), to, &self.file.store.observer) }
+                unsafe { data.copy_out(stream.clone(), to, self.observer()) }
             });
             self.arrive(&window, selection, if outcome.is_ok() { stream } else { 0..0 });
         }
         outcome.map(|()| selection.len)
     }
 
-    async fn request(&self, mine: &Census, selection: &Selection) {
+    async fn request(&self, mine: &Tally, selection: &Selection) {
         for window in self.windows(|step| mine.count(step) > 0) {
             until(|| window.slot.is_open().then_some(())).await;
             self.arrive(&window, selection, selection.clip(&window.range));
         }
     }
 
-    async fn drain(&self, mine: &Census, selection: &Selection, data: &mut Data) -> Result<u64> {
+    async fn drain(&self, mine: &Tally, selection: &Selection, data: &mut Data) -> Result<u64> {
         let (mut outcome, mut moved) = (Ok(()), selection.len);
         for Window { range, slot, .. } in self.windows(|step| mine.count(step) > 0) {
             let end_of_file = until(|| slot.published()).await;
@@ -58,7 +67,7 @@ impl TwoPhase<'_> {
             outcome = outcome.and_then(|()| {
                 let from = selection.place(stream.start, slot.memory(), range.start);
                 // SAFETY: the published slot holds the window, to which the stream is clipped.
-                unsafe { data.copy_in(stream, from, &self.file.store.observer) }
+                unsafe { data.copy_in(stream, from, self.observer()) }
             });
             if slot.depart() {
                 slot.release();
@@ -70,12 +79,12 @@ impl TwoPhase<'_> {
 
     /// Marks the bytes of a stream as selected, and hands the window on if this rank is the last.
     fn arrive(&self, window: &Window<'_>, selection: &Selection, stream: Range<u64>) {
-        let _timer = self.file.store.observer.time(Counter::Planning);
-        let mut marker = Marker::new(self.bitmap(window), self.shift, window.range.start);
+        let _timer = self.observer().time(Counter::Planning);
+        let mut marker = Marker::new(window.bitmap(self.shift), self.shift, window.range.start);
         selection.runs(&stream, &mut |runs| marker.mark(runs));
         drop(marker);
         if window.slot.arrive() {
-            self.notify(self.steward(window.step));
+            self.notify(self.forwarder(window.step));
         }
     }
 }

@@ -1,28 +1,28 @@
 //! The ring of windows that the ranks of a node share.
 //!
 //! The node's windows take the slots in turn. A slot is *open* until all its contributors have
-//! arrived. It then belongs to one rank, its steward, who releases it after a write, or after a
-//! read publishes it to the contributors, of whom the last to leave releases it.
+//! arrived. One rank then claims it, and releases it after a write. After a read it publishes the
+//! slot to the contributors, of whom the last to leave releases it.
 
-use std::sync::atomic::{
-    AtomicU64,
-    Ordering::{AcqRel, Acquire, Relaxed, Release},
+use std::{
+    ops::{Deref, DerefMut},
+    slice,
+    sync::{Arc, atomic::AtomicU64},
 };
 
-use crate::{node::Node, team::Team};
-use mpio_base::{Result, Segment};
+use mpio_base::Segment;
 
-const PAGE: usize = 4096;
+use super::turns::Turns;
 
-/// The words in front of a slot's bitmap, which starts on cache lines of its own.
-const STAGE: usize = 0;
-const ARRIVED: usize = 1;
-const DEPARTED: usize = 2;
-const END_OF_FILE: usize = 3;
+/// Windows start on multiples of this, which suits direct I/O.
+const ALIGNMENT: usize = 4096;
+
+/// The words of [`Turns`] in front of a slot's bitmap, which starts on cache lines of its own.
 const HEADER_WORDS: usize = 16;
 
-pub(crate) struct Ring {
-    segment: Segment,
+#[derive(Clone)]
+pub(super) struct Ring {
+    segment: Arc<Segment>,
     slots: u64,
     window: usize,
     /// How many windows earlier calls have passed through the ring.
@@ -30,30 +30,16 @@ pub(crate) struct Ring {
 }
 
 /// The bytes of a slot's window, and of its words. All the windows come first.
-fn slot_sizes(window: usize) -> (usize, usize) {
-    (
-        window.next_multiple_of(PAGE),
-        (8 * (HEADER_WORDS + window.div_ceil(64))).next_multiple_of(PAGE),
-    )
+pub(super) fn slot_sizes(window: u64) -> (usize, usize) {
+    let words = HEADER_WORDS + (window as usize).div_ceil(64);
+    ((window as usize).next_multiple_of(ALIGNMENT), (8 * words).next_multiple_of(ALIGNMENT))
 }
 
 impl Ring {
-    /// Every rank of the node calls this, in a call that moves so many `bytes` in all.
-    pub async fn new(
-        team: &Team,
-        node: &Node,
-        stewards: usize,
-        window: u64,
-        bytes: u64,
-    ) -> Result<Self> {
-        // Each steward has a window to work on while two more are being filled.
-        let (slots, window) = (stewards.max(2) + 2, window as usize);
+    pub fn new(segment: Segment, slots: usize, window: u64) -> Self {
         let (body, head) = slot_sizes(window);
-        let segment = node.share(team, slots * (body + head)).await?;
-        if team.rank == node.leader() && bytes >= (slots * body) as u64 {
-            segment.use_huge_pages(slots * body);
-        }
-        Ok(Self { segment, slots: slots as u64, window, passed: 0 })
+        assert!(slots * (body + head) <= segment.size());
+        Self { segment: Arc::new(segment), slots: slots as u64, window: window as usize, passed: 0 }
     }
 
     pub fn window_size(&self) -> u64 {
@@ -63,76 +49,94 @@ impl Ring {
     /// Ends a call that used so many windows.
     pub fn advance(&mut self, windows: u64) {
         self.passed += windows;
-        self.segment.withdraw();
     }
 
     /// The slot of this call's window number `index`, which has so many contributors.
     pub fn slot(&self, index: u64, contributors: u32) -> Slot<'_> {
-        let (turn, (body, head)) = (self.passed + index, slot_sizes(self.window));
+        let (turn, (body, head)) = (self.passed + index, slot_sizes(self.window as u64));
         let slot = (turn % self.slots) as usize;
+        let words = self.segment.words(self.slots as usize * body + slot * head, head / 8);
+        let (header, bitmap) = words.split_at(HEADER_WORDS);
         Slot {
-            words: self.segment.words(self.slots as usize * body + slot * head, head / 8),
-            segment: &self.segment,
-            window: slot * body,
-            open: 2 * (turn / self.slots),
-            contributors: contributors.into(),
+            ring: self,
+            index,
+            turns: Turns::new(header, turn / self.slots, contributors),
+            bitmap,
+            memory: slot * body,
         }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Slot<'a> {
-    words: &'a [AtomicU64],
-    segment: &'a Segment,
+pub(super) struct Slot<'a> {
+    ring: &'a Ring,
+    index: u64,
+    turns: Turns<'a, AtomicU64>,
+    bitmap: &'a [AtomicU64],
     /// Where the window starts in the segment.
-    window: usize,
-    /// The stage at which the slot is open for this window; one more when it is published.
-    open: u64,
-    contributors: u64,
+    memory: usize,
+}
+
+impl<'a> Deref for Slot<'a> {
+    type Target = Turns<'a, AtomicU64>;
+
+    fn deref(&self) -> &Turns<'a, AtomicU64> {
+        &self.turns
+    }
 }
 
 impl<'a> Slot<'a> {
     pub fn memory(self) -> *mut u8 {
-        self.segment.start().as_ptr().wrapping_add(self.window)
+        self.ring.segment.start().as_ptr().wrapping_add(self.memory)
     }
 
     pub fn bitmap(self, bits: u64) -> &'a [AtomicU64] {
-        &self.words[HEADER_WORDS..][..bits.div_ceil(64) as usize]
+        &self.bitmap[..bits.div_ceil(64) as usize]
     }
 
-    pub fn is_open(self) -> bool {
-        self.words[STAGE].load(Acquire) == self.open
+    /// Takes the first `len` bytes of the window, if all its contributors have arrived.
+    pub fn claim(self, len: u64) -> Option<Claim> {
+        assert!(len as usize <= self.ring.window);
+        let claim = || Claim { ring: self.ring.clone(), index: self.index, len: len as usize };
+        self.turns.try_claim().then(claim)
+    }
+}
+
+/// The bytes of a complete window, which no other rank touches until this is given up.
+pub(super) struct Claim {
+    ring: Ring,
+    index: u64,
+    len: usize,
+}
+
+impl Claim {
+    fn slot(&self) -> Slot<'_> {
+        self.ring.slot(self.index, 0)
     }
 
-    /// Says that a contributor has finished with the open slot, and whether it was the last.
-    pub fn arrive(self) -> bool {
-        self.words[ARRIVED].fetch_add(1, AcqRel) + 1 == self.contributors
-    }
-
-    pub fn is_complete(self) -> bool {
-        self.is_open() && self.words[ARRIVED].load(Acquire) == self.contributors
+    /// Opens the slot for its next window.
+    pub fn release(self) {
+        self.slot().release();
     }
 
     /// Hands a window that was read, which is valid below `end_of_file`, to the contributors.
     pub fn publish(self, end_of_file: u64) {
-        self.words[END_OF_FILE].store(end_of_file, Relaxed);
-        self.words[STAGE].store(self.open + 1, Release);
+        self.slot().publish(end_of_file);
     }
+}
 
-    /// What `publish` was given, once it has been.
-    pub fn published(self) -> Option<u64> {
-        (self.words[STAGE].load(Acquire) == self.open + 1)
-            .then(|| self.words[END_OF_FILE].load(Relaxed))
+impl Deref for Claim {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the bytes lie in the slot, and only one claim on a window succeeds.
+        unsafe { slice::from_raw_parts(self.slot().memory(), self.len) }
     }
+}
 
-    /// Says that a contributor has finished with the published slot, and whether it was the last.
-    pub fn depart(self) -> bool {
-        self.words[DEPARTED].fetch_add(1, AcqRel) + 1 == self.contributors
-    }
-
-    pub fn release(self) {
-        self.words[ARRIVED].store(0, Relaxed);
-        self.words[DEPARTED].store(0, Relaxed);
-        self.words[STAGE].store(self.open + 2, Release);
+impl DerefMut for Claim {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as above.
+        unsafe { slice::from_raw_parts_mut(self.slot().memory(), self.len) }
     }
 }

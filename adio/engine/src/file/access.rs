@@ -1,28 +1,19 @@
 //! Every read and write: a direction, a way of positioning, and a coordination.
 
-use std::{fmt, ops::Range, pin::pin, sync::Arc};
+use std::{ops::Range, pin::pin, sync::Arc};
 
-use bincode::{Decode, Encode};
+use mpio_base::{Order, Result, block_on};
 use mpio_layout::Buffer;
 
 use super::{File, Operation, Settings, operation::Kind};
 use crate::{
-    Converter, collective, data::Data, independent, observe::stats::Counter, team::Call,
-    view::Selection,
+    access::{Converter, Data, Selection},
+    collective::{Call, Ordered},
+    driver::Direction,
+    group::Routine,
+    independent,
+    observe::stats::Counter,
 };
-use mpio_base::{Result, block_on};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
-pub enum Direction {
-    Read,
-    Write,
-}
-
-impl fmt::Display for Direction {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(if *self == Direction::Read { "read" } else { "write" })
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
@@ -50,14 +41,14 @@ pub struct Access {
 }
 
 impl Access {
-    fn call(&self) -> (Kind, Call) {
+    fn routine(&self) -> (Kind, Routine) {
         match (self.coordination, self.position, self.direction) {
-            (Coordination::Independent, _, Direction::Read) => (Kind::Independent, Call::Read),
-            (Coordination::Independent, _, Direction::Write) => (Kind::Independent, Call::Write),
-            (_, Position::Shared, Direction::Read) => (Kind::Ordered, Call::ReadOrdered),
-            (_, Position::Shared, Direction::Write) => (Kind::Ordered, Call::WriteOrdered),
-            (_, _, Direction::Read) => (Kind::Collective, Call::Read),
-            (_, _, Direction::Write) => (Kind::Collective, Call::Write),
+            (Coordination::Independent, _, Direction::Read) => (Kind::Independent, Routine::Read),
+            (Coordination::Independent, _, Direction::Write) => (Kind::Independent, Routine::Write),
+            (_, Position::Shared, Direction::Read) => (Kind::Ordered, Routine::ReadOrdered),
+            (_, Position::Shared, Direction::Write) => (Kind::Ordered, Routine::WriteOrdered),
+            (_, _, Direction::Read) => (Kind::Collective, Routine::Read),
+            (_, _, Direction::Write) => (Kind::Collective, Routine::Write),
         }
     }
 }
@@ -79,61 +70,76 @@ impl File {
     /// Its outcome is the number of bytes of the buffer that were transferred, which is less than
     /// all only at the end of the file. A file pointer advances now, by the whole amount.
     pub fn access(&self, access: Access) -> Operation<u64> {
-        let (kind, call) = access.call();
+        let (kind, routine) = access.routine();
         let prepared = self.prepare(access, kind).and_then(|mut prepared| {
             block_on(self.comm().bell(), self.claim_shared(&mut prepared)).map(|()| prepared)
         });
-        self.operation_of(kind, call, prepared)
+        self.operation_of(kind, routine, prepared)
     }
 
     /// The same as a future, which advances the shared file pointer only as it runs. That may take
     /// another rank's progress thread, for which this rank's own must never stop to wait.
     pub fn access_in_turn(&self, access: Access) -> impl Future<Output = Result<u64>> + use<> {
-        let (kind, call) = access.call();
-        self.operation_of(kind, call, self.prepare(access, kind))
+        let (kind, routine) = access.routine();
+        self.operation_of(kind, routine, self.prepare(access, kind))
     }
 
-    fn operation_of(&self, kind: Kind, call: Call, prepared: Result<Prepared>) -> Operation<u64> {
+    fn operation_of(
+        &self,
+        kind: Kind,
+        routine: Routine,
+        prepared: Result<Prepared>,
+    ) -> Operation<u64> {
         let file = self.clone();
         match prepared {
             Ok(mut prepared) => {
-                self.operation(kind, async move { file.run(kind, call, &mut prepared).await })
+                let (range, writes) =
+                    (prepared.selection.span(), prepared.direction == Direction::Write);
+                let mut operation = self
+                    .operation(kind, async move { file.run(kind, routine, &mut prepared).await });
+                if kind == Kind::Independent {
+                    operation.order = Order::Range { range, writes };
+                }
+                operation
             }
-            Err(error) => self.refusal(kind, call, error),
+            Err(error) => self.refusal(kind, routine, error),
         }
     }
 
     /// The same as waiting for [`File::access`], with the future on the stack.
     #[inline]
     pub fn transfer(&self, access: Access) -> Result<u64> {
-        let (kind, call) = access.call();
+        let (kind, routine) = access.routine();
         match &mut self.prepare(access, kind) {
-            Ok(prepared) => self.wait_for(kind, pin!(self.run(kind, call, prepared))),
-            Err(error) => self.refusal(kind, call, error.clone()).wait(),
+            Ok(prepared) => self.wait_for(kind, pin!(self.run(kind, routine, prepared))),
+            Err(error) => self.refusal(kind, routine, error.clone()).wait(),
         }
     }
 
-    async fn run(&self, kind: Kind, call: Call, prepared: &mut Prepared) -> Result<u64> {
+    async fn run(&self, kind: Kind, routine: Routine, prepared: &mut Prepared) -> Result<u64> {
         let collective = &self.0.collective;
-        self.claim_shared(prepared).await.map_err(|error| collective.team.blame(call, error))?;
+        self.claim_shared(prepared)
+            .await
+            .map_err(|error| collective.group.blame(routine, error))?;
         let Prepared { direction, settings, selection, data, claim, .. } = prepared;
         let (direction, tuning) = (*direction, &settings.tuning);
-        let observer = &collective.store.observer;
+        let observer = collective.store.observer();
+        let mut call = Call { file: collective, routine, direction, data, tuning };
         let moved = match kind {
             Kind::Independent => {
-                independent::transfer(&collective.store, direction, selection, data, tuning)
-                    .map_err(|error| collective.team.blame(call, error))
+                let tuning = *tuning;
+                let work = move |store: &_, selection: &_, data: &mut _| {
+                    independent::call(store, direction, (selection, data), &tuning)
+                };
+                let moved = independent::run(&collective.store, (selection, data), work).await;
+                moved.map_err(|error| collective.group.blame(routine, error))
             }
-            Kind::Collective => {
-                let transfer = pin!(collective.transfer(call, direction, selection, data, tuning));
-                observer.time_waiting(transfer).await
-            }
+            Kind::Collective => observer.time_waiting(pin!(call.at(selection))).await,
             Kind::Ordered => {
-                let view = (&settings.tiling, settings.uniform);
-                let reserve = |etypes| self.0.shared_pointer.advance(etypes);
-                let transfer =
-                    pin!(collective::ordered(collective, direction, view, data, tuning, reserve));
-                observer.time_waiting(transfer).await
+                let advance = &|etypes| self.0.shared_pointer.advance(etypes);
+                let ordered =
+                    Ordered { tiling: &settings.tiling, is_uniform: settings.uniform, advance };
+                observer.time_waiting(pin!(call.ordered(ordered))).await
             }
         };
         let moved = moved.inspect_err(|_| self.give_back(claim))?;

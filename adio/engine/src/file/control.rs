@@ -2,31 +2,22 @@
 
 use std::sync::Arc;
 
-use bincode::{Decode, Encode};
+use mpio_base::{Result, ensure};
 use mpio_layout::MAX_BYTES;
 
 use super::{File, Operation, Settings};
 use crate::{
-    Direction, View,
+    access::{Tiling, View},
     collective::Collective,
-    driver::Driver,
+    driver::Direction,
+    group::{Common, Least, Routine, Same},
     hints::{Hints, Scope},
     plan::Tuning,
-    team::{Call, Merge, Same},
-    view::Tiling,
+    store::Store,
 };
-use mpio_base::{Result, ensure};
 
-/// Where a view without holes starts, if all ranks have the same such view.
-#[derive(Encode, Decode)]
-struct CommonStart(Option<(i64, u64)>);
-
-impl Merge for CommonStart {
-    fn merge(&mut self, next: Self) -> Result<(), String> {
-        self.0 = self.0.filter(|_| self.0 == next.0);
-        Ok(())
-    }
-}
+/// What must be the same, where all views start if they have no holes, their finest blocks, and hints.
+type Views = ((Same, Common<(i64, u64)>), (Option<Least>, Hints));
 
 impl File {
     /// Collective. Both file pointers return to zero.
@@ -46,26 +37,27 @@ impl File {
             );
             Ok(tiling)
         });
-        self.collective(Call::SetView, checked, async move |mut tiling| {
+        self.collective(Routine::SetView, checked, async move |mut tiling| {
+            file.drained().await;
             let (old, pointer) = (file.settings(), &file.0.shared_pointer);
-            let same = Same(format!(
-                "{:?} and an etype of extent {}",
-                tiling.view.datarep, tiling.etype_extent
-            ));
-            let start =
-                CommonStart(tiling.contiguous_from().map(|start| (start, tiling.etype_size)));
-            let decide = |(_, (CommonStart(start), hints)): (Same, (CommonStart, Hints))| {
-                hints.warn();
+            let (datarep, extent) = (&tiling.view.datarep, tiling.etype_extent);
+            let same = Same(format!("{datarep:?} and an etype of extent {extent}"));
+            let start = Common(tiling.contiguous_from().map(|start| (start, tiling.etype_size)));
+            let mine = Ok(((same, start), (tiling.mean_block().map(Least), hints.clone())));
+            let (file, old) = (&file, &old);
+            let decide = |((_, Common(start)), (finest, hints)): Views| async move {
+                let finest = finest.map(|Least(block)| block);
                 let current =
                     if mode.sequential { old.tiling.byte_offset(pointer.advance(0))? } else { 0 };
+                file.prepare_settings(&hints, finest).await?;
                 pointer.set(0);
-                Ok((current, start.is_some(), hints))
+                Ok((current, start.is_some(), finest, hints))
             };
-            let mine = Ok((same, (start, hints.clone())));
-            let (current, uniform, agreed) =
-                file.0.collective.team.agree(Call::SetView, mine, decide).await?;
+            let (current, uniform, finest, agreed) =
+                file.0.collective.group.agree_async(Routine::SetView, mine, decide).await?;
             tiling.view.displacement.get_or_insert(current);
-            file.apply(Settings { tiling, uniform, ..file.with_hints(&hints, agreed) });
+            let (hints, tuning) = file.tuned(&hints, agreed, finest);
+            file.apply(Settings { tiling, uniform, finest_block: finest, hints, tuning });
             file.0.cursor.lock().position = 0;
             Ok(())
         })
@@ -74,33 +66,46 @@ impl File {
     /// Collective. Hints that are not given keep their values.
     pub fn set_hints(&self, hints: Hints) -> Operation<()> {
         let file = self.clone();
-        self.collective(Call::SetInfo, Ok(hints), async move |hints| {
-            let warn = |hints: Hints| {
-                hints.warn();
-                Ok(hints)
-            };
-            let agreed =
-                file.0.collective.team.agree(Call::SetInfo, Ok(hints.clone()), warn).await?;
-            file.apply(file.with_hints(&hints, agreed));
+        self.collective(Routine::SetInfo, Ok(hints), async move |own| {
+            file.drained().await;
+            let (file, old) = (&file, file.settings());
+            let finest = old.finest_block;
+            let decide =
+                |hints| async move { file.prepare_settings(&hints, finest).await.map(|()| hints) };
+            let group = &file.0.collective.group;
+            let agreed = group.agree_async(Routine::SetInfo, Ok(own.clone()), decide).await?;
+            let (hints, tuning) = file.tuned(&own, agreed, finest);
+            file.apply(Settings { hints, tuning, ..Settings::clone(&old) });
             Ok(())
         })
     }
 
-    fn with_hints(&self, own: &Hints, agreed: Hints) -> Settings {
-        let mut settings = Settings::clone(&self.settings());
-        if agreed != Hints::default() {
-            settings.hints = own
-                .within(Scope::Rank)
-                .over(agreed)
-                .after_open(&self.hints(), &settings.hints)
-                .over(settings.hints);
-            settings.tuning = Tuning::new(
-                &settings.hints,
-                self.0.collective.store.geometry.striping,
-                settings.tuning.atomic,
-            );
+    /// Rank 0's part in a change of hints or views. Writes take no locks unless some view sieves, and
+    /// then need the lease. A rank on its own has no collective writes to keep the lease for.
+    async fn prepare_settings(&self, agreed: &Hints, finest_block: Option<u64>) -> Result<()> {
+        agreed.warn();
+        let store = &self.0.collective.store;
+        if self.0.mode.read_only || !store.setting.may_modify {
+            return Ok(());
         }
-        settings
+        match self.tuned(agreed, agreed.clone(), finest_block).1.sieving_views {
+            true if store.setting.ranks > 1 => Ok(()),
+            sieves => store.set_lease(!sieves).await,
+        }
+    }
+
+    /// The hints and the tuning after a call that gives this rank's `own` hints and those of all.
+    fn tuned(&self, own: &Hints, agreed: Hints, finest_block: Option<u64>) -> (Hints, Tuning) {
+        let (old, setting) = (self.settings(), &self.0.collective.store.setting);
+        let (mut hints, mut tuning) = (old.hints.clone(), old.tuning);
+        if agreed != Hints::default() {
+            hints =
+                own.within(Scope::Rank).over(agreed).after_open(&self.hints(), &hints).over(hints);
+            tuning = Tuning::new(&hints, &setting.profile);
+            tuning.atomic = old.tuning.atomic;
+        }
+        tuning.sieving_views = finest_block.is_some_and(|it| setting.sieves_view(it, &tuning));
+        (hints, tuning)
     }
 
     fn apply(&self, settings: Settings) {
@@ -110,19 +115,19 @@ impl File {
     /// Collective.
     pub fn set_atomic(&self, atomic: bool) -> Operation<()> {
         let file = self.clone();
-        self.collective(Call::SetAtomicity, Ok(()), async move |()| {
-            let Collective { team, store, setting, .. } = &file.0.collective;
-            file.0.queues.drained().await;
+        self.collective(Routine::SetAtomicity, Ok(()), async move |()| {
+            let Collective { group, store, .. } = &file.0.collective;
+            file.drained().await;
             let decide = |_| {
-                let is_possible = store.geometry.locks || setting.nodes == 1;
+                let is_possible = store.setting.has_locks() || file.0.mode.read_only;
                 ensure!(
                     !atomic || is_possible,
                     UnsupportedOperation,
-                    "the file system has no locks that hold across nodes"
+                    "the file system has no locks that hold across nodes; if it has, say so with the hint mpio_locks"
                 );
                 Ok(())
             };
-            team.agree(Call::SetAtomicity, Ok(Same(format!("atomicity {atomic}"))), decide).await?;
+            group.agree(Routine::SetAtomicity, Ok(Same(format!("atomicity {atomic}"))), decide).await?;
             let mut settings = Settings::clone(&file.settings());
             settings.tuning.atomic = atomic;
             file.apply(settings);
@@ -132,45 +137,41 @@ impl File {
 
     /// Collective.
     pub fn set_size(&self, size: i64) -> Operation<()> {
-        self.resize(Call::SetSize, size, |driver, size| driver.set_size(size))
+        self.resize(Routine::SetSize, size, Store::set_size)
     }
 
     /// Collective.
     pub fn preallocate(&self, size: i64) -> Operation<()> {
-        self.resize(Call::Preallocate, size, |driver, size| {
-            if size == 0 { Ok(()) } else { driver.preallocate(size) }
-        })
+        self.resize(Routine::Preallocate, size, Store::preallocate)
     }
 
     fn resize(
         &self,
-        call: Call,
+        routine: Routine,
         size: i64,
-        resize: fn(&dyn Driver, u64) -> std::io::Result<()>,
+        resize: fn(&Store, u64) -> Result<()>,
     ) -> Operation<()> {
         let (file, mode) = (self.clone(), self.0.mode);
         let checked = mode.allows(Direction::Write).and(mode.allows_seeking()).and_then(|()| {
             ensure!((0..=MAX_BYTES).contains(&size), Arg, "the size {size} is not from 0 to 2^62");
             Ok(())
         });
-        self.collective(call, checked, async move |()| {
-            let Collective { team, store, .. } = &file.0.collective;
-            file.0.queues.drained().await;
-            let decide = |_| {
-                store.touch();
-                Ok(resize(&*store.driver, size as u64)?)
-            };
-            team.agree(call, Ok(Same(format!("the size {size}"))), decide).await
+        self.collective(routine, checked, async move |()| {
+            let Collective { group, store, .. } = &file.0.collective;
+            file.drained().await;
+            let decide = |_| store.run(move |store| resize(store, size as u64));
+            group.agree_async(routine, Ok(Same(format!("the size {size}"))), decide).await?;
+            store.run(Store::refresh).await.map_err(|error| group.blame(routine, error))
         })
     }
 
     /// Collective. When it returns, the writes of all ranks are on the device.
     pub fn sync(&self) -> Operation<()> {
         let file = self.clone();
-        self.collective(Call::Sync, Ok(()), async move |()| {
-            let Collective { team, store, .. } = &file.0.collective;
-            file.0.queues.drained().await;
-            team.confirm(Call::Sync, store.sync()).await
+        self.collective(Routine::Sync, Ok(()), async move |()| {
+            let Collective { group, store, .. } = &file.0.collective;
+            file.drained().await;
+            group.confirm(Routine::Sync, store.run(Store::sync).await).await
         })
     }
 }

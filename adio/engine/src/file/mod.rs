@@ -1,33 +1,34 @@
 //! An open file, and the calls of MPI-IO on it.
 
 mod access;
+mod close;
 mod control;
 mod mode;
 mod open;
 mod operation;
 mod pointers;
+mod survey;
 
 use std::{
     ffi::OsString,
     sync::{Arc, atomic::AtomicBool},
 };
 
-pub use access::{Access, Coordination, Direction, Position};
+pub use access::{Access, Coordination, Position};
 pub use mode::Mode;
+use mpio_base::{Comm, Result, TaskQueue, ensure};
 pub use open::Open;
 pub use operation::Operation;
 use parking_lot::Mutex;
 pub use pointers::Whence;
 
 use crate::{
-    Datarep, View,
+    access::{Datarep, Tiling, View},
     collective::Collective,
-    driver::Storage,
-    hints::{Hints, Key, Value},
-    plan::Tuning,
-    view::Tiling,
+    driver::Direction,
+    hints::{Hints, Key, Scope, Value},
+    plan::{Consistency, Tuning},
 };
-use mpio_base::{Comm, Result, ensure};
 
 /// One rank's handle on a file that a group has opened. Clones share everything.
 ///
@@ -38,14 +39,16 @@ pub struct File(Arc<Shared>);
 
 struct Shared {
     collective: Collective,
-    storage: Arc<dyn Storage>,
     name: OsString,
+    driver_name: String,
+    /// The hints that count at open, as they really hold for the file.
+    reported: Hints,
     mode: Mode,
     /// Whether every rank can communicate from its progress thread.
     concurrent: bool,
     cursor: Mutex<Cursor>,
     shared_pointer: pointers::SharedPointer,
-    queues: Arc<operation::Queues>,
+    queue: Arc<TaskQueue>,
     closed: Arc<AtomicBool>,
 }
 
@@ -61,6 +64,8 @@ struct Settings {
     tiling: Tiling,
     /// Whether all ranks have the same view, and it has no holes.
     uniform: bool,
+    /// Of the ranks' views that have holes, the least mean size of a block.
+    finest_block: Option<u64>,
     hints: Hints,
     tuning: Tuning,
 }
@@ -74,7 +79,7 @@ impl File {
     fn local<T>(&self, action: &str, call: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check_open()
             .and_then(|()| call())
-            .map_err(|error| self.0.collective.team.blame(action, error))
+            .map_err(|error| self.0.collective.group.blame(action, error))
     }
 
     fn check_open(&self) -> Result<()> {
@@ -87,13 +92,18 @@ impl File {
     }
 
     pub fn comm(&self) -> &Arc<dyn Comm> {
-        &self.0.collective.team.comm
+        &self.0.collective.group.comm
     }
 
     /// Whether a collective operation that is started goes on in the background. If not, starting
     /// one runs it to its end, so a nonblocking collective access should be made independent.
     pub fn is_concurrent(&self) -> bool {
         self.0.concurrent
+    }
+
+    /// Where its operations in the background wait for their turn.
+    pub fn queue(&self) -> &Arc<TaskQueue> {
+        &self.0.queue
     }
 
     pub fn mode(&self) -> Mode {
@@ -113,17 +123,16 @@ impl File {
     }
 
     pub fn size(&self) -> Result<u64> {
-        self.local("get_size of", || Ok(self.0.collective.store.driver.size()?))
+        self.local("get_size of", || self.0.collective.store.size())
     }
 
     /// The hints in effect.
     pub fn hints(&self) -> Hints {
         let Collective { store, aggregators, .. } = &self.0.collective;
-        let mut hints = self.settings().hints.clone();
-        hints.insert(Key::Driver, Value::Text(store.driver.name().into()));
-        hints.insert(Key::CbNodes, Value::Number(aggregators.count() as u64));
-        hints.insert(Key::VisibilityImmediate, Value::Flag(!store.geometry.needs_locks));
-        store.driver.report(&mut hints);
+        let mut hints = self.0.reported.clone().over(self.settings().hints.without(Scope::Open));
+        hints.insert(Key::CbNodes, Value::Number(aggregators.count(Direction::Write) as u64));
+        let is_immediate = store.setting.consistency != Consistency::Locked;
+        hints.insert(Key::VisibilityImmediate, Value::Flag(is_immediate));
         hints
     }
 }

@@ -1,34 +1,30 @@
-//! Opening, closing and deleting.
+//! Opening: rank 0 first, then one rank of each node, and the others at once or when they need to.
 
 use std::{
-    ffi::{OsStr, OsString},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Release},
-    },
+    ffi::OsString,
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::{Arc, atomic::AtomicBool},
 };
 
 use bincode::{Decode, Encode};
+use mpio_base::{Class, Comm, Error, Result, Segment, TaskQueue, wire};
 use parking_lot::Mutex;
 
 use super::{
-    Cursor, File, Mode, Operation, Settings, Shared,
-    pointers::{self, SharedPointer},
+    Cursor, File, Mode, Settings, Shared,
+    pointers::SharedPointer,
+    survey::{Decision, LockTest, Mount, Survey},
 };
 use crate::{
-    View,
+    access::{Tiling, View},
     collective::Collective,
-    driver::{Driver, OpenMode, Storage, Striping},
+    driver::{Cache, Driver, Locks, OpenMode, Original, Storage, Striping},
+    group::{Common, Group, Merge, Node, Routine, Same, Topic},
     hints::{Hints, Key, Scope, Switch, Value},
-    node::Node,
-    observe::{self, Account, Interest, Observer},
-    plan::{Aggregators, Candidates, Setting, Tuning},
-    store::{self, Store},
-    team::{Call, Merge, Same, Team},
-    trays::Trays,
-    view::Tiling,
+    observe::{Interest, Observer},
+    plan::{Candidates, Tuning},
+    store::{self, Deferred, Lease, Store},
 };
-use mpio_base::{Comm, Error, Result, Segment};
 
 /// The arguments of an open.
 #[derive(Clone, Debug)]
@@ -39,9 +35,6 @@ pub struct Open {
     pub hints: Hints,
 }
 
-/// A window and the messages that carry it then stay in a core's cache together.
-const WINDOW_ACROSS_NODES: u64 = 1 << 20;
-
 impl Merge for Hints {
     fn merge(&mut self, next: Self) -> Result<(), String> {
         Hints::merge(self, next)
@@ -49,45 +42,30 @@ impl Merge for Hints {
     }
 }
 
-/// What the ranks find when they have opened the file.
-#[derive(Encode, Decode)]
-struct Survey {
-    name: String,
-    inode: Option<u64>,
-    nodes: Vec<Candidates>,
-    shares_memory: bool,
-    concurrent: bool,
-    cached: bool,
-    mappable: bool,
-    locks_writes: bool,
-}
-
-impl Merge for Survey {
-    fn merge(&mut self, next: Self) -> Result<(), String> {
-        // Inode numbers need not agree between the clients of every file system.
-        let is_local = self.cached && next.cached && next.nodes.is_empty();
-        if self.inode != next.inode && (self.name != next.name || is_local) {
-            return Err(format!("the files {:?} and {:?}", self.name, next.name));
-        }
-        self.shares_memory &= next.shares_memory;
-        self.concurrent &= next.concurrent;
-        self.cached &= next.cached;
-        self.mappable &= next.mappable;
-        self.locks_writes &= next.locks_writes;
-        self.nodes.merge(next.nodes)
-    }
-}
-
-/// What rank 0 decides from the survey.
+/// What rank 0 tells the others when it has opened the file.
 #[derive(Clone, Encode, Decode)]
-struct Charter {
-    aggregators: Aggregators,
-    setting: Setting,
+struct First {
+    /// It alone reads the environment, so that all see the same.
+    hints: Hints,
+    interest: Interest,
+    inode: Option<u64>,
     striping: Option<Striping>,
-    concurrent: bool,
-    locks_writes: bool,
+    lock_test: LockTest,
+    driver_name: String,
+    /// The hints that count at open, as they really hold for the file.
+    reported: Hints,
     /// Where both file pointers start.
     position: i64,
+    /// Whether a rank that does not lead its node puts off its open, which would be a round trip.
+    defers: bool,
+}
+
+/// One rank's open while it is under way.
+struct Opening {
+    group: Group,
+    storage: Arc<dyn Storage>,
+    name: OsString,
+    mode: Mode,
 }
 
 impl File {
@@ -98,195 +76,202 @@ impl File {
         storage: Arc<dyn Storage>,
         arguments: Result<Open>,
     ) -> Result<File> {
-        let mut team = Team::new(
-            comm,
-            &arguments.as_ref().map(|open| open.name.to_string_lossy()).unwrap_or_default(),
-        );
-        let Open { name, mode, hints: own } =
-            match arguments.and_then(|open| open.mode.check().map(|()| open)) {
-                Ok(open) => open,
-                Err(error) => return Err(team.refuse(Call::Open, error).await),
-            };
-        let own = own.over(Hints::from_controls());
-        let how = |create| OpenMode {
-            read: !mode.write_only,
-            write: !mode.read_only,
-            create,
-            exclusive: create && mode.exclusive,
-        };
+        let shown = arguments.as_ref().map(|open| open.name.to_string_lossy()).unwrap_or_default();
+        let group = Group::new(comm, &shown);
+        match arguments.and_then(|open| open.mode.check().map(|()| open)) {
+            Ok(Open { name, mode, hints }) => {
+                Opening { group, storage, name, mode }.run(hints).await
+            }
+            Err(error) => Err(group.refuse(Routine::Open, error).await),
+        }
+    }
+}
 
-        // Rank 0 opens first, and it alone reads the environment, so that all see the same.
-        let mut first = None;
-        let mine = Ok((Same(format!("the access mode {mode}")), own.clone()));
-        let (hints, interest) = (team.agree(Call::Open, mine, |(_, hints): (Same, Hints)| {
-            let hints = hints.over(Hints::from_environment());
-            hints.warn();
-            first = Some(storage.open(&name, how(mode.create), &hints)?);
-            Ok((hints, Interest::from_environment()))
-        }))
-        .await?;
-        let mut hints = own.within(Scope::Rank).over(hints);
-        let driver =
-            first.map_or_else(|| storage.open(&name, how(false), &hints).map_err(Error::from), Ok);
+impl Opening {
+    async fn run(self, own: Hints) -> Result<File> {
+        let (own, absolute) = (own.over(Hints::from_controls()), self.storage.absolute(&self.name));
+        let mut path = DefaultHasher::new();
+        absolute.hash(&mut path);
+        let same = Same(format!("the access mode {}", self.mode));
+        let mine = Ok(((same, Common(Some(path.finish()))), own.clone()));
+        let mut opened = None;
+        let first = self.group.agree_async(Routine::Open, mine, |((_, Common(path)), hints)| {
+            self.open_first(hints, path.is_some(), &mut opened)
+        });
+        let first = first.await?;
+        let mut hints = own.within(Scope::Rank).over(first.hints.clone());
 
         // If some ranks cannot share memory after all, each is taken for a node of its own.
-        let mut node = Node::new(&team, hints.number(Key::RanksPerNode));
-        let mut convened =
-            convene(&team, &node, driver.as_deref().map_err(Error::clone), mode, &hints).await?;
-        if convened.is_none() {
-            node = Node::new(&team, Some(1));
-            convened = convene(&team, &node, driver.as_deref().map_err(Error::clone), mode, &hints)
-                .await?;
+        let mut node = Node::new(&self.group, hints.number(Key::RanksPerNode));
+        let driver = self.join(opened, &first, &node, (&hints, &absolute)).await.map(Arc::new);
+        let mut surveyed = self.survey(&driver, &first, &node).await?;
+        if surveyed.is_none() {
+            node = Node::new(&self.group, Some(1));
+            surveyed = self.survey(&driver, &first, &node).await?;
         }
-        let no_memory = || {
-            team.blame(
-                Call::Open,
-                Error::new(mpio_base::Class::NoMem, "no memory for the file pointer"),
-            )
-        };
-        let (charter, mut memory) = convened.ok_or_else(no_memory)?;
-        memory.withdraw();
-        let memory = Arc::new(memory);
-        let shared_pointer = SharedPointer::new(&memory, &node);
-        team.trays = has_trays(&team, &node).then(|| Trays::new(memory, SharedPointer::SIZE));
+        let Self { group, storage, name, mode } = self;
+        let no_memory = Error::new(Class::NoMem, "no memory for the file pointer");
+        let (Decision { aggregators, setting, concurrent }, memory) =
+            surveyed.ok_or_else(|| group.blame(Routine::Open, no_memory))?;
+        let driver = Arc::into_inner(driver?).expect("the survey has let go of it");
+        if setting.profile.locks == Locks::Global && hints.switch(Key::Locks) == Switch::Automatic {
+            driver.if_open().inspect(|driver| Lease::remember_global_locks(&driver.profile()));
+        }
 
-        let mut store = Store::new(driver?, charter.locks_writes, Observer::new(interest));
-        store.geometry.striping = charter.striping;
-        store.place =
-            (node.ranks.partition_point(|&rank| rank < team.rank) as u64, node.ranks.len() as u64);
-        if charter.setting.nodes > 1 && hints.given(Key::CbBufferSize).is_none() {
-            hints.insert(Key::CbBufferSize, Value::Number(WINDOW_ACROSS_NODES));
-        }
+        let mut lease = first.lock_test.lease;
+        lease.is_held &= group.rank == 0;
+        let (progress, observer) = (group.comm.progress().clone(), Observer::new(first.interest));
+        let queue = TaskQueue::new(Arc::clone(&progress));
+        let store =
+            Store::new((driver, lease), (storage, progress), (setting, group.rank), observer);
+        setting.add_defaults(&mut hints);
         let settings = Settings {
             tiling: Tiling::new(View::default(), true)?,
             uniform: true,
-            tuning: Tuning::new(&hints, charter.striping, false),
+            finest_block: None,
+            tuning: Tuning::new(&hints, &setting.profile),
             hints,
         };
-        let name = if mode.delete_on_close { storage.absolute(&name) } else { name };
         let file = File(Arc::new(Shared {
-            collective: Collective::new(team, store, node, charter.aggregators, charter.setting),
-            storage,
-            name,
+            shared_pointer: SharedPointer::new(memory),
+            collective: Collective::new(group, store, node, aggregators),
+            name: if mode.delete_on_close { absolute } else { name },
+            driver_name: first.driver_name,
+            reported: first.reported,
             mode,
-            concurrent: charter.concurrent,
-            cursor: Mutex::new(Cursor { settings: Arc::new(settings), position: charter.position }),
-            shared_pointer,
-            queues: Default::default(),
+            concurrent,
+            cursor: Mutex::new(Cursor { settings: Arc::new(settings), position: first.position }),
+            queue,
             closed: Arc::new(AtomicBool::new(false)),
         }));
-        if file.0.collective.team.rank == 0 && charter.setting.nodes > 1 && charter.concurrent {
+        if file.0.collective.group.rank == 0 && setting.nodes > 1 && concurrent {
             file.serve_shared_pointer();
         }
         Ok(file)
     }
 
-    /// Collective. It first waits for this rank's operations, and the file is closed even if it fails.
-    pub fn close(&self) -> Operation<()> {
-        let file = self.clone();
-        self.collective(Call::Close, Ok(()), async move |()| {
-            file.0.queues.drained().await;
-            let Shared { collective, storage, name, mode, .. } = &*file.0;
-            let Collective { team, store, .. } = collective;
-            let closed = store
-                .driver
-                .close()
-                .map_err(Error::from)
-                .map(|()| store.observer.close(team.comm.identity()));
-            let was_dissolved = team.is_dissolved();
-            let agreed = team.agree(Call::Close, closed, |account: Option<Account>| {
-                account.inspect(|account| file.report(account));
-                if mode.delete_on_close {
-                    storage.delete(name, &file.settings().hints)?;
-                }
-                Ok(())
-            });
-            let agreed = agreed.await;
-            file.0.closed.store(true, Release);
-            team.comm.bell().ring();
-            if was_dissolved { Ok(()) } else { agreed }
-        })
+    fn how(&self, create: bool) -> OpenMode {
+        let Mode { read_only, write_only, exclusive, .. } = self.mode;
+        OpenMode { read: !write_only, write: !read_only, create, exclusive: create && exclusive }
     }
 
-    fn report(&self, account: &Account) {
-        let Collective { team, store, .. } = &self.0.collective;
-        if store.observer.interest.explain {
-            observe::print(&account.describe(&self.0.collective, &self.settings().hints));
-        }
-        if store.observer.interest.trace {
-            observe::write_trace(team.comm.identity().job, &team.name, account);
-        }
+    async fn blocking<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
+        store::blocking(&*self.storage, self.group.comm.progress(), work).await
     }
 
-    pub fn delete(storage: &dyn Storage, name: &OsStr, hints: Hints) -> Result<()> {
-        let hints = hints.over(Hints::from_controls()).over(Hints::from_environment());
-        hints.warn();
-        storage.delete(name, &hints).map_err(|error| {
-            Error::from(error)
-                .during(format_args!("delete {:?}", crate::team::shown(&name.to_string_lossy())))
-        })
-    }
-}
-
-fn has_trays(team: &Team, node: &Node) -> bool {
-    team.size > 1 && node.ranks.len() == team.size
-}
-
-/// Sets up the nodes and the aggregators, unless some rank cannot reach its node's memory.
-async fn convene(
-    team: &Team,
-    node: &Node,
-    driver: Result<&dyn Driver>,
-    mode: Mode,
-    hints: &Hints,
-) -> Result<Option<(Charter, Segment)>> {
-    let trays = if has_trays(team, node) { Trays::size_for(team.size) } else { 0 };
-    let memory = node.share(team, SharedPointer::SIZE + trays).await.ok();
-    let survey = driver.clone().map(|driver| Survey {
-        name: team.name.clone(),
-        inode: driver.inode(),
-        nodes: Vec::from_iter((team.rank == node.leader()).then(|| {
-            Candidates::new(
-                &node.ranks,
-                &team.comm.host(),
-                team.size,
+    /// Rank 0's open, which creates the file.
+    async fn open_first(
+        &self,
+        hints: Hints,
+        has_one_path: bool,
+        opened: &mut Option<Box<dyn Driver>>,
+    ) -> Result<First> {
+        let (storage, name) = (Arc::clone(&self.storage), self.name.clone());
+        let (how, appends) = (self.how(self.mode.create), self.mode.append);
+        let work = move || -> Result<_> {
+            let hints = hints.over(Hints::from_environment());
+            hints.warn();
+            let driver = storage.open(&name, how, &hints)?;
+            let mut reported = hints.within(Scope::Open);
+            reported.insert(Key::Driver, Value::Text(driver.name().into()));
+            driver.report(&mut reported);
+            let first = First {
+                interest: Interest::from_environment(),
+                inode: driver.inode(),
+                striping: driver.profile().striping,
+                lock_test: LockTest::begin(&*driver, how.write, &hints)?,
+                driver_name: driver.name().into(),
+                reported,
+                position: if appends { driver.size()? as i64 } else { 0 },
+                defers: has_one_path && driver.profile().cache != Cache::Local,
                 hints,
-                driver.geometry().striping,
-            )
-        })),
-        shares_memory: memory.is_some(),
-        concurrent: team.comm.is_concurrent(),
-        cached: driver.geometry().cached,
-        mappable: driver.mappable().is_some(),
-        locks_writes: store::wants_locks(driver, hints.switch(Key::DsWrite) != Switch::Disable),
-    });
-    let decide = |survey: Survey| {
-        let (Some(memory), true) = (&memory, survey.shares_memory) else {
-            return Ok(None);
+            };
+            Ok((first, driver))
         };
-        let (driver, nodes) = (driver?, survey.nodes.len());
-        if !mode.read_only && !survey.locks_writes {
-            store::announce(driver)?;
+        let (first, driver) = self.blocking(work).await?;
+        *opened = Some(driver);
+        Ok(first)
+    }
+
+    /// Opens the file that rank 0 has opened, or finds out how to do that later.
+    async fn join(
+        &self,
+        opened: Option<Box<dyn Driver>>,
+        first: &First,
+        node: &Node,
+        (hints, absolute): (&Hints, &OsString),
+    ) -> Result<Deferred> {
+        let opener = |name: &OsString, original: Original| {
+            let (storage, name, hints) = (Arc::clone(&self.storage), name.clone(), hints.clone());
+            let how = self.how(false);
+            move || storage.join(&name, how, &hints, &original)
+        };
+        let is_leader = self.group.rank == node.leader();
+        if first.defers && !is_leader {
+            let (_, message) = self.group.receive(Some(node.leader()), Topic::Node).await;
+            if let Some(original) = wire::decode(&message)? {
+                return Ok(Deferred::later(Box::new(opener(absolute, original))));
+            }
         }
-        if nodes > 1 && survey.concurrent {
-            team.comm.progress().start()?;
+        let driver = match opened {
+            Some(driver) => Ok(driver),
+            None => {
+                self.blocking(opener(&self.name, Original { inode: first.inode, link: None })).await
+            }
+        };
+        if first.defers && is_leader {
+            let original =
+                |it: &dyn Driver| Some(Original { inode: it.inode(), link: Some(it.link()?) });
+            node.tell(&self.group, &wire::encode(&driver.as_deref().ok().and_then(original)));
         }
-        let position = if mode.append { driver.size()? as i64 } else { 0 };
-        pointers::counter(memory).store(position as u64, Release);
-        let striping = driver.geometry().striping;
-        Ok(Some(Charter {
-            aggregators: Aggregators::choose(&survey.nodes, hints, striping),
-            setting: Setting {
-                nodes,
-                local: survey.cached && nodes == 1,
-                mappable: survey.mappable,
-            },
-            striping,
-            concurrent: survey.concurrent,
-            locks_writes: survey.locks_writes,
-            position,
-        }))
-    };
-    let charter = team.agree(Call::Open, survey, decide).await?;
-    Ok(charter.zip(memory))
+        Ok(Deferred::open(driver?))
+    }
+
+    /// Sets up the nodes and the aggregators, and gives the ranks of the first node the memory for
+    /// the shared file pointer, unless one of them cannot reach it.
+    async fn survey(
+        &self,
+        driver: &Result<Arc<Deferred>>,
+        first: &First,
+        node: &Node,
+    ) -> Result<Option<(Decision, Option<Segment>)>> {
+        let (group, hints, test) = (&self.group, &first.hints, first.lock_test);
+        let is_leader = group.rank == node.leader();
+        let memory = node.share(group, SharedPointer::SIZE).await.ok();
+        let look = {
+            let (driver, hints, name, rank) =
+                (driver.clone(), hints.clone(), group.name.clone(), group.rank);
+            move || -> Result<_> {
+                let driver = driver?;
+                let driver = if is_leader { Some(driver.get()?) } else { driver.if_open() };
+                let mount = |it: &dyn Driver| -> Result<_> {
+                    Ok(Mount { name, inode: it.inode(), profile: test.profile(it, rank, &hints)? })
+                };
+                driver.map(mount).transpose()
+            }
+        };
+        let survey = self.blocking(look).await.map(|mount| {
+            let candidates = || {
+                Candidates::new(&node.ranks, &group.comm.host(), group.size, hints, first.striping)
+            };
+            Survey {
+                mount,
+                nodes: is_leader.then(candidates).into_iter().collect(),
+                shares_memory: memory.is_some(),
+                concurrent: group.comm.is_concurrent(),
+            }
+        });
+        let decide = |survey: Survey| {
+            let (Some(memory), true) = (&memory, survey.shares_memory) else {
+                return Ok(None);
+            };
+            if survey.nodes.len() > 1 && survey.concurrent {
+                group.comm.progress().start()?;
+            }
+            SharedPointer::initialise(memory, first.position);
+            Ok(Some(survey.decide((group.size, group.comm.spans_job()), &test, hints)))
+        };
+        let decision = group.agree(Routine::Open, survey, decide).await?;
+        Ok(decision.map(|decision| (decision, memory.filter(|_| node.leader() == 0))))
+    }
 }

@@ -1,19 +1,16 @@
 //! Operations: each is one future, which its caller runs or hands to the progress thread.
 
 use std::{
-    any::Any,
     panic::{AssertUnwindSafe, catch_unwind},
     pin::Pin,
-    sync::atomic::{
-        AtomicUsize,
-        Ordering::{AcqRel, Acquire},
-    },
+    sync::atomic::Ordering::SeqCst,
     task::{Context, Poll},
 };
 
+use mpio_base::{Class, Error, Order, Result, block_on, stderr, until};
+
 use super::File;
-use crate::team::Call;
-use mpio_base::{Class, Error, Lane, Result, block_on, until};
+use crate::group::Routine;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -23,55 +20,14 @@ pub(super) enum Kind {
     Ordered,
 }
 
-/// A file's operations in the background. Independent ones have a lane of their own, so that they
-/// never wait for another rank.
-pub(super) struct Queues {
-    lanes: [Lane; 2],
-    /// By kind; an ordered operation counts as collective too.
-    lengths: [AtomicUsize; 3],
-}
-
-impl Default for Queues {
-    fn default() -> Self {
-        Self { lanes: [Lane::unique(), Lane::unique()], lengths: Default::default() }
-    }
-}
-
-impl Queues {
-    fn enter(&self, kind: Kind) -> Lane {
-        for length in self.lengths(kind) {
-            length.fetch_add(1, AcqRel);
-        }
-        self.lanes[usize::from(kind != Kind::Independent)]
-    }
-
-    fn leave(&self, kind: Kind) {
-        for length in self.lengths(kind) {
-            length.fetch_sub(1, AcqRel);
-        }
-    }
-
-    fn lengths(&self, kind: Kind) -> &[AtomicUsize] {
-        &self.lengths[(kind as usize).min(1)..=kind as usize]
-    }
-
-    pub fn is_empty(&self, kind: Kind) -> bool {
-        self.lengths[kind as usize].load(Acquire) == 0
-    }
-
-    /// Waits for the independent operations. Collective ones keep their order by themselves.
-    pub async fn drained(&self) {
-        until(|| self.is_empty(Kind::Independent).then_some(())).await;
-    }
-}
-
 /// A call whose arguments have been checked and whose file pointer has been advanced, but which
 /// has not run. Besides `wait` and `start`, it can be polled as a future by whoever drives the
-/// file's [`Comm`](mpio_base::Comm) and starts nothing in the background.
+/// file's [`Comm`](mpio_base::Comm) and keeps the order of its collective calls.
 #[must_use = "an operation does nothing until it is waited for or started"]
 pub struct Operation<T> {
     file: File,
     kind: Kind,
+    pub(super) order: Order,
     /// What is known to be wrong already. A collective future still runs, to tell the other ranks.
     refusal: Option<Error>,
     future: Pin<Box<dyn Future<Output = Result<T>> + Send>>,
@@ -83,24 +39,53 @@ impl File {
         kind: Kind,
         future: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Operation<T> {
-        Operation { file: self.clone(), kind, refusal: None, future: Box::pin(future) }
+        let order = match kind {
+            Kind::Independent => Order::Range { range: 0..0, writes: false },
+            _ => Order::InTurn,
+        };
+        Operation { file: self.clone(), kind, order, refusal: None, future: Box::pin(future) }
     }
 
     #[inline]
-    pub(super) fn wait_for<T>(&self, kind: Kind, future: impl Future<Output = T>) -> T {
-        let (bell, queues) = (self.comm().bell(), &self.0.queues);
-        if kind != Kind::Independent && !queues.is_empty(Kind::Collective) {
-            bell.wait_until(&mut || queues.is_empty(Kind::Collective));
+    pub(super) fn wait_for<T>(
+        &self,
+        kind: Kind,
+        future: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let (bell, mut is_turn) = (self.comm().bell(), self.0.queue.turn());
+        if kind != Kind::Independent && !is_turn() {
+            bell.wait_until(&mut is_turn);
         }
-        block_on(bell, future)
+        self.contain_panic(kind, || block_on(bell, future))?
     }
 
-    pub(super) fn refusal<T>(&self, kind: Kind, call: Call, error: Error) -> Operation<T> {
-        let (file, blamed) = (self.clone(), self.0.collective.team.blame(call, error.clone()));
+    /// A panic becomes an error. In a collective call it ends the job, since the other ranks would
+    /// wait for ever.
+    #[inline(always)]
+    fn contain_panic<T>(&self, kind: Kind, work: impl FnOnce() -> T) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(work)).map_err(|_| {
+            let error = Error::new(Class::Intern, "mpio has panicked");
+            let group = &self.0.collective.group;
+            if kind != Kind::Independent && group.size > 1 {
+                stderr::print(&format!("mpio: {}\n", group.blame(Routine::Unknown, error)));
+                std::process::abort();
+            }
+            error
+        })
+    }
+
+    /// Waits for the independent operations. Collective ones keep their order by themselves.
+    pub(super) async fn drained(&self) {
+        until(|| (!self.0.queue.has_range_tasks()).then_some(())).await;
+    }
+
+    pub(super) fn refusal<T>(&self, kind: Kind, routine: Routine, error: Error) -> Operation<T> {
+        let (file, blamed) = (self.clone(), self.0.collective.group.blame(routine, error.clone()));
         let refusal = Some(blamed.clone());
         let future = async move {
             let is_shared = kind != Kind::Independent && file.is_open();
-            Err(if is_shared { file.0.collective.team.refuse(call, error).await } else { blamed })
+            let group = &file.0.collective.group;
+            Err(if is_shared { group.refuse(routine, error).await } else { blamed })
         };
         Operation { refusal, ..self.operation(kind, future) }
     }
@@ -108,7 +93,7 @@ impl File {
     /// A collective call that runs `body` on its arguments, if they are valid.
     pub(super) fn collective<A, T, F>(
         &self,
-        call: Call,
+        routine: Routine,
         arguments: Result<A>,
         body: impl FnOnce(A) -> F,
     ) -> Operation<T>
@@ -117,14 +102,14 @@ impl File {
     {
         match self.check_open().and(arguments) {
             Ok(arguments) => self.operation(Kind::Collective, body(arguments)),
-            Err(error) => self.refusal(Kind::Collective, call, error),
+            Err(error) => self.refusal(Kind::Collective, routine, error),
         }
     }
 
     /// Stands in for any collective call whose arguments this rank could not decode, so that the
     /// other ranks get the error too instead of waiting.
     pub fn refuse<T>(&self, error: Error) -> Operation<T> {
-        self.refusal(Kind::Collective, Call::Unknown, error)
+        self.refusal(Kind::Collective, Routine::Unknown, error)
     }
 }
 
@@ -134,7 +119,7 @@ impl<T: Send + 'static> Operation<T> {
         self.file.wait_for(self.kind, self.future)
     }
 
-    /// Hands it to the progress thread, which calls `done` and then rings the bell. If its
+    /// Puts it in the file's queue. The progress thread calls `done` and then rings the bell. If its
     /// arguments were bad, this returns the error instead and `done` is never called.
     pub fn start(mut self, done: impl FnOnce(Result<T>) + Send + 'static) -> Result<()> {
         let (file, kind, refusal) = (self.file.clone(), self.kind, self.refusal.take());
@@ -144,19 +129,20 @@ impl<T: Send + 'static> Operation<T> {
                 done(outcome);
             }
         };
-        let progress = file.comm().progress().clone();
-        if (kind == Kind::Independent || file.is_concurrent()) && progress.start().is_ok() {
-            // The task lets go of the file before anyone hears of its end, so that a close which
+        let is_possible = kind == Kind::Independent || file.is_concurrent();
+        if is_possible && file.comm().progress().start().is_ok() {
+            let (queue, order) = (file.0.queue.clone(), self.order.clone());
+            let ordered = usize::from(kind == Kind::Ordered);
+            file.0.shared_pointer.ordered_calls.fetch_add(ordered, SeqCst);
+            // The work lets go of the file before anyone hears of its end, so that a close which
             // follows is the last to hold the descriptor.
-            let (queues, comm) = (file.0.queues.clone(), file.comm().clone());
-            let lane = queues.enter(kind);
-            let task = async move {
+            let work = async move {
                 let outcome = self.await;
-                queues.leave(kind);
-                finish(outcome);
-                comm.bell().ring();
+                file.0.shared_pointer.ordered_calls.fetch_sub(ordered, SeqCst);
+                drop(file);
+                outcome
             };
-            progress.spawn(lane, Box::pin(task));
+            queue.start(order, work, finish);
         } else {
             finish(self.wait());
         }
@@ -167,11 +153,8 @@ impl<T: Send + 'static> Operation<T> {
 impl<T> Future for Operation<T> {
     type Output = Result<T>;
 
-    /// A panic becomes an error, since nobody would hear of it on the progress thread.
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
-        let polled = catch_unwind(AssertUnwindSafe(|| self.future.as_mut().poll(context)));
-        polled.unwrap_or_else(|_: Box<dyn Any + Send>| {
-            Poll::Ready(Err(Error::new(Class::Intern, "mpio has panicked")))
-        })
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
+        let Self { file, kind, future, .. } = self.get_mut();
+        file.contain_panic(*kind, || future.as_mut().poll(context))?
     }
 }

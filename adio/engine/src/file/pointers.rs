@@ -6,17 +6,18 @@
 use std::sync::{
     Arc,
     atomic::{
-        AtomicU64,
+        AtomicU64, AtomicUsize,
         Ordering::{Acquire, SeqCst},
     },
 };
 
-use super::{File, Operation, operation::Kind};
+use mpio_base::{Class, Error, Result, Segment, Tag, block_on, ensure, until, wire};
+
+use super::{File, Operation};
 use crate::{
-    node::Node,
-    team::{Call, Same, Topic},
+    group::{Routine, Same, Topic},
+    store::Store,
 };
-use mpio_base::{Class, Error, Lane, Result, Segment, Tag, block_on, ensure, until, wire};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Whence {
@@ -31,9 +32,11 @@ pub(super) struct SharedPointer {
     /// A reply does not say which call asked, so they ask in the order of their tickets.
     tickets: AtomicU64,
     answered: AtomicU64,
+    /// Ordered calls in the background, which move it before any later call does.
+    pub ordered_calls: AtomicUsize,
 }
 
-pub(super) fn counter(segment: &Segment) -> &AtomicU64 {
+fn counter(segment: &Segment) -> &AtomicU64 {
     &segment.words(0, 1)[0]
 }
 
@@ -49,12 +52,14 @@ impl SharedPointer {
     /// The bytes that it takes at the start of a segment: a word on cache lines of its own.
     pub const SIZE: usize = 128;
 
-    pub fn new(memory: &Arc<Segment>, node: &Node) -> Self {
-        Self {
-            counter: (node.leader() == 0).then(|| Arc::clone(memory)),
-            tickets: 0.into(),
-            answered: 0.into(),
-        }
+    pub fn initialise(memory: &Segment, position: i64) {
+        counter(memory).store(position as u64, SeqCst);
+    }
+
+    pub fn new(mut memory: Option<Segment>) -> Self {
+        memory.iter_mut().for_each(Segment::withdraw);
+        let (tickets, answered, ordered_calls) = Default::default();
+        Self { counter: memory.map(Arc::new), tickets, answered, ordered_calls }
     }
 
     fn counter(&self) -> &AtomicU64 {
@@ -82,18 +87,17 @@ impl File {
         self.local("seek in", || {
             self.0.mode.allows_seeking()?;
             let current = self.0.cursor.lock().position;
-            self.0.cursor.lock().position = self.target(current, offset, whence)?;
+            let size = if whence == Whence::End { self.0.collective.store.size()? } else { 0 };
+            self.0.cursor.lock().position = self.target((current, size), offset, whence)?;
             Ok(())
         })
     }
 
-    fn target(&self, current: i64, offset: i64, whence: Whence) -> Result<i64> {
+    fn target(&self, (current, size): (i64, u64), offset: i64, whence: Whence) -> Result<i64> {
         let base = match whence {
             Whence::Start => 0,
             Whence::Current => current,
-            Whence::End => {
-                self.settings().tiling.end_offset(self.0.collective.store.driver.size()?)
-            }
+            Whence::End => self.settings().tiling.end_offset(size),
         };
         let target = base.checked_add(offset).filter(|target| *target >= 0);
         target.ok_or_else(|| {
@@ -116,22 +120,23 @@ impl File {
     /// Collective.
     pub fn seek_shared(&self, offset: i64, whence: Whence) -> Operation<()> {
         let file = self.clone();
-        self.collective(Call::SeekShared, self.0.mode.allows_seeking(), async move |()| {
-            let (team, pointer) = (&file.0.collective.team, &file.0.shared_pointer);
+        self.collective(Routine::SeekShared, self.0.mode.allows_seeking(), async move |()| {
+            let (file, pointer) = (&file, &file.0.shared_pointer);
+            let (group, store) = (&file.0.collective.group, &file.0.collective.store);
             let mine = Ok(Same(format!("the offset {offset} from {whence:?}")));
-            team.agree(Call::SeekShared, mine, |_| {
-                file.target(pointer.advance(0), offset, whence).map(|target| pointer.set(target))
-            })
-            .await
+            let decide = |_| async move {
+                let size = if whence == Whence::End { store.run(Store::size).await? } else { 0 };
+                file.target((pointer.advance(0), size), offset, whence).map(|it| pointer.set(it))
+            };
+            group.agree_async(Routine::SeekShared, mine, decide).await
         })
     }
 
     /// Advances the shared pointer for an independent call, and returns where it stood. Once
     /// begun it must be run to its end, since later calls wait for it.
     pub(super) async fn advance_shared(&self, etypes: i64) -> Result<i64> {
-        let (team, pointer, queues) =
-            (&self.0.collective.team, &self.0.shared_pointer, &self.0.queues);
-        until(|| queues.is_empty(Kind::Ordered).then_some(())).await;
+        let (group, pointer) = (&self.0.collective.group, &self.0.shared_pointer);
+        until(|| (pointer.ordered_calls.load(SeqCst) == 0).then_some(())).await;
         if pointer.counter.is_some() {
             return Ok(pointer.advance(etypes));
         }
@@ -142,10 +147,10 @@ impl File {
         );
         let ticket = pointer.tickets.fetch_add(1, SeqCst);
         until(|| (pointer.answered.load(SeqCst) == ticket).then_some(())).await;
-        team.send(0, Topic::PointerRequest, wire::encode(&etypes));
-        let (_, reply) = team.receive(Some(0), Topic::PointerReply).await;
+        group.send(0, Topic::PointerRequest, wire::encode(&etypes));
+        let (_, reply) = group.receive(Some(0), Topic::PointerReply).await;
         pointer.answered.fetch_add(1, SeqCst);
-        team.comm.bell().ring();
+        group.comm.bell().ring();
         wire::decode(&reply)
     }
 
@@ -161,6 +166,6 @@ impl File {
             }
             closed.load(Acquire).then_some(())
         });
-        self.comm().progress().spawn(Lane::unique(), Box::pin(service));
+        self.comm().progress().spawn_service(Box::pin(service));
     }
 }

@@ -109,6 +109,13 @@ impl Hints {
         }
     }
 
+    /// All but the hints of one scope.
+    pub(crate) fn without(&self, scope: Scope) -> Hints {
+        let mut hints = self.clone();
+        hints.values.retain(|key, _| key.hint().scope != scope);
+        hints
+    }
+
     /// Sets aside the hints that count only at open, unless they repeat what holds already.
     pub(crate) fn after_open(mut self, reported: &Hints, given: &Hints) -> Hints {
         for (key, value) in self.within(Scope::Open).values {

@@ -73,7 +73,7 @@ macro_rules! hints {
 
 hints! {
     CbBufferSize "cb_buffer_size" File, BUFFER, Some("2097152"),
-        "Size of one window of collective I/O: the most that an aggregator moves at a time. Across nodes the default is half as much.";
+        "Size of one window of collective I/O: the most that an aggregator moves at a time. Across nodes the default is half as much, and on a shared file system at least its block size.";
     CbNodes "cb_nodes" Open, POSITIVE, None,
         "The most aggregators to use. By default, a few on each node.";
     CbConfigList "cb_config_list" Open, Kind::HostList, None,
@@ -94,8 +94,10 @@ hints! {
         "Whether reads with holes fetch the holes too, to make fewer calls.";
     DsWrite "romio_ds_write" File, Kind::Switch, Some("automatic"),
         "Whether writes with holes go through a mapping, or read, modify and write under a lock. `disable` at open rules out the latter for good.";
+    Locks "mpio_locks" Open, Kind::Switch, Some("automatic"),
+        "Whether byte-range locks hold between all clients of the file system. By default the mount's options say, or else the nodes try it.";
     ReadBufferSize "ind_rd_buffer_size" Rank, BUFFER, Some("262144"),
-        "Size of the buffer for sieving and converting in independent reads. If given, it bounds mappings too.";
+        "Size of the buffer for sieving and converting in independent reads; on a shared file system the default is 4 MiB. If given, it bounds mappings too.";
     WriteBufferSize "ind_wr_buffer_size" Rank, BUFFER, Some("1048576"),
         "Size of the buffer for sieving and converting in independent writes. If given, it bounds mappings too.";
     Mapping "mpio_mapping" Rank, Kind::Switch, Some("automatic"),

@@ -1,118 +1,149 @@
 //! One rank's own reads and writes.
 //!
 //! The selection is taken a window at a time. Where its blocks are few, they are passed to the
-//! driver as a list. Where they are many and close, they are sieved: through a mapping of the
-//! file if there can be one, else through a buffer.
+//! driver as a list. Where they are many and close, they are sieved as the plan says: through a
+//! mapping of the file, or through a buffer.
 
-mod fault;
 mod list;
 mod mapped;
 mod sieve;
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
+use mpio_base::{HUGE_PAGE, Result, buffer_pool};
 use mpio_layout::{Buffer, Layout};
 
 use crate::{
-    Direction,
-    data::Data,
-    driver::Piece,
-    hints::Switch,
+    access::{Data, Selection},
+    driver::Direction,
     observe::Method,
-    plan::{self, Tuning},
-    store::{self, Store, Transfer},
-    view::Selection,
+    plan::{Holes, Plan, Shape, Stage, Tuning},
+    store::{Section, Store},
 };
-use mpio_base::Result;
 
 struct Job<'a> {
-    transfer: &'a Transfer<'a>,
-    direction: Direction,
+    store: &'a Store,
+    section: &'a Section<'a>,
     selection: &'a Selection,
     data: &'a mut Data,
-    tuning: &'a Tuning,
     buffer: Vec<u8>,
 }
 
-/// Moves the selection, and returns how many of its bytes lay before the end of the file.
-pub(crate) fn transfer(
+/// Plans an independent call and makes it, on this thread.
+#[inline(always)]
+pub(crate) fn call(
     store: &Store,
     direction: Direction,
-    selection: &Selection,
-    data: &mut Data,
+    (selection, data): (&Selection, &mut Data),
     tuning: &Tuning,
 ) -> Result<u64> {
     if selection.len == 0 {
         return Ok(0);
     }
-    let transfer = &store.begin(direction, tuning.atomic.then(|| selection.span()))?;
-    let mut job = Job { transfer, direction, selection, data, tuning, buffer: Vec::new() };
-    if direction == Direction::Read && !selection.is_ascending() {
-        return job.read_overlapping(0..selection.len);
-    }
-    if selection.layout().is_contiguous() || !selection.is_ascending() {
-        return job.list(0..selection.len);
-    }
-    let may_map = job.may_map();
-    let first = if may_map && direction == Direction::Write { job.begin_mapped_write() } else { 0 };
-    let moved = job.by_windows(first..selection.len, may_map)?;
-    job.by_windows(0..first, may_map).map(|_| moved)
+    let shape = Shape::of(selection);
+    let plan = crate::plan::plan(direction, Stage::Independent, &shape, &store.setting, tuning);
+    transfer(store, &plan, selection, data)
 }
 
-/// The same for plain bytes that are too few to allocate ahead, or to write back unasked.
-#[inline]
-pub(crate) fn transfer_few(
-    store: &Store,
-    direction: Direction,
-    selection: &Selection,
-    bytes: &mut [u8],
-    tuning: &Tuning,
+/// Does `work` on an access: on a worker thread, if this one must not block for it.
+#[inline(always)]
+pub(crate) async fn run(
+    store: &Arc<Store>,
+    (selection, data): (&Selection, &mut Data),
+    work: impl FnOnce(&Store, &Selection, &mut Data) -> Result<u64> + Send + 'static,
 ) -> Result<u64> {
-    if bytes.is_empty() || !selection.layout().is_contiguous() || tuning.writeback == Switch::Enable
-    {
-        // SAFETY: the block is the slice, which is left alone until the transfer has returned.
-        let all = unsafe { Buffer::bytes(bytes.as_mut_ptr(), Layout::block(0, selection.len))? };
-        return transfer(store, direction, selection, &mut Data::native(all), tuning);
+    let span = if selection.layout().is_contiguous() { selection.len } else { u64::MAX };
+    if store.may_block_for(span) {
+        return work(store, selection, data);
     }
-    let transfer = store.begin(direction, tuning.atomic.then(|| selection.span()))?;
-    store.observer.note(direction, Method::List, selection.len);
-    let offset = selection.offset_at(0);
-    match direction {
-        Direction::Read => transfer.read(&mut [Piece { offset, bytes }]),
-        Direction::Write => transfer.write(&[Piece { offset, bytes }]).map(|()| selection.len),
+    let (selection, mut lent) = (selection.clone(), data.take());
+    let moved;
+    (moved, *data) = Box::pin(store.run(move |it| (work(it, &selection, &mut lent), lent))).await;
+    moved
+}
+
+/// Moves the selection, and returns how many of its bytes lay before the end of the file.
+#[inline]
+pub(crate) fn transfer(
+    store: &Store,
+    plan: &Plan,
+    selection: &Selection,
+    data: &mut Data,
+) -> Result<u64> {
+    if selection.len == 0 {
+        return Ok(0);
     }
+    let section = &store.begin(plan, &selection.span())?;
+    let mut job = Job { store, section, selection, data, buffer: Vec::new() };
+    let whole = 0..selection.len;
+    let moved = match (selection.layout().is_contiguous(), selection.is_ascending()) {
+        (false, false) if plan.direction == Direction::Read => job.read_overlapping(whole),
+        (false, true) if plan.holes != Holes::Skip => job.sieve(),
+        _ => job.list(whole),
+    };
+    buffer_pool::give(job.buffer);
+    moved
+}
+
+/// The same for the blocks of a layout of file offsets, which lie in `memory` as `places` says.
+pub(crate) fn transfer_blocks(
+    store: &Store,
+    plan: &Plan,
+    blocks: Layout,
+    (memory, places): (&mut [u8], Layout),
+) -> Result<u64> {
+    let Range { start, end } = places.bounds();
+    assert!(start >= 0 && end as usize <= memory.len() && places.size() == blocks.size());
+    // SAFETY: the places lie in the memory, which is borrowed until the transfer has returned.
+    let mut data = Data::native(unsafe { Buffer::bytes(memory.as_mut_ptr(), places)? });
+    transfer(store, plan, &Selection::whole(blocks), &mut data)
 }
 
 impl Job<'_> {
+    /// Ranks that write the same range at the same time start at different places, so that they
+    /// wait less for each other's locks and pages.
+    fn sieve(&mut self) -> Result<u64> {
+        let (plan, span) = (self.section.plan, self.selection.span());
+        let mut first = 0;
+        if plan.direction == Direction::Write && !self.data.is_sequential() {
+            let part = (span.end - span.start) / self.store.setting.ranks as u64;
+            let start = span.start + part * self.store.rank as u64;
+            let unit =
+                if plan.holes == Holes::Mapping { HUGE_PAGE as u64 } else { plan.sieve_size };
+            first = if part < unit { 0 } else { self.selection.position_at(start - start % unit) };
+        }
+        let moved = self.by_windows(first..self.selection.len)?;
+        self.by_windows(0..first).map(|_| moved)
+    }
+
     /// Returns the position that it got to, which is the end unless the file ended first.
-    fn by_windows(&mut self, whole: Range<u64>, may_map: bool) -> Result<u64> {
-        let (selection, transfer) = (self.selection, self.transfer);
-        let mut permit = None;
+    fn by_windows(&mut self, whole: Range<u64>) -> Result<u64> {
+        let (selection, section) = (self.selection, self.section);
+        let (plan, mut permit) = (section.plan, None);
         // The bytes from `listed` to `position` are sparse, and wait to go in one long list.
         let (mut listed, mut position) = (whole.start, whole.start);
         while position < whole.end {
             let start = selection.offset_at(position);
-            let end = if may_map {
-                (start + 1).next_multiple_of(self.tuning.map_size(self.direction))
-            } else {
-                start + self.tuning.buffer_size(self.direction)
-            };
+            let fits = selection.span_of(&(position..whole.end)).end - start <= plan.sieve_size;
+            let end = if fits { u64::MAX } else { (start + 1).next_multiple_of(plan.sieve_size) };
             let stream = position..selection.position_at(end).min(whole.end);
             position = stream.end;
-            if !self.is_dense(&stream) {
+            let (span, mut blocks) = (selection.span_of(&stream), 0);
+            selection.runs(&stream, &mut |runs| blocks += runs.count());
+            let (span, bytes) = (span.end - span.start, stream.end - stream.start);
+            if !plan.sieves(&self.store.setting, span, bytes, blocks) {
                 continue;
             }
-            if !may_map && self.direction == Direction::Write && permit.is_none() {
-                permit = transfer.permit_sieving()?;
-                if permit.is_none() {
-                    break;
-                }
+            if (plan.holes, plan.direction) == (Holes::Buffer, Direction::Write) && permit.is_none()
+            {
+                permit = section.permit_sieving()?;
             }
             listed = self.list(listed..stream.start)?;
             if listed < stream.start {
                 return Ok(listed);
             }
-            listed = match (may_map && self.mapped(&stream)?, &permit, self.direction) {
+            let is_mapped = plan.holes == Holes::Mapping && self.mapped(&stream, blocks)?;
+            listed = match (is_mapped, &permit, plan.direction) {
                 (true, ..) => stream.end,
                 (_, _, Direction::Read) => self.sieve_read(stream.clone())?,
                 (_, Some(permit), _) => self.sieve_write(permit, stream.clone())?,
@@ -125,34 +156,17 @@ impl Job<'_> {
         self.list(listed..whole.end)
     }
 
-    fn is_dense(&self, stream: &Range<u64>) -> bool {
-        let (span, mut blocks) = (self.selection.span_of(stream), 0);
-        self.selection.runs(stream, &mut |runs| blocks += runs.count());
-        let density =
-            plan::Density { span: span.end - span.start, bytes: stream.end - stream.start, blocks };
-        plan::sieves(self.direction, density, self.tuning, self.transfer.store.geometry.cached)
-    }
-
+    #[inline]
     fn note(&self, method: Method, stream: &Range<u64>) {
-        self.transfer.store.observer.note(self.direction, method, stream.end - stream.start);
-    }
-
-    fn writes_back(&self) -> bool {
-        let is_local = self.transfer.store.geometry.cached;
-        self.direction == Direction::Write
-            && store::starts_writeback(self.tuning.writeback, self.selection.len, is_local)
-    }
-
-    /// Lets a range that was just written start on its way to the disk, if that is wanted.
-    fn written(&self, span: Range<u64>) {
-        if self.writes_back() {
-            self.transfer.store.start_writeback(span);
-        }
+        self.store.observer().note(self.section.plan.direction, method, stream.end - stream.start);
     }
 }
 
 /// The first `len` bytes of a buffer, which grows if it must.
 fn room(buffer: &mut Vec<u8>, len: u64) -> &mut [u8] {
+    if buffer.capacity() == 0 {
+        *buffer = buffer_pool::take(len as usize);
+    }
     if buffer.len() < len as usize {
         buffer.resize(len as usize, 0);
     }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Job, room};
-use crate::{Direction, driver::Piece, observe::Method, plan, store::Held};
 use mpio_base::Result;
+
+use super::{Job, room};
+use crate::{driver::Piece, observe::Method, store::Permit};
 
 impl Job<'_> {
     /// Returns the position that it got to, which is the end unless the file ended first.
@@ -12,18 +13,15 @@ impl Job<'_> {
         self.note(Method::Sieve, &stream);
         let (selection, mut position) = (self.selection, stream.start);
         while position < stream.end {
-            let window_end =
-                selection.offset_at(position) + self.tuning.buffer_size(self.direction);
+            let window_end = selection.offset_at(position) + self.section.plan.buffer_size;
             let part = position..stream.end.min(selection.position_at(window_end));
             let Range { start: offset, end } = selection.span_of(&part);
             let bytes = room(&mut self.buffer, end - offset);
             position =
-                selection.position_at(offset + self.transfer.read(&mut [Piece { offset, bytes }])?);
+                selection.position_at(offset + self.section.read(&mut [Piece { offset, bytes }])?);
             let from = selection.place(part.start, bytes.as_mut_ptr(), offset);
             // SAFETY: the buffer holds the file from `offset` up to beyond `position`.
-            unsafe {
-                self.data.copy_in(part.start..position, from, &self.transfer.store.observer)?
-            };
+            unsafe { self.data.copy_in(part.start..position, from, self.store.observer())? };
             if position < part.end {
                 break;
             }
@@ -34,7 +32,7 @@ impl Job<'_> {
     /// Reads through a view whose blocks overlap or step back, and returns the position it got to.
     /// The stream is halved until a part lies within one buffer.
     pub(super) fn read_overlapping(&mut self, stream: Range<u64>) -> Result<u64> {
-        let (size, len) = (self.tuning.buffer_size(Direction::Read), stream.end - stream.start);
+        let (size, len) = (self.section.plan.buffer_size, stream.end - stream.start);
         if len <= size {
             let (mut offset, mut end, mut blocks) = (u64::MAX, 0, 0);
             self.selection.runs(&stream, &mut |runs| {
@@ -43,18 +41,18 @@ impl Job<'_> {
                         (offset.min(at as u64), end.max(at as u64 + len), blocks + 1)
                 });
             });
-            let gap = plan::reads_through(self.tuning, self.transfer.store.geometry.cached);
+            let gap = self.section.plan.read_through;
             if blocks == 1 || gap == 0 || (end - offset).saturating_sub(len) / blocks > gap {
                 return self.list(stream);
             }
             if end - offset <= size {
                 let bytes = room(&mut self.buffer, end - offset);
-                if self.transfer.read(&mut [Piece { offset, bytes }])? < end - offset {
+                if self.section.read(&mut [Piece { offset, bytes }])? < end - offset {
                     return self.list(stream);
                 }
                 let from = self.selection.place(stream.start, bytes.as_mut_ptr(), offset);
                 // SAFETY: the buffer holds every block of these positions.
-                unsafe { self.data.copy_in(stream.clone(), from, &self.transfer.store.observer)? };
+                unsafe { self.data.copy_in(stream.clone(), from, self.store.observer())? };
                 self.note(Method::Sieve, &stream);
                 return Ok(stream.end);
             }
@@ -67,20 +65,19 @@ impl Job<'_> {
     }
 
     /// Writes positions that span at most one buffer, and returns their end.
-    pub(super) fn sieve_write(&mut self, permit: &Held<'_>, stream: Range<u64>) -> Result<u64> {
+    pub(super) fn sieve_write(&mut self, permit: &Permit<'_>, stream: Range<u64>) -> Result<u64> {
         self.note(Method::Sieve, &stream);
         let span = self.selection.span_of(&stream);
-        self.transfer.modify(
+        self.section.modify(
             permit,
             span.start,
             room(&mut self.buffer, span.end - span.start),
             |bytes| {
                 let to = self.selection.place(stream.start, bytes.as_mut_ptr(), span.start);
                 // SAFETY: the buffer holds the span of these positions.
-                unsafe { self.data.copy_out(stream.clone(), to, &self.transfer.store.observer) }
+                unsafe { self.data.copy_out(stream.clone(), to, self.store.observer()) }
             },
         )?;
-        self.written(span);
         Ok(stream.end)
     }
 }

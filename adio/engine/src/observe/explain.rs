@@ -7,10 +7,9 @@ use bincode::{Decode, Encode};
 use super::{stats::Counter, trace};
 use crate::{
     Direction,
-    collective::Collective,
+    group::Merge,
     hints::Hints,
     plan::{Domains, Strategy},
-    team::Merge,
 };
 
 /// How many aggregators are listed by rank.
@@ -30,6 +29,15 @@ pub(crate) enum Decision<'a> {
     Independent,
     Combined,
     TwoPhase(&'a Domains, Strategy),
+}
+
+/// The open file that an account is about.
+pub(crate) struct Subject<'a> {
+    pub name: &'a str,
+    pub driver: &'a str,
+    pub ranks: usize,
+    pub nodes: usize,
+    pub aggregators: Vec<usize>,
 }
 
 impl Method {
@@ -100,21 +108,15 @@ impl Account {
     }
 
     /// The lines to print for the merged account of all ranks.
-    pub fn describe(&self, file: &Collective, hints: &Hints) -> String {
-        let Collective { team, store, aggregators, setting, .. } = file;
+    pub fn describe(&self, file: &Subject<'_>, hints: &Hints) -> String {
+        let Subject { name, driver, ranks, nodes, aggregators } = file;
         let total = |counter: Counter| self.counters[counter as usize];
         let listed: Vec<String> =
-            aggregators.ranks().take(LISTED).map(|rank| rank.to_string()).collect();
-        let more = if aggregators.count() > LISTED { ", ..." } else { "" };
+            aggregators.iter().take(LISTED).map(|rank| rank.to_string()).collect();
+        let more = if aggregators.len() > LISTED { ", ..." } else { "" };
         let mut lines = vec![
-            format!(
-                "{:?}: driver {}, ranks {}, nodes {}",
-                team.name,
-                store.driver.name(),
-                team.size,
-                setting.nodes
-            ),
-            format!("  aggregators: {} (ranks {}{more})", aggregators.count(), listed.join(", ")),
+            format!("{name:?}: driver {driver}, ranks {ranks}, nodes {nodes}"),
+            format!("  aggregators: {} (ranks {}{more})", aggregators.len(), listed.join(", ")),
         ];
         for ((direction, verdict), (calls, plan)) in &self.decisions {
             lines.push(format!("  collective {direction} x{calls}: {verdict}"));
@@ -131,7 +133,7 @@ impl Account {
         let times = Counter::ALL.iter().filter(|counter| counter.is_time());
         let times: Vec<String> = times
             .map(|&counter| {
-                format!("{} {:.3}", counter.name(), total(counter) as f64 / 1e6 / team.size as f64)
+                format!("{} {:.3}", counter.name(), total(counter) as f64 / 1e6 / *ranks as f64)
             })
             .collect();
         lines.push(format!("  mean ms for a rank: {}", times.join(", ")));

@@ -7,7 +7,7 @@ mod trace;
 use std::{cell::Cell, env, ops::Range, sync::atomic::Ordering::Relaxed, time::Instant};
 
 use bincode::{Decode, Encode};
-pub(crate) use explain::{Account, Decision, Method};
+pub(crate) use explain::{Account, Decision, Method, Subject};
 use parking_lot::Mutex;
 use stats::{Counter, PROCESS, TIMING};
 pub(crate) use trace::write as write_trace;

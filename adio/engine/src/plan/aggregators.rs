@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 
 use crate::{
-    driver::Striping,
+    driver::{Direction, Striping},
     hints::{Hints, Key, parse_host_list},
 };
 
@@ -30,12 +30,15 @@ impl Candidates {
                     |name: &str| list.iter().find(|(entry, _)| entry.eq_ignore_ascii_case(name));
                 named(host).or(named("*")).map_or(0, |(_, count)| *count)
             }
-            None => match wanted(hints, striping) {
+            None => {
+                let usual = if ranks.len() == size { ON_THE_ONLY_NODE } else { ON_EACH_NODE };
                 // One more than this node's share, since the shares of other nodes round down.
-                Some(wanted) => (wanted * ranks.len()).div_ceil(size) + 1,
-                None if ranks.len() == size => ON_THE_ONLY_NODE,
-                None => ON_EACH_NODE,
-            },
+                let share = |wanted: usize| (wanted * ranks.len()).div_ceil(size) + 1;
+                match wanted(hints, striping) {
+                    Some(wanted) if hints.given(Key::CbNodes).is_some() => share(wanted),
+                    wanted => wanted.map_or(0, share).max(usual),
+                }
+            }
         };
         Self(ranks.iter().copied().take(most).collect())
     }
@@ -55,6 +58,8 @@ fn wanted(hints: &Hints, striping: Option<Striping>) -> Option<usize> {
 pub struct Aggregators {
     runs: Vec<Progression>,
     count: usize,
+    /// How many of them, from the first on, take part in writes.
+    writers: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
@@ -65,19 +70,22 @@ struct Progression {
 }
 
 impl Aggregators {
-    /// Takes the first candidate of each node, then the second of each, and so on.
+    /// Takes the first candidate of each node, then the second of each, and so on. Stripes limit
+    /// only the writers, since readers do not take a target's locks from each other.
     pub fn choose(nodes: &[Candidates], hints: &Hints, striping: Option<Striping>) -> Self {
         let available: usize = nodes.iter().map(|node| node.0.len()).sum();
-        let mut count = wanted(hints, striping).unwrap_or(available).min(available);
+        let mut writers = wanted(hints, striping).unwrap_or(available).min(available);
+        let mut readers = writers;
         if let (Some(Striping { targets, .. }), None) = (striping, hints.given(Key::CbNodes)) {
             let divide =
                 |count: u64| count.is_multiple_of(targets) || targets.is_multiple_of(count);
-            count = (1..=count).rev().find(|&count| divide(count as u64)).unwrap_or(0);
+            writers = (1..=writers).rev().find(|&count| divide(count as u64)).unwrap_or(0);
+            readers = readers.max(nodes.len() * ON_EACH_NODE);
         }
         let in_turn =
             (0..available).flat_map(|i| nodes.iter().filter_map(move |node| node.0.get(i)));
-        let mut chosen = Self::default();
-        in_turn.take(count).for_each(|&rank| chosen.push(rank));
+        let mut chosen = Self { writers: writers.max(1), ..Self::default() };
+        in_turn.take(readers).for_each(|&rank| chosen.push(rank));
         if chosen.count == 0 {
             chosen.push(0);
         }
@@ -94,16 +102,16 @@ impl Aggregators {
         }
     }
 
-    pub fn count(&self) -> usize {
-        self.count
+    pub fn count(&self, direction: Direction) -> usize {
+        if direction == Direction::Read { self.count } else { self.writers }
     }
 
     pub fn rank(&self, index: usize) -> usize {
         self.runs[self.runs.partition_point(|run| run.index <= index) - 1].at(index)
     }
 
-    pub fn ranks(&self) -> impl Iterator<Item = usize> {
-        (0..self.count).map(|index| self.rank(index))
+    pub fn ranks(&self, direction: Direction) -> impl Iterator<Item = usize> {
+        (0..self.count(direction)).map(|index| self.rank(index))
     }
 }
 

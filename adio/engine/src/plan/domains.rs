@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::{
-    driver::Striping,
+    driver::Profile,
     hints::{Hints, Key},
 };
 
@@ -22,18 +22,18 @@ pub enum Strategy {
 }
 
 impl Strategy {
-    pub fn new(hints: &Hints, striping: Option<Striping>) -> Self {
-        let unit = striping
-            .map(|striping| striping.unit)
-            .or(hints.number(Key::StripingUnit))
-            .unwrap_or(1)
-            .max(1);
+    pub fn new(hints: &Hints, profile: &Profile) -> Self {
+        let stripe = profile.striping.map(|striping| striping.unit);
+        let asked = hints.number(Key::StripingUnit).filter(|&unit| unit > 0);
+        let unit = stripe.or(asked).unwrap_or(profile.unit).max(1);
         let least = hints.number(Key::MinDomainSize).unwrap_or(0);
         match hints.text(Key::Domains) {
             Some("even") => Self::Parts { unit: 1, least },
             Some("aligned") => Self::Parts { unit, least },
             Some("automatic") if least > 0 => Self::Parts { unit, least },
-            _ if striping.is_some() => Self::Stripes { unit },
+            // A window spans several stripes if one alone is not worth a request.
+            Some("automatic") if unit < profile.request_cost => Self::Windows { unit },
+            _ if stripe.is_some() => Self::Stripes { unit },
             _ => Self::Windows { unit },
         }
     }

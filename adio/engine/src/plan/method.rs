@@ -1,188 +1,316 @@
-//! Choosing between list I/O, sieving and aggregation.
+//! The one function that chooses how an access is made.
 
-use std::ops::Range;
+use super::{Consistency, Setting, Shape, Tuning};
+use crate::{
+    driver::{Cache, Direction},
+    hints::Switch,
+};
 
-use bincode::{Decode, Encode};
-
-use super::Tuning;
-use crate::{Direction, hints::Switch, team::Merge, view::Selection};
-
-/// The gap that takes as long to read as a call takes to make: from the page cache, and from a
-/// device or a server.
-const CACHED_GAP: u64 = 4 << 10;
-const REMOTE_GAP: u64 = 256 << 10;
-
-/// With this many blocks, each this near the last, a mapping beats a call for each.
+/// With this many blocks, a mapping beats a call for each.
 const MAPPED_BLOCKS: u64 = 16;
-const MAPPED_PERIOD: u64 = 8 << 10;
 
-/// Blocks of this size go into the page cache as fast as larger ones, and come out of it likewise.
-const LARGE_TO_WRITE: u64 = 256 << 10;
+/// Below this span, a buffered read costs less than setting up a mapping.
+const WORTH_MAPPING_TO_READ: u64 = 1 << 20;
+
+/// Blocks of this size come out of the page cache as fast as larger ones.
 const LARGE_TO_READ: u64 = 16 << 10;
 
-/// The most bytes of one rank, and of all, that rank 0 writes for the others.
-const RECORD: u64 = 128 << 10;
-const ALL_RECORDS: u64 = 4 << 20;
+/// A read-modify-write makes up to this many calls to lock and unlock.
+const LOCK_CALLS: u64 = 6;
+
+/// Writes to one cached file take turns in the kernel anyway, so up to this size rank 0 writes for
+/// another rank faster than that rank would.
+const SMALL_IN_ONE_CACHE: u64 = 128 << 10;
+
+/// Rank 0 sorts so many blocks of a rank in about the time that two-phase I/O takes to start.
+const FEW_BLOCKS_ON_A_NODE: u64 = 128;
+const FEW_BLOCKS_ACROSS_NODES: u64 = 2048;
+
+/// A rank sends its bytes along if there is room for so many parts of that size, or for all ranks'.
+const LIKELY_SENDERS: u64 = 64;
 
 /// How many ranks can each pass over the same cached range before one pass and an exchange wins.
 const SHARED_PASSES: u64 = 8;
 
-/// How a stretch of one rank's selection fills the file.
-#[derive(Clone, Copy)]
-pub(crate) struct Density {
-    pub span: u64,
-    pub bytes: u64,
-    pub blocks: u64,
+/// A write of this size is taken for a checkpoint, which will be wanted on the disk; in a program
+/// that is known to sync its files, a smaller one too.
+const CHECKPOINT: u64 = 64 << 20;
+const SYNCED_CHECKPOINT: u64 = 8 << 20;
+
+/// Whose bytes a [`Shape`] describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// One rank's, in an independent call.
+    Independent,
+    /// One rank's in a collective call, before it has heard from the others.
+    Own {
+        /// Whether the bytes are converted between memory and the file.
+        converted: bool,
+        /// Whether that is done by a user's function, which takes them from first to last.
+        in_order: bool,
+    },
+    /// One rank's in an ordered call, which does not know yet where they lie.
+    Ordered { converted: bool },
+    /// Those of all ranks that have not done their part on their own.
+    All {
+        /// Whether rank 0 has been sent all the blocks.
+        combined: bool,
+        /// Whether an independent write of some rank is under way.
+        busy: bool,
+    },
 }
 
-/// The widest hole that a read should fetch and throw away.
-pub(crate) fn reads_through(tuning: &Tuning, cached: bool) -> u64 {
-    match tuning.sieving(Direction::Read) {
-        Switch::Disable => 0,
-        Switch::Enable => u64::MAX,
-        Switch::Automatic if cached => CACHED_GAP,
-        Switch::Automatic => REMOTE_GAP,
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// Each rank reads or writes its own blocks.
+    Independent,
+    /// The blocks travel with the call's first agreement, and rank 0 reads or writes them.
+    Combined,
+    /// Through aggregators. Before [`Stage::All`] it means that the rank waits for that stage.
+    TwoPhase,
 }
 
-pub(crate) fn sieves(
+/// How blocks that lie close together are read or written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Holes {
+    /// One by one, as list I/O.
+    Skip,
+    /// By data sieving through a buffer, which for a write means read, modify and write.
+    Buffer,
+    /// By data sieving through a mapping of the page cache.
+    Mapping,
+}
+
+/// Which locks a write takes, apart from atomic mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exclusion {
+    /// Only a read-modify-write takes one.
+    WhenSieving,
+    /// Every write takes one, since another rank may be sieving around it.
+    Always,
+    /// The first, unless a collective write is under way. That may sieve, so the write then locks.
+    OutsideCollectives,
+}
+
+/// Whether written bytes start on their way to the device at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Writeback {
+    No,
+    IfProgramSyncs,
+    Yes,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub direction: Direction,
+    pub route: Route,
+    /// Why it takes that route.
+    pub reason: &'static str,
+    pub holes: Holes,
+    /// How much of the file is sieved at a time.
+    pub sieve_size: u64,
+    /// The size of a buffer for sieving, packing or converting.
+    pub buffer_size: u64,
+    /// The widest hole that a read fetches and throws away.
+    pub read_through: u64,
+    /// Whether the hints ask for sieving, and for mapping, whatever they cost.
+    pub must_sieve: bool,
+    pub must_map: bool,
+    pub exclusion: Exclusion,
+    pub is_collective: bool,
+    pub atomic: bool,
+    pub writeback: Writeback,
+}
+
+#[inline(always)]
+pub(crate) fn plan(
     direction: Direction,
-    Density { span, bytes, blocks }: Density,
+    stage: Stage,
+    shape: &Shape,
+    setting: &Setting,
     tuning: &Tuning,
-    cached: bool,
-) -> bool {
-    if span == bytes {
-        return false;
-    }
-    let mean_gap = (span - bytes).div_ceil(blocks - 1);
-    match (direction, tuning.sieving(direction)) {
-        (_, switch @ (Switch::Enable | Switch::Disable)) => switch == Switch::Enable,
-        (Direction::Read, _) => {
-            mean_gap <= reads_through(tuning, cached) && bytes / blocks < LARGE_TO_WRITE
-        }
-        (Direction::Write, _) if cached => {
-            blocks >= MAPPED_BLOCKS && span / blocks <= MAPPED_PERIOD
-        }
-        // Sieving a write takes a lock, a read and a write, and it may fill the holes of a sparse file.
-        (Direction::Write, _) => blocks > 3 && span / blocks <= REMOTE_GAP / 4,
-    }
-}
-
-/// What all ranks know about the file and the machine.
-#[derive(Clone, Copy, Debug, Encode, Decode)]
-pub(crate) struct Setting {
-    pub nodes: usize,
-    /// Whether all ranks share one page cache.
-    pub local: bool,
-    pub mappable: bool,
-}
-
-/// What a rank does in a collective call before it has heard from the others.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Opening {
-    /// Its whole part, for a reason. If all do, the call costs one sweep more than an independent one.
-    Alone(&'static str),
-    /// It sends its one small block along with the sweep.
-    Record,
-    Wait,
-}
-
-pub(crate) fn opening(
-    direction: Direction,
-    selection: &Selection,
-    tuning: &Tuning,
-    setting: Setting,
-    ranks: usize,
-) -> Opening {
-    let is_record = || {
-        let is_small = selection.len <= RECORD && selection.len * ranks as u64 <= ALL_RECORDS;
-        direction == Direction::Write && setting.local && ranks > 1 && is_small
+) -> Plan {
+    let (route, reason) = match stage {
+        Stage::Independent => (Route::Independent, "the call is independent"),
+        _ => route(direction, stage, shape, setting, tuning),
     };
-    match tuning.aggregation(direction) {
-        _ if selection.len == 0 => Opening::Wait,
-        _ if tuning.atomic => Opening::Alone("the file is in atomic mode"),
-        _ if !selection.is_ascending() => Opening::Alone("the view overlaps itself"),
-        Switch::Disable => Opening::Alone("hints disable aggregation"),
-        Switch::Enable => Opening::Wait,
-        _ if !selection.layout().is_contiguous() => Opening::Wait,
-        _ if is_record() => Opening::Record,
-        _ if setting.local || selection.len >= tuning.window => {
-            Opening::Alone("the access is contiguous")
-        }
-        _ => Opening::Wait,
+    // While aggregators or rank 0 write for all, nothing else sieves unless some rank is busy.
+    let is_exclusive =
+        route != Route::Independent && matches!(stage, Stage::All { busy: false, .. });
+    let exclusion = match stage {
+        // Holes make it give up the lease, so that other groups can sieve the same file.
+        _ if tuning.sieving_views && (!is_exclusive || shape.has_holes()) => Exclusion::Always,
+        Stage::All { .. } => Exclusion::WhenSieving,
+        _ => Exclusion::OutsideCollectives,
+    };
+    let others_lock = setting.consistency == Consistency::Locked || tuning.sieving_views;
+    let may_modify = setting.may_modify && (others_lock || is_exclusive);
+    let holes = holes(direction, shape, setting, tuning, may_modify);
+    let buffer_size = tuning.buffer_size(direction);
+    Plan {
+        direction,
+        route,
+        reason,
+        holes,
+        sieve_size: if holes == Holes::Mapping { tuning.map_size(direction) } else { buffer_size },
+        buffer_size,
+        read_through: match tuning.sieving(Direction::Read) {
+            Switch::Disable => 0,
+            Switch::Enable => u64::MAX,
+            Switch::Automatic => setting.profile.request_cost,
+        },
+        must_sieve: tuning.sieving(direction) == Switch::Enable,
+        must_map: tuning.mapping == Switch::Enable,
+        exclusion,
+        is_collective: matches!(stage, Stage::All { .. }),
+        atomic: tuning.atomic,
+        writeback: writeback(direction, shape, setting, tuning),
     }
 }
 
-/// The selections of the ranks that have not gone alone.
-#[derive(Clone, Debug, Encode, Decode)]
-pub(crate) struct Summary {
-    pub span: Range<u64>,
-    pub bytes: u64,
-    /// Every block starts and ends on a multiple of two to this power.
-    pub alignment_bits: u32,
-    ranks: u64,
-    blocks: u64,
-    /// The lengths of the ranks' own spans, added up.
-    spans: u64,
-}
+fn route(
+    direction: Direction,
+    stage: Stage,
+    shape: &Shape,
+    setting: &Setting,
+    tuning: &Tuning,
+) -> (Route, &'static str) {
+    use Route::*;
+    const SMALL: (Route, &str) = (Combined, "the ranks' parts are small");
+    const UNDECIDED: (Route, &str) = (TwoPhase, "the other ranks' parts are not known yet");
+    let (is_write, is_local, profile) =
+        (direction == Direction::Write, setting.is_local(), &setting.profile);
+    let (aggregation, mean_block) = (tuning.aggregation(direction), shape.bytes / shape.blocks);
+    // A conversion after the agreement could fail with no other rank left to tell.
+    let is_small = |converted: bool| {
+        let most = if is_local && is_write { SMALL_IN_ONE_CACHE } else { profile.request_cost };
+        let few = if setting.nodes == 1 { FEW_BLOCKS_ON_A_NODE } else { FEW_BLOCKS_ACROSS_NODES };
+        let senders = LIKELY_SENDERS.min(setting.ranks as u64);
+        (is_write || !converted)
+            && shape.bytes <= most
+            && shape.blocks <= few
+            && shape.bytes * senders <= setting.combining_limit(tuning)
+    };
+    // From this size on, a rank's block shares few of the file system's lock units with others.
+    let large = match (is_local, is_write) {
+        (true, true) => profile.best_size,
+        (true, false) => LARGE_TO_READ,
+        (false, _) => tuning.window,
+    };
+    match stage {
+        Stage::Ordered { converted } if is_small(converted) => SMALL,
+        Stage::Independent | Stage::Ordered { .. } => UNDECIDED,
 
-impl Summary {
-    pub fn of(selection: &Selection) -> Self {
-        let (span, bytes) = (selection.span(), selection.len);
-        let blocks = bytes.div_ceil(selection.layout().mean_block().max(1));
-        Self {
-            spans: span.end - span.start,
-            span,
-            bytes,
-            alignment_bits: selection.alignment_bits(),
-            ranks: 1,
-            blocks,
+        Stage::Own { in_order: true, .. } => {
+            (Independent, "a conversion function takes its items in order")
         }
-    }
-
-    /// Whether to aggregate, and why.
-    pub fn aggregates(
-        &self,
-        direction: Direction,
-        tuning: &Tuning,
-        setting: Setting,
-    ) -> (bool, &'static str) {
-        let (span, mean_block) = (self.span.end - self.span.start, self.bytes / self.blocks);
-        let is_write = direction == Direction::Write;
-        if tuning.aggregation(direction) == Switch::Enable {
-            (true, "hints enable aggregation")
-        } else if self.ranks == 1
-            || (self.spans <= span && (setting.local || self.bytes / self.ranks >= tuning.window))
+        Stage::Own { .. } if tuning.atomic => (Independent, "the file is in atomic mode"),
+        Stage::Own { .. } if !shape.is_ascending => (Independent, "the view overlaps itself"),
+        Stage::Own { .. } if aggregation == Switch::Disable => {
+            (Independent, "hints disable aggregation")
+        }
+        Stage::Own { .. } if aggregation == Switch::Enable => UNDECIDED,
+        Stage::Own { .. } if setting.ranks == 1 => (Independent, "there is only one rank"),
+        Stage::Own { converted, .. } if (is_write || !is_local) && is_small(converted) => SMALL,
+        // Other ranks may be about to read the same bytes from a server.
+        Stage::Own { .. }
+            if shape.blocks == 1 && (is_local || is_write && shape.bytes >= large) =>
         {
-            (false, "the ranks do not interleave")
-        } else if !setting.local {
-            if mean_block >= tuning.window {
-                (false, "the blocks are large")
-            } else {
-                (true, "the ranks interleave small blocks")
-            }
-        } else if mean_block >= if is_write { LARGE_TO_WRITE } else { LARGE_TO_READ } {
-            (false, "the blocks are large")
-        } else if self.blocks < self.ranks * MAPPED_BLOCKS {
-            (false, "the blocks are few")
-        } else if !is_write && self.spans / span <= SHARED_PASSES {
-            (false, "the ranks share a page cache")
-        } else if is_write && self.bytes < span / 16 * 15 && setting.mappable {
-            (false, "holes remain, which a mapping leaves alone")
-        } else {
-            (true, "the ranks interleave small blocks")
+            (Independent, "each rank's part is contiguous")
         }
+        Stage::Own { .. } if is_local && !is_write && setting.ranks as u64 <= SHARED_PASSES => {
+            (Independent, "the ranks share a page cache")
+        }
+        Stage::Own { .. } => UNDECIDED,
+
+        Stage::All { combined: true, .. } => SMALL,
+        _ if aggregation == Switch::Enable => (TwoPhase, "hints enable aggregation"),
+        _ if !is_write
+            && profile.cache != Cache::Local
+            && shape.bytes / 3 >= shape.extent() / 2 =>
+        {
+            (TwoPhase, "several ranks read the same bytes")
+        }
+        _ if shape.ranks == 1
+            || shape.spans <= shape.extent()
+                && (is_local || shape.bytes / shape.ranks >= large) =>
+        {
+            (Independent, "the ranks do not interleave")
+        }
+        _ if mean_block >= large => (Independent, "the blocks are large"),
+        _ if is_local && shape.blocks < shape.ranks * MAPPED_BLOCKS => {
+            (Independent, "the blocks are few")
+        }
+        _ if is_local && !is_write && shape.spans / shape.extent() <= SHARED_PASSES => {
+            (Independent, "the ranks share a page cache")
+        }
+        _ if is_local && is_write && profile.mappable && shape.has_holes() => {
+            (Independent, "the ranks together leave gaps in the file")
+        }
+        _ => (TwoPhase, "the ranks interleave small blocks"),
     }
 }
 
-impl Merge for Summary {
-    fn merge(&mut self, next: Self) -> Result<(), String> {
-        self.span = self.span.start.min(next.span.start)..self.span.end.max(next.span.end);
-        self.bytes = self.bytes.saturating_add(next.bytes);
-        self.alignment_bits = self.alignment_bits.min(next.alignment_bits);
-        self.ranks += next.ranks;
-        self.blocks = self.blocks.saturating_add(next.blocks);
-        self.spans = self.spans.saturating_add(next.spans);
-        Ok(())
+#[inline(always)]
+fn holes(
+    direction: Direction,
+    shape: &Shape,
+    setting: &Setting,
+    tuning: &Tuning,
+    may_modify: bool,
+) -> Holes {
+    let is_write = direction == Direction::Write;
+    let maps = || match tuning.mapping {
+        Switch::Automatic => {
+            is_write || shape.extent().min(tuning.map_size(direction)) >= WORTH_MAPPING_TO_READ
+        }
+        switch => switch == Switch::Enable,
+    };
+    match tuning.sieving(direction) {
+        Switch::Disable => Holes::Skip,
+        _ if setting.profile.mappable && maps() => Holes::Mapping,
+        _ if !is_write || may_modify => Holes::Buffer,
+        _ => Holes::Skip,
+    }
+}
+
+#[inline(always)]
+fn writeback(direction: Direction, shape: &Shape, setting: &Setting, tuning: &Tuning) -> Writeback {
+    match tuning.writeback {
+        _ if direction == Direction::Read => Writeback::No,
+        Switch::Enable => Writeback::Yes,
+        // The clients of a file system that nodes share send their pages on by themselves.
+        Switch::Automatic if shape.bytes >= CHECKPOINT && setting.is_local() => Writeback::Yes,
+        Switch::Automatic if shape.bytes >= SYNCED_CHECKPOINT => Writeback::IfProgramSyncs,
+        _ => Writeback::No,
+    }
+}
+
+impl Plan {
+    /// What is left of two-phase I/O if a node has no memory for it. The ranks' blocks interleave and
+    /// they may take no locks, so none may read, modify and write.
+    pub fn without_windows(self) -> Self {
+        let modifies = (self.holes, self.direction) == (Holes::Buffer, Direction::Write);
+        let holes = if modifies { Holes::Skip } else { self.holes };
+        Self { route: Route::Independent, reason: "there is no memory for windows", holes, ..self }
+    }
+
+    /// Whether so many blocks, which hold `bytes` in a stretch of length `span`, are worth sieving.
+    pub fn sieves(&self, setting: &Setting, span: u64, bytes: u64, blocks: u64) -> bool {
+        let profile = &setting.profile;
+        match (self.holes, self.direction) {
+            _ if span == bytes => false,
+            (Holes::Skip, _) => false,
+            _ if self.must_sieve => true,
+            (_, Direction::Read) => {
+                (span - bytes).div_ceil(blocks - 1) <= self.read_through
+                    && bytes / blocks < profile.best_size
+            }
+            (Holes::Mapping, _) => blocks >= MAPPED_BLOCKS && span / blocks <= profile.request_cost,
+            (Holes::Buffer, _) => {
+                let sieved = 2 * (span + profile.request_cost) + LOCK_CALLS * profile.lock_cost;
+                sieved < bytes.saturating_add(blocks.saturating_mul(profile.request_cost))
+            }
+        }
     }
 }

@@ -2,13 +2,19 @@
 //! All of it is pure, with no I/O, globals or clock.
 
 mod aggregators;
-mod census;
 mod domains;
 mod method;
+mod setting;
+mod shape;
+mod tally;
+#[cfg(test)]
+mod tests;
 mod tuning;
 
 pub use aggregators::{Aggregators, Candidates};
-pub(crate) use census::Census;
 pub use domains::{Domains, Strategy};
-pub(crate) use method::{Density, Opening, Setting, Summary, opening, reads_through, sieves};
+pub(crate) use method::{Exclusion, Holes, Plan, Route, Stage, Writeback, plan};
+pub(crate) use setting::{Consistency, Setting};
+pub(crate) use shape::Shape;
+pub(crate) use tally::Tally;
 pub(crate) use tuning::Tuning;

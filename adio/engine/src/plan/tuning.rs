@@ -2,8 +2,7 @@
 
 use super::Strategy;
 use crate::{
-    Direction,
-    driver::Striping,
+    driver::{Direction, Profile},
     hints::{Hints, Key, Switch},
 };
 
@@ -11,9 +10,11 @@ use crate::{
 /// process's memory.
 const MAP_SIZE: u64 = 16 << 20;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
     pub atomic: bool,
+    /// Whether the view of any rank has holes that an independent write may read, modify and write.
+    pub sieving_views: bool,
     pub window: u64,
     pub strategy: Strategy,
     pub mapping: Switch,
@@ -26,7 +27,7 @@ pub(crate) struct Tuning {
 }
 
 impl Tuning {
-    pub fn new(hints: &Hints, striping: Option<Striping>, atomic: bool) -> Self {
+    pub fn new(hints: &Hints, profile: &Profile) -> Self {
         let number = |key| hints.number(key).unwrap_or(0);
         let aggregation = |key| match hints.switch(key) {
             Switch::Automatic if !hints.flag(Key::CollectiveBuffering) => Switch::Disable,
@@ -35,9 +36,10 @@ impl Tuning {
         };
         let buffers = [Key::ReadBufferSize, Key::WriteBufferSize];
         Self {
-            atomic,
+            atomic: false,
+            sieving_views: false,
             window: number(Key::CbBufferSize),
-            strategy: Strategy::new(hints, striping),
+            strategy: Strategy::new(hints, profile),
             mapping: hints.switch(Key::Mapping),
             writeback: hints.switch(Key::Writeback),
             aggregation: [Key::CbRead, Key::CbWrite].map(aggregation),

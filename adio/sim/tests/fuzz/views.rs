@@ -4,7 +4,7 @@ use fastrand::Rng;
 use mpio_base::{Class, Result};
 use mpio_engine::{
     Access, Coordination, Datarep, Direction, File, Mode, Open, Position, View, Whence,
-    driver::Striping,
+    driver::{Cache, Striping},
     hints::{Hints, Key, Value},
 };
 use mpio_layout::{Buffer, Datatype, Primitive};
@@ -110,8 +110,8 @@ pub fn exercise(random: &mut Rng, hints: Hints) {
     let mut machine = Machine::new(random.usize(1..4), random.usize(1..4));
     let striping =
         Striping { unit: pick(random, &[4096, 1 << 32]), targets: pick(random, &[1, 3, 2000]) };
-    machine.file_system.geometry.striping = random.bool().then_some(striping);
-    machine.file_system.geometry.cached = random.bool();
+    machine.file_system.profile.striping = random.bool().then_some(striping);
+    machine.file_system.profile.cache = if random.bool() { Cache::Local } else { Cache::Coherent };
     let simulation = Simulation::new(machine).disordered(random.u64(..));
     let extend = async |rank: &Rank| {
         let file = rank.open(Hints::default()).await?;

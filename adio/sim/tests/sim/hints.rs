@@ -3,6 +3,7 @@
 use mpio_engine::{
     Coordination,
     Direction::{self, Read, Write},
+    driver::Locks,
 };
 use mpio_sim::{Placement, Record};
 
@@ -103,7 +104,7 @@ fn a_sieved_write_reads_first_and_holds_a_lock_throughout() {
 #[test]
 fn writes_are_never_sieved_without_locks() {
     let mut trial = Trial::collective(machine(1, 1, None), Write, "romio_ds_write=enable");
-    trial.machine.file_system.geometry.locks = false;
+    trial.machine.file_system.profile.locks = Locks::Local;
     let record = trial.run(|_| blocks(0, 64, 128, 100));
     assert_eq!((lens(&record, Read), lens(&record, Write)), (vec![], vec![64; 100]));
 }

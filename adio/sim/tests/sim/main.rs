@@ -6,6 +6,7 @@ mod hints;
 mod model;
 mod program;
 mod random;
+mod requests;
 mod seeds;
 mod traffic;
 mod trial;

@@ -1,9 +1,11 @@
 //! Random programs. Each datatype comes with the places of its elements, worked out apart from it.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 use mpio_engine::{
     Coordination, Datarep, Direction, Position, View,
-    driver::{Geometry, Striping},
+    driver::{Cache, Locks, Profile, Striping},
     hints::Hints,
 };
 use mpio_layout::{ArrayOrder, Constructor, Datatype, Primitive, Slice, Unit};
@@ -213,14 +215,17 @@ fn machine(random: &mut Rng) -> Machine {
     let striping =
         Striping { unit: pick(random, &[64, 100, 512, 4096]), targets: random.u64(1..6) };
     let locks = random.u8(..4) > 0;
-    machine.file_system.geometry = Geometry {
+    let cache = pick(random, &[Cache::Local, Cache::Coherent]);
+    machine.file_system.profile = Profile {
         striping: random.bool().then_some(striping),
         alignment: pick(random, &[0, 0, 0, 512]),
-        readable: true,
-        locks,
-        cached: random.bool(),
-        needs_locks: locks && random.u8(..6) == 0,
+        locks: if locks { Locks::Global } else { Locks::Local },
+        cache: if random.u8(..6) == 0 { Cache::PerClient } else { cache },
+        depth: pick(random, &[1, 2, 4]),
+        unit: pick(random, &[1, 1, 256]),
+        ..Profile::REMOTE
     };
+    machine.file_system.latency = Duration::from_nanos(pick(random, &[0, 300, 100_000]));
     machine
 }
 
@@ -267,7 +272,9 @@ fn steps(random: &mut Rng, machine: &Machine) -> Vec<Step> {
                 steps.push(Step::View(views.clone()));
             }
             2 => steps.push(Step::Hints(hints(random, AT_ANY_TIME))),
-            3 => steps.push(Step::Atomic(machine.file_system.geometry.locks && random.bool())),
+            3 => steps.push(Step::Atomic(
+                machine.file_system.profile.locks == Locks::Global && random.bool(),
+            )),
             4 => steps.push(Step::Resize(random.usize(..10000))),
             5 => steps.extend([access(random, Coordination::Independent, &views), Step::Sync]),
             _ => steps.push(access(random, Coordination::Collective, &views)),

@@ -20,7 +20,7 @@ pub fn blocks(start: usize, len: usize, stride: usize, count: usize) -> Result<P
 
 pub fn machine(ranks: usize, ranks_per_node: usize, striping: Option<(u64, u64)>) -> Machine {
     let mut machine = Machine::new(ranks, ranks_per_node);
-    machine.file_system.geometry.striping =
+    machine.file_system.profile.striping =
         striping.map(|(unit, targets)| Striping { unit, targets });
     machine
 }

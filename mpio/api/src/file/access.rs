@@ -148,7 +148,7 @@ impl File {
         mut into: B,
     ) -> Pending<'_, (Result<usize>, B)> {
         let file = self.0.engine.clone();
-        self.0.queue.start(async move {
+        self.0.in_turn(async move {
             (Request { file: &file, position, coordination }.read(&mut into).await, into)
         })
     }
@@ -160,7 +160,7 @@ impl File {
         from: B,
     ) -> Pending<'_, (Result<usize>, B)> {
         let file = self.0.engine.clone();
-        self.0.queue.start(async move {
+        self.0.in_turn(async move {
             (Request { file: &file, position, coordination }.write(&from).await, from)
         })
     }

@@ -3,15 +3,20 @@
 mod access;
 mod open;
 
-use std::{collections::BTreeMap, fmt, io::SeekFrom, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    fmt,
+    io::SeekFrom,
+    path::PathBuf,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 pub use access::Position;
-use mpio_base::Lane;
 use mpio_engine::{Operation, Whence};
 pub use open::OpenOptions;
 use parking_lot::Mutex;
 
-use crate::{Error, Hints, Pending, Result, View, background::Queue, selection::signed};
+use crate::{Error, Hints, Pending, Result, View, background, selection::signed};
 
 /// One rank's handle on a file that a group has opened together.
 ///
@@ -33,16 +38,17 @@ pub struct File(Handle);
 #[derive(Clone)]
 struct Handle {
     engine: mpio_engine::File,
-    queue: Arc<Queue>,
+    /// Tells it from the other files of the process.
+    number: u64,
     /// The file's absolute name, if closing deletes it.
     doomed: Option<PathBuf>,
 }
 
 /// The files that a close in the background is about to delete. An open of one waits for that.
-static DELETING: Mutex<BTreeMap<Lane, PathBuf>> = Mutex::new(BTreeMap::new());
+static DELETING: Mutex<BTreeMap<u64, PathBuf>> = Mutex::new(BTreeMap::new());
 
 /// The files whose close has not begun. Whoever takes one out closes it.
-static OPEN: Mutex<BTreeMap<Lane, Handle>> = Mutex::new(BTreeMap::new());
+static OPEN: Mutex<BTreeMap<u64, Handle>> = Mutex::new(BTreeMap::new());
 
 /// Starts to close every open file, and returns how many there were.
 pub(crate) fn close_all() -> usize {
@@ -52,6 +58,13 @@ pub(crate) fn close_all() -> usize {
 }
 
 impl Handle {
+    fn in_turn<'a, T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> Pending<'a, T> {
+        background::start((self.engine.queue(), self.engine.comm().progress()), work)
+    }
+
     /// The operation is made only when its turn comes, so that it sees the view and the file
     /// pointers that earlier calls leave.
     fn start<'a>(
@@ -59,22 +72,22 @@ impl Handle {
         call: impl FnOnce(&mpio_engine::File) -> Operation<()> + Send + 'static,
     ) -> Pending<'a, Result<()>> {
         let engine = self.engine.clone();
-        self.queue.start(async move { call(&engine).await.map_err(Error) })
+        self.in_turn(async move { call(&engine).await.map_err(Error) })
     }
 
     fn start_close(&self) -> Pending<'static, Result<()>> {
-        let (engine, lane) = (self.engine.clone(), self.queue.lane);
-        DELETING.lock().extend(self.doomed.clone().map(|name| (lane, name)));
-        self.queue.start(async move {
+        let (engine, number) = (self.engine.clone(), self.number);
+        DELETING.lock().extend(self.doomed.clone().map(|name| (number, name)));
+        self.in_turn(async move {
             let closed = engine.close().await;
-            DELETING.lock().remove(&lane);
+            DELETING.lock().remove(&number);
             closed.map_err(Error)
         })
     }
 
     /// Whether it was still open.
     fn withdraw(&self) -> bool {
-        OPEN.lock().remove(&self.queue.lane).is_some()
+        OPEN.lock().remove(&self.number).is_some()
     }
 }
 
@@ -87,15 +100,19 @@ fn whence(target: SeekFrom) -> (i64, Whence) {
 }
 
 impl File {
-    fn new(engine: mpio_engine::File, queue: Arc<Queue>, doomed: Option<PathBuf>) -> Self {
-        let handle = Handle { engine, queue, doomed };
-        OPEN.lock().insert(handle.queue.lane, handle.clone());
+    fn new(engine: mpio_engine::File, doomed: Option<PathBuf>) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let handle = Handle { engine, number: NEXT.fetch_add(1, Relaxed), doomed };
+        OPEN.lock().insert(handle.number, handle.clone());
         Self(handle)
     }
 
     /// For a blocking call, which comes after all that have been started.
     fn engine(&self) -> &mpio_engine::File {
-        self.0.queue.catch_up();
+        let mut is_turn = self.0.engine.queue().turn();
+        if !is_turn() {
+            self.0.engine.comm().bell().wait_until(&mut is_turn);
+        }
         &self.0.engine
     }
 

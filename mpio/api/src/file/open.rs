@@ -5,14 +5,14 @@ use std::{
     sync::Arc,
 };
 
-use mpio_base::{Class, Comm, block_on, until};
+use mpio_base::{Class, Comm, TaskQueue, block_on, until};
 use mpio_drivers::Drivers;
 use mpio_engine::{Mode, Open, driver::Storage};
 
 use super::DELETING;
 use crate::{
     Communicator, Error, File, Hints, Pending, Result,
-    background::{Queue, process},
+    background::{self, process},
     error::require,
 };
 
@@ -81,8 +81,7 @@ impl OpenOptions {
     /// Collective. A prefix of the name, such as `uring:` or `stripe:`, picks a driver.
     pub fn open(&self, group: &mut Communicator, path: impl AsRef<Path>) -> Result<File> {
         let comm = group.core()?.channel();
-        let queue = Queue::new(Arc::clone(comm.progress()));
-        block_on(process(), open(comm, queue, self.arguments(path.as_ref()), self.truncate))
+        block_on(process(), open(comm, self.arguments(path.as_ref()), self.truncate))
     }
 
     /// [`OpenOptions::open`] in the background.
@@ -95,8 +94,9 @@ impl OpenOptions {
             Ok(core) => core.channel(),
             Err(error) => return Pending::ready(Err(error)),
         };
-        let queue = Queue::new(Arc::clone(comm.progress()));
-        queue.start(open(comm, Arc::clone(&queue), self.arguments(path.as_ref()), self.truncate))
+        let progress = Arc::clone(comm.progress());
+        let opening = open(comm, self.arguments(path.as_ref()), self.truncate);
+        background::start((&TaskQueue::new(Arc::clone(&progress)), &progress), opening)
     }
 
     fn arguments(&self, path: &Path) -> Result<Open> {
@@ -117,12 +117,7 @@ impl OpenOptions {
     }
 }
 
-async fn open(
-    comm: Arc<dyn Comm>,
-    queue: Arc<Queue>,
-    arguments: Result<Open>,
-    truncate: bool,
-) -> Result<File> {
+async fn open(comm: Arc<dyn Comm>, arguments: Result<Open>, truncate: bool) -> Result<File> {
     let arguments = arguments.map_err(|error| error.0);
     let name = arguments.as_ref().ok().map(|it| PathBuf::from(Drivers.absolute(&it.name)));
     let is_free = || !DELETING.lock().values().any(|doomed| Some(doomed) == name.as_ref());
@@ -132,7 +127,7 @@ async fn open(
         mpio_engine::File::open(comm, Arc::new(Drivers), arguments).await.map_err(Error)?;
     let truncated = if truncate { engine.set_size(0).await } else { Ok(()) };
     // It is made even after an error, so that dropping it closes the file.
-    let file = File::new(engine, queue, doomed);
+    let file = File::new(engine, doomed);
     truncated.map(|()| file).map_err(Error)
 }
 

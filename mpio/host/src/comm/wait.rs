@@ -16,7 +16,7 @@ use std::{
 };
 
 use mpio_base::{
-    Bell, Lane, Progress, Result,
+    Bell, Progress, Result,
     mailbox::{Doorbell, Ticket},
     wait::{Pace, Waiter, note_activity, wait},
 };
@@ -112,7 +112,7 @@ fn has_unsent() -> bool {
 pub fn hand_over_unsent() {
     if has_unsent() && !IS_WAITING.get() && !Progress::is_current_thread() {
         match PROGRESS.start() {
-            Ok(()) => PROGRESS.spawn(Lane::unique(), Box::pin(async {})),
+            Ok(()) => PROGRESS.spawn(Box::pin(async {})),
             Err(_) => wait_here(&mut || !NODE.mailbox.has_backlog()),
         }
     }

@@ -102,8 +102,7 @@ impl Cluster {
         machine.network.bandwidth = self.network_bandwidth as f64;
         machine.network.latency = self.network_latency;
         let storage = &mut machine.file_system;
-        storage.geometry.striping =
-            Some(Striping { unit: self.stripe_size, targets: self.targets });
+        storage.profile.striping = Some(Striping { unit: self.stripe_size, targets: self.targets });
         storage.bandwidth = self.target_bandwidth as f64;
         (storage.latency, storage.lock_handover) = (self.target_latency, self.lock_handover);
         Ok(machine)

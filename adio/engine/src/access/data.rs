@@ -5,13 +5,11 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
+use mpio_base::{Result, ensure};
 use mpio_layout::{Buffer, Layout, Signature, Totals};
 
-use crate::{
-    Converter, Datarep,
-    observe::{Observer, stats::Counter},
-};
-use mpio_base::{Result, ensure};
+use super::{Converter, Datarep, selection::Place};
+use crate::observe::{Observer, stats::Counter};
 
 /// Bytes converted at a time; few enough to stay in the first-level cache until they are placed.
 const CHUNK: u64 = 16 << 10;
@@ -32,17 +30,16 @@ struct Conversion {
     partial: BTreeMap<u64, (Vec<u8>, usize)>,
 }
 
-/// A layout at an address, and the position in its stream where a copy begins.
-#[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
-    pub layout: &'a Layout,
-    pub base: *mut u8,
-    pub position: u64,
-}
-
 impl Data {
     pub fn native(buffer: Buffer) -> Self {
         Self { buffer, conversion: None }
+    }
+
+    /// Leaves no data behind, so that another thread can own it for a while.
+    pub fn take(&mut self) -> Self {
+        // SAFETY: an empty buffer has no bytes to vouch for.
+        let empty = unsafe { Buffer::bytes(std::ptr::null_mut(), Layout::EMPTY) };
+        std::mem::replace(self, Self::native(empty.expect("no bytes are within all limits")))
     }
 
     /// A registered representation without a converter takes the bytes as they are in memory.

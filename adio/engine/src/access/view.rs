@@ -1,11 +1,11 @@
-//! File views, and the bytes of the file that one access selects through a view.
+//! File views, and how an offset in etypes becomes a selection of the file's bytes.
 
 use std::ops::Range;
 
-use mpio_layout::{Datatype, Layout, MAX_BYTES, Order, Primitive, Runs};
-
-use crate::{Datarep, data::Place};
 use mpio_base::{Class, Error, Result, ensure};
+use mpio_layout::{Datatype, Layout, MAX_BYTES, Order, Primitive};
+
+use super::{Datarep, Selection};
 
 /// A view as the user gives it.
 #[derive(Clone, Debug)]
@@ -83,6 +83,12 @@ impl Tiling {
         is_contiguous.then(|| self.displacement().saturating_add(layout.bounds().start))
     }
 
+    /// The mean size of the view's blocks, if it has holes.
+    pub fn mean_block(&self) -> Option<u64> {
+        let has_holes = self.tile.size() > 0 && self.contiguous_from().is_none();
+        has_holes.then(|| self.tile.layout().mean_block())
+    }
+
     /// How many etypes an access of `len` bytes is.
     pub fn etypes(&self, len: u64) -> Result<i64> {
         let size = self.etype_size;
@@ -118,7 +124,7 @@ impl Tiling {
             .and_then(|distance| {
                 self.tile.tiled((start + len).div_ceil(size) as i64).ok()?.shifted(distance).ok()
             });
-        let selection = Selection { layout: layout.ok_or_else(too_far)?, start, len };
+        let selection = Selection::part(layout.ok_or_else(too_far)?, start, len);
         let Range { start, end } = selection.span();
         let is_block = selection.is_ascending() && end - start == len;
         Ok(if is_block { Selection::whole(Layout::block(start as i64, len)) } else { selection })
@@ -145,78 +151,5 @@ impl Tiling {
             if is_inside(middle) { low = middle + 1 } else { high = middle }
         }
         low
-    }
-}
-
-/// Part of the stream of a layout whose offsets are file bytes. Positions count from that part.
-pub(crate) struct Selection {
-    layout: Layout,
-    start: u64,
-    pub len: u64,
-}
-
-impl Selection {
-    pub const EMPTY: Self = Self { layout: Layout::EMPTY, start: 0, len: 0 };
-
-    pub fn whole(layout: Layout) -> Self {
-        Self { len: layout.size(), start: 0, layout }
-    }
-
-    /// The layout that the selection is part of.
-    pub fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    pub fn is_ascending(&self) -> bool {
-        self.layout.order() == Order::Ascending
-    }
-
-    pub fn offset_at(&self, position: u64) -> u64 {
-        self.layout.offset_at(self.start + position) as u64
-    }
-
-    /// How many bytes of an ascending selection lie below an offset.
-    pub fn position_at(&self, offset: u64) -> u64 {
-        let position = self.layout.position_at(offset.try_into().unwrap_or(i64::MAX));
-        position.saturating_sub(self.start).min(self.len)
-    }
-
-    /// The positions of an ascending selection that lie in a range of the file.
-    pub fn clip(&self, window: &Range<u64>) -> Range<u64> {
-        self.position_at(window.start)..self.position_at(window.end)
-    }
-
-    /// A range of the file that holds the whole selection.
-    pub fn span(&self) -> Range<u64> {
-        self.span_of(&(0..self.len))
-    }
-
-    /// A range of the file that holds some positions; the least one if the selection ascends.
-    pub fn span_of(&self, stream: &Range<u64>) -> Range<u64> {
-        if stream.is_empty() {
-            0..0
-        } else if self.is_ascending() {
-            self.offset_at(stream.start)..self.offset_at(stream.end - 1) + 1
-        } else {
-            self.layout.bounds().start as u64..self.layout.bounds().end as u64
-        }
-    }
-
-    pub fn runs(&self, stream: &Range<u64>, visit: &mut impl FnMut(Runs<'_>)) {
-        self.layout.runs(self.start + stream.start..self.start + stream.end, visit);
-    }
-
-    /// Every block starts and ends on a multiple of two to this power.
-    pub fn alignment_bits(&self) -> u32 {
-        self.layout.alignment_bits().min((self.start | self.len).trailing_zeros())
-    }
-
-    /// The selection from a position on, in memory that holds the file's bytes from `offset` on.
-    pub fn place(&self, position: u64, memory: *mut u8, offset: u64) -> Place<'_> {
-        Place {
-            layout: &self.layout,
-            base: memory.wrapping_sub(offset as usize),
-            position: self.start + position,
-        }
     }
 }

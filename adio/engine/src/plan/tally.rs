@@ -5,13 +5,13 @@ use std::ops::Range;
 use bincode::{Decode, Encode};
 
 use super::Domains;
-use crate::view::Selection;
+use crate::access::Selection;
 
 /// Ascending ranges of steps or rounds, each with a count that is not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
-pub(crate) struct Census(Vec<(Range<u64>, u32)>);
+pub(crate) struct Tally(Vec<(Range<u64>, u32)>);
 
-impl Census {
+impl Tally {
     /// The steps in which an ascending selection has bytes.
     pub fn of(selection: &Selection, domains: &Domains) -> Self {
         let (mut steps, mut position) = (Self::default(), 0);

@@ -1,20 +1,59 @@
-//! What the engine needs from storage. A driver moves bytes and reports geometry.
+//! What the engine needs from storage. A driver moves bytes and reports a [`Profile`].
 //!
-//! Offsets and ranges here are file bytes. An error's kind decides its MPI class, and the engine
-//! adds the file's name and the rank to its message.
+//! The calls of a [`Driver`] block. The engine puts those of one piece of work, such as the lock,
+//! read, write and unlock of a window, into a [`Batch`], and [`Storage::submit`] completes many
+//! batches at once. Offsets and ranges here are file bytes. An error's kind decides its MPI class,
+//! and the engine adds the file's name and the rank to its message.
+
+mod profile;
 
 use std::{
     ffi::{OsStr, OsString},
-    io,
+    fmt, io,
     ops::Range,
     os::fd::BorrowedFd,
+    path::PathBuf,
+    sync::Arc,
 };
 
+use bincode::{Decode, Encode};
+use mpio_base::{Batch, Progress};
+pub use profile::{Cache, Locks, Profile, Striping};
+
 use crate::hints::Hints;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+pub enum Direction {
+    Read,
+    Write,
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(if *self == Direction::Read { "read" } else { "write" })
+    }
+}
 
 /// Finds the driver for a name, from its prefix, the hints and the file system it is on.
 pub trait Storage: Send + Sync {
     fn open(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>>;
+
+    /// Opens the file that another rank of the same collective open has opened, whatever this client
+    /// has cached about the name. The driver need not ask for the file's striping.
+    fn join(
+        &self,
+        name: &OsStr,
+        how: OpenMode,
+        hints: &Hints,
+        _original: &Original,
+    ) -> io::Result<Box<dyn Driver>> {
+        self.open(name, how, hints)
+    }
+
+    /// Starts a batch of calls to this storage's drivers, and returns without waiting for it.
+    fn submit(&self, progress: &Arc<Progress>, batch: Batch) {
+        progress.submit(batch);
+    }
 
     fn delete(&self, name: &OsStr, hints: &Hints) -> io::Result<()>;
 
@@ -34,28 +73,12 @@ pub struct OpenMode {
     pub exclusive: bool,
 }
 
-/// How a file lies on its storage, and what may be done with it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Geometry {
-    pub striping: Option<Striping>,
-    /// The size, a power of two, below which unaligned transfers cost extra; 0 if none do.
-    pub alignment: u64,
-    /// Whether reads work. A file opened for writing is also opened for reading if it permits.
-    pub readable: bool,
-    /// Whether [`Driver::lock`] excludes every other client of the file.
-    pub locks: bool,
-    /// Whether the bytes pass through this machine's page cache and no other, so that small
-    /// transfers and repeated reads are cheap.
-    pub cached: bool,
-    /// Whether a client sees another's writes only if both hold a lock, as on NFS.
-    pub needs_locks: bool,
-}
-
-/// RAID-0: byte `o` lies on target `o / unit % targets`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, bincode::Encode, bincode::Decode)]
-pub struct Striping {
-    pub unit: u64,
-    pub targets: u64,
+/// The file that another rank has open.
+#[derive(Clone, Debug, Default, Encode, Decode)]
+pub struct Original {
+    pub inode: Option<u64>,
+    /// If that rank is on this machine, its [`Driver::link`].
+    pub link: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,10 +101,16 @@ pub trait Driver: Send + Sync {
     /// What `mpio_driver` reports.
     fn name(&self) -> &'static str;
 
-    fn geometry(&self) -> Geometry;
+    fn profile(&self) -> Profile;
 
     /// The number of the file's inode, by which two names are told to mean different files.
     fn inode(&self) -> Option<u64> {
+        None
+    }
+
+    /// A path by which processes of this machine reach the file as long as this driver lives, even
+    /// if the file is renamed or deleted. They can then put off opening it.
+    fn link(&self) -> Option<PathBuf> {
         None
     }
 
@@ -105,6 +134,12 @@ pub trait Driver: Send + Sync {
     /// Returns when this rank's writes are on the device.
     fn sync(&self) -> io::Result<()>;
 
+    /// Forgets what this client has cached of the range and of the file's size, so that it then
+    /// sees what other clients have written. Its own writes are not lost.
+    fn refresh(&self, _range: Range<u64>) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Reports what only closing reveals, such as a write that an NFS server refused.
     fn close(&self) -> io::Result<()> {
         Ok(())
@@ -121,14 +156,23 @@ pub trait Driver: Send + Sync {
     /// threads. `Shared` needs a readable file and `Exclusive` a writable one.
     fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()>;
 
+    /// The same without waiting. Says whether it got the lock.
+    fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool>;
+
     fn unlock(&self, range: Range<u64>) -> io::Result<()>;
 
     /// Whether another `Driver` holds a lock of either kind in the range.
     fn is_locked(&self, range: Range<u64>) -> io::Result<bool>;
 
-    /// A readable descriptor whose shared mapping is the file, if `geometry().cached` and stores
-    /// through a mapping are as good as writes.
+    /// A readable descriptor whose shared mapping is the file, if stores through a mapping are as
+    /// good as writes.
     fn mappable(&self) -> Option<BorrowedFd<'_>> {
         None
+    }
+
+    /// The most bytes that touching every page of the range through a mapping could allocate or
+    /// make dirty, beyond what plain reads or writes of those pages would.
+    fn mapping_waste(&self, _direction: Direction, _range: Range<u64>) -> u64 {
+        0
     }
 }

@@ -1,0 +1,72 @@
+//! A forwarder's part: passing its node's complete windows on to their aggregators.
+//!
+//! It *offers* a window by sending its mask. The aggregator *replies* when every node has offered
+//! that window: with the bytes in a read, and in a write with an invitation to send them. If the
+//! forwarder is itself the aggregator, it hands over the window's memory instead.
+
+use std::collections::BTreeMap;
+
+use mpio_base::{Tag, buffer_pool, until, wire};
+
+use super::{
+    coverage::Mask,
+    message::WindowMessage,
+    ring::Claim,
+    two_phase::{TwoPhase, Window},
+};
+use crate::{driver::Direction, group::Topic, observe::stats::Counter};
+
+enum Event<'a> {
+    Complete(Window<'a>, Claim),
+    Reply(usize, Vec<u8>),
+}
+
+impl TwoPhase<'_> {
+    pub(super) async fn forward(&self) {
+        let group = &self.file.group;
+        let mut waiting = self.windows(|step| self.forwarder(step) == group.rank).peekable();
+        let mut offered = BTreeMap::<u64, (Claim, Mask)>::new();
+        while waiting.peek().is_some() || !offered.is_empty() {
+            let event = until(|| {
+                let receive = || group.comm.receive(None, Topic::Reply as Tag);
+                if let Some((from, message)) = (!offered.is_empty()).then(receive).flatten() {
+                    return Some(Event::Reply(from, message));
+                }
+                let Window { slot, range, .. } = waiting.peek()?;
+                let claim = slot.claim(range.end - range.start)?;
+                Some(Event::Complete(waiting.next()?, claim))
+            });
+            match event.await {
+                Event::Complete(window, claim) => {
+                    let (step, mask) =
+                        (window.step, Mask::take(window.bitmap(self.shift), self.shift));
+                    if self.aggregator(step) == group.rank {
+                        self.own_offers.lock().push_back((step, mask, claim));
+                    } else {
+                        group.send(
+                            self.aggregator(step),
+                            Topic::Offer,
+                            wire::encode(&(step, &mask)),
+                        );
+                        offered.insert(step, (claim, mask));
+                    }
+                }
+                Event::Reply(aggregator, message) => {
+                    let _timer = self.observer().time(Counter::Exchange);
+                    let WindowMessage { step, end_of_file, bytes } =
+                        WindowMessage::decode(&message);
+                    let (mut claim, mask) =
+                        offered.remove(&step).expect("a reply follows an offer");
+                    if self.plan.direction == Direction::Read {
+                        mask.expand(bytes, &mut claim);
+                    } else {
+                        let data = WindowMessage::encode(step, 0, Some((&mask, &claim)));
+                        group.send(aggregator, Topic::Data, data);
+                    }
+                    self.finish(claim, end_of_file);
+                    buffer_pool::give(message);
+                }
+            }
+        }
+    }
+}

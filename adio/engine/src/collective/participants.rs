@@ -1,0 +1,67 @@
+//! What the ranks of one open have set up together for collective reads and writes.
+
+use std::sync::Arc;
+
+use mpio_base::Result;
+use parking_lot::Mutex;
+
+use super::ring::{Ring, slot_sizes};
+use crate::{
+    driver::Direction,
+    group::{All, Group, Node, Routine},
+    plan::Aggregators,
+    store::Store,
+};
+
+/// The ring grows no larger than this for the sake of requests in flight.
+const MOST_IN_FLIGHT: u64 = 24 << 20;
+
+pub(crate) struct Collective {
+    pub group: Group,
+    pub store: Arc<Store>,
+    pub node: Node,
+    pub aggregators: Aggregators,
+    /// Made by the first call that aggregates.
+    pub(super) ring: Mutex<Option<Ring>>,
+}
+
+impl Collective {
+    pub fn new(group: Group, store: Store, node: Node, aggregators: Aggregators) -> Self {
+        Self { group, store: Arc::new(store), node, aggregators, ring: Mutex::new(None) }
+    }
+
+    /// The node's aggregators, or else its leader.
+    pub(super) fn forwarders(&self, direction: Direction) -> Vec<usize> {
+        let is_here = |rank: &usize| self.node.ranks.binary_search(rank).is_ok();
+        let here: Vec<usize> = self.aggregators.ranks(direction).filter(is_here).collect();
+        if here.is_empty() { vec![self.node.leader()] } else { here }
+    }
+
+    /// Collective, in a call that moves so many `bytes` in all. Gives the ring, unless some rank
+    /// cannot get the memory for it.
+    pub(super) async fn take_ring(
+        &self,
+        routine: Routine,
+        window: u64,
+        bytes: u64,
+    ) -> Result<Option<Ring>> {
+        let kept = self.ring.lock().take().filter(|ring| ring.window_size() == window);
+        if kept.is_some() {
+            return Ok(kept);
+        }
+        // A window keeps its slot while it is in flight, and two more are being filled meanwhile.
+        let in_flight = self.aggregators.count(Direction::Read) * self.store.setting.profile.depth;
+        let in_flight = in_flight.min((MOST_IN_FLIGHT / window) as usize);
+        let slots = in_flight.max(self.forwarders(Direction::Read).len()).max(2) + 2;
+        let (body, head) = slot_sizes(window);
+        let segment = self.node.share(&self.group, slots * (body + head)).await.ok();
+        if self.group.rank == self.node.leader() && bytes >= (slots * body) as u64 {
+            segment.iter().for_each(|segment| segment.use_huge_pages(slots * body));
+        }
+        let All(everywhere) = self.group.agree(routine, Ok(All(segment.is_some())), Ok).await?;
+        Ok(segment.filter(|_| everywhere).map(|mut segment| {
+            segment.withdraw();
+            Ring::new(segment, slots, window)
+        }))
+    }
+}

@@ -1,0 +1,98 @@
+//! Small blocks that travel with a collective call's first agreement, for rank 0 to read or write.
+
+use std::ops::Range;
+
+use bincode::{Decode, Encode};
+use mpio_base::{Result, wire::Bytes};
+use mpio_layout::Layout;
+
+use crate::{access::Selection, driver::Direction, independent, plan::Plan, store::Store};
+
+/// The blocks of some ranks in the order of those ranks, and in a write their bytes.
+#[derive(Default, Encode, Decode)]
+pub(super) struct Blocks {
+    /// Offsets and lengths. An ordered call has none until rank 0 has moved the shared pointer.
+    places: Vec<(u64, u64)>,
+    pub bytes: Bytes,
+}
+
+impl Blocks {
+    pub fn add(&mut self, selection: &Selection) {
+        selection.runs(&(0..selection.len), &mut |runs| {
+            runs.for_each(|offset, len| self.push(offset as u64, len));
+        });
+    }
+
+    fn push(&mut self, offset: u64, len: u64) {
+        match self.places.last_mut() {
+            Some((last, before)) if *last + *before == offset => *before += len,
+            _ => self.places.push((offset, len)),
+        }
+    }
+
+    pub fn append(&mut self, next: Self) {
+        next.places.into_iter().for_each(|(offset, len)| self.push(offset, len));
+        self.bytes.0.extend_from_slice(&next.bytes.0);
+    }
+
+    /// Reads or writes all the blocks, each byte of the file once. Returns the bytes that were read,
+    /// and the offset below which they are valid.
+    pub fn transfer(self, store: &Store, plan: &Plan, len: u64) -> Result<(Vec<u8>, u64)> {
+        let Self { places, bytes: Bytes(mut bytes) } = self;
+        bytes.resize(len as usize, 0);
+        let end_of_file = match places[..] {
+            [(offset, len)] => {
+                transfer(store, plan, Layout::block(offset as i64, len), &mut bytes)?
+            }
+            _ => transfer_sorted(store, plan, &places, &mut bytes)?,
+        };
+        bytes.truncate(if plan.direction == Direction::Read { len as usize } else { 0 });
+        Ok((bytes, end_of_file))
+    }
+}
+
+/// Moves the blocks through a buffer that holds their union in the order of the file.
+fn transfer_sorted(
+    store: &Store,
+    plan: &Plan,
+    places: &[(u64, u64)],
+    bytes: &mut [u8],
+) -> Result<u64> {
+    let mut by_offset: Vec<usize> = (0..places.len()).collect();
+    by_offset.sort_by_key(|&index| places[index].0);
+    let (mut union, mut size) = (Vec::<Range<u64>>::new(), 0);
+    let mut positions = vec![0; places.len()];
+    for index in by_offset {
+        let (offset, len) = places[index];
+        if union.last().is_none_or(|last| last.end < offset) {
+            union.push(offset..offset);
+        }
+        let end = &mut union.last_mut().expect("it has a block now").end;
+        positions[index] = (size - (*end - offset)) as usize;
+        size += (offset + len).saturating_sub(*end);
+        *end = (offset + len).max(*end);
+    }
+    let mut sorted = vec![0; size as usize];
+    let mut for_each_block = |sorted: &mut [u8], copy: fn(&mut [u8], &mut [u8])| {
+        let mut rest = &mut *bytes;
+        for (&(_, len), &position) in places.iter().zip(&positions) {
+            let block = rest.split_off_mut(..len as usize).expect("the lengths add up");
+            copy(block, &mut sorted[position..][..len as usize]);
+        }
+    };
+    if plan.direction == Direction::Write {
+        for_each_block(&mut sorted, |block, place| place.copy_from_slice(block));
+    }
+    let end_of_file = transfer(store, plan, Layout::from_blocks(union)?, &mut sorted)?;
+    if plan.direction == Direction::Read {
+        for_each_block(&mut sorted, |block, place| block.copy_from_slice(place));
+    }
+    Ok(end_of_file)
+}
+
+#[inline]
+fn transfer(store: &Store, plan: &Plan, blocks: Layout, packed: &mut [u8]) -> Result<u64> {
+    let places = Layout::block(0, blocks.size());
+    let moved = independent::transfer_blocks(store, plan, blocks.clone(), (packed, places))?;
+    Ok(if moved < blocks.size() { blocks.offset_at(moved) as u64 } else { u64::MAX })
+}

@@ -1,0 +1,168 @@
+//! One call of two-phase I/O.
+//!
+//! A rank plays up to three parts at once. As a *contributor* it copies its bytes to or from the
+//! node's shared windows. As a *forwarder* it passes complete windows on to their aggregators. As an
+//! *aggregator* it joins the windows of all nodes and does their I/O. No part stops at an error,
+//! since others wait for it; the ranks agree on the outcome at the end.
+
+use std::{collections::VecDeque, ops::Range, sync::atomic::AtomicU64};
+
+use futures_lite::future::zip;
+use mpio_base::{Result, buffer_pool};
+use parking_lot::Mutex;
+
+use super::{
+    coverage::Mask,
+    participants::Collective,
+    ring::{Claim, Ring, Slot},
+};
+use crate::{
+    access::{Data, Selection},
+    driver::Direction,
+    group::Routine,
+    observe::{Method, Observer, stats::Counter},
+    plan::{Domains, Plan, Shape, Tally},
+};
+
+/// Ranks that overlap can hide holes from the sum of their bytes, but only narrow ones if no rank's
+/// own gaps are this wide.
+const WIDE_GAP: u64 = 256 << 10;
+
+pub(super) struct TwoPhase<'a> {
+    pub file: &'a Collective,
+    pub plan: Plan,
+    ring: &'a Ring,
+    pub domains: Domains,
+    /// A bit of a bitmap stands for `2^shift` bytes.
+    pub shift: u32,
+    /// A range that this call writes without holes, as far as this rank can tell.
+    pub dense: Range<u64>,
+    /// The node's aggregators, or else its leader.
+    forwarders: Vec<usize>,
+    /// The steps in which this node takes part, with how many of its ranks.
+    pub windows: Tally,
+    /// If this rank aggregates among several nodes: its rounds, with how many nodes.
+    rounds: Tally,
+    /// What this rank as a forwarder offers to itself as an aggregator.
+    pub own_offers: Mutex<VecDeque<(u64, Mask, Claim)>>,
+}
+
+/// A window on its way through this node.
+pub(super) struct Window<'a> {
+    pub step: u64,
+    pub range: Range<u64>,
+    pub slot: Slot<'a>,
+}
+
+impl<'a> Window<'a> {
+    pub fn bitmap(&self, shift: u32) -> &'a [AtomicU64] {
+        self.slot.bitmap((self.range.end - self.range.start) >> shift)
+    }
+}
+
+impl<'a> TwoPhase<'a> {
+    pub fn new(
+        file: &'a Collective,
+        (plan, domains): (Plan, Domains),
+        ring: &'a Ring,
+        (all, own): (&Shape, &Selection),
+    ) -> Self {
+        let is_dense = plan.direction == Direction::Write
+            && all.bytes == all.extent()
+            && own.layout().widest_gap() < WIDE_GAP;
+        Self {
+            file,
+            plan,
+            ring,
+            shift: all.alignment_bits.min(domains.alignment_bits()),
+            domains,
+            dense: if is_dense { own.span() } else { 0..0 },
+            forwarders: file.forwarders(plan.direction),
+            windows: Tally::default(),
+            rounds: Tally::default(),
+            own_offers: Mutex::default(),
+        }
+    }
+
+    /// Returns how many bytes of this rank's selection lay before the end of the file.
+    pub async fn run(
+        &mut self,
+        routine: Routine,
+        selection: &Selection,
+        data: &mut Data,
+    ) -> Result<u64> {
+        let observer = self.observer();
+        observer.note(self.plan.direction, Method::TwoPhase, selection.len);
+        observer.count(Counter::Rounds, self.domains.rounds());
+        let timer = observer.time(Counter::Planning);
+        let mine = Tally::of(selection, &self.domains);
+        drop(timer);
+        self.windows = self.count_node(&mine).await?;
+        if self.file.store.setting.nodes > 1 {
+            self.rounds = self.count_nodes(routine).await?;
+        }
+        let (moved, ((), aggregated)) =
+            zip(self.contribute(&mine, selection, data), zip(self.forward(), self.aggregate()))
+                .await;
+        buffer_pool::release();
+        aggregated.and(moved)
+    }
+
+    pub fn observer(&self) -> &'a Observer {
+        self.file.store.observer()
+    }
+
+    /// The node's windows that `wanted` picks by step, in order.
+    pub fn windows(&self, wanted: impl Fn(u64) -> bool) -> impl Iterator<Item = Window<'_>> {
+        let numbered = self.windows.iter().zip(0..).filter(move |((step, _), _)| wanted(*step));
+        numbered.map(|((step, contributors), index)| Window {
+            step,
+            range: self.domains.window(step),
+            slot: self.ring.slot(index, contributors),
+        })
+    }
+
+    pub fn windows_to_aggregate(&self) -> u64 {
+        let is_mine = |(step, _): &(u64, u32)| self.aggregator(*step) == self.file.group.rank;
+        match self.file.store.setting.nodes {
+            1 => self.windows.iter().filter(is_mine).count() as u64,
+            _ => self.rounds.steps(),
+        }
+    }
+
+    /// How many nodes have a share in a window that this rank aggregates.
+    pub fn nodes_in(&self, step: u64) -> usize {
+        self.rounds.count(self.domains.round(step)).max(1) as usize
+    }
+
+    pub fn aggregator(&self, step: u64) -> usize {
+        self.file.aggregators.rank(self.domains.aggregator(step))
+    }
+
+    /// The aggregator itself if it is on this node.
+    pub fn forwarder(&self, step: u64) -> usize {
+        let aggregator = self.aggregator(step);
+        match self.file.node.ranks.binary_search(&aggregator) {
+            Ok(_) => aggregator,
+            Err(_) => self.forwarders[self.domains.aggregator(step) % self.forwarders.len()],
+        }
+    }
+
+    /// Gives a window back to the node: to be filled again, or after a read to be copied from.
+    pub fn finish(&self, claim: Claim, end_of_file: u64) {
+        match self.plan.direction {
+            Direction::Read => claim.publish(end_of_file),
+            Direction::Write => claim.release(),
+        }
+        self.notify_node();
+    }
+
+    pub fn notify(&self, rank: usize) {
+        let group = &self.file.group;
+        if rank == group.rank { group.comm.bell().ring() } else { group.comm.notify(rank) }
+    }
+
+    pub fn notify_node(&self) {
+        self.file.node.ranks.iter().for_each(|&rank| self.notify(rank));
+    }
+}

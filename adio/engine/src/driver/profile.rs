@@ -1,0 +1,100 @@
+//! What a driver says of its storage. The engine chooses its methods by this alone.
+
+use bincode::{Decode, Encode};
+
+/// Costs are in bytes: the number that the storage moves in the same time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Profile {
+    /// What one read or write costs besides its bytes.
+    pub request_cost: u64,
+    /// What one call to lock or unlock costs.
+    pub lock_cost: u64,
+    /// The size beyond which a request gets no more efficient.
+    pub best_size: u64,
+    /// How many requests a rank should keep in flight.
+    pub depth: usize,
+    /// Clients lock and cache the file in multiples of this, so two should not write into one.
+    pub unit: u64,
+    pub striping: Option<Striping>,
+    /// The size, a power of two, below which unaligned transfers cost extra; 0 if none do.
+    pub alignment: u64,
+    pub cache: Cache,
+    pub locks: Locks,
+    /// Whether reads work. A file opened for writing is also opened for reading if it permits.
+    pub readable: bool,
+    /// Whether [`Driver::mappable`](super::Driver::mappable) gives a descriptor.
+    pub mappable: bool,
+    /// Tells this mount from the others of the machine.
+    pub mount: u64,
+}
+
+/// When one rank sees what another has written, from the strongest promise to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+pub enum Cache {
+    /// The bytes pass through this machine's page cache and no other.
+    Local,
+    /// Clients see each other's writes at once, or after [`Driver::refresh`](super::Driver::refresh).
+    Coherent,
+    /// A client sees another's writes only if both hold a lock, as on NFS.
+    PerClient,
+}
+
+/// Whom a byte-range lock excludes, from the strongest promise to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+pub enum Locks {
+    /// Every client of the file system.
+    Global,
+    /// The mount does not say, so the engine finds out.
+    Unknown,
+    /// Only the processes of this machine.
+    Local,
+    /// Calls to lock fail.
+    Absent,
+}
+
+/// RAID-0: byte `o` lies on target `o / unit % targets`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Striping {
+    pub unit: u64,
+    pub targets: u64,
+}
+
+impl Profile {
+    /// A local file system, where a request is a system call and a copy.
+    pub const PAGE_CACHE: Self = Self {
+        request_cost: 4 << 10,
+        lock_cost: 4 << 10,
+        best_size: 256 << 10,
+        depth: 1,
+        unit: 1,
+        striping: None,
+        alignment: 0,
+        cache: Cache::Local,
+        locks: Locks::Global,
+        readable: true,
+        mappable: false,
+        mount: 0,
+    };
+
+    /// A server or a device, where a request is a round trip.
+    pub const REMOTE: Self = Self {
+        request_cost: 256 << 10,
+        lock_cost: 256 << 10,
+        best_size: 1 << 20,
+        depth: 4,
+        cache: Cache::Coherent,
+        ..Self::PAGE_CACHE
+    };
+
+    /// This profile, with no promise that another rank's mount does not make too.
+    pub fn weakest(self, other: Self) -> Self {
+        Self {
+            alignment: self.alignment.max(other.alignment),
+            cache: self.cache.max(other.cache),
+            locks: self.locks.max(other.locks),
+            readable: self.readable && other.readable,
+            mappable: self.mappable && other.mappable,
+            ..self
+        }
+    }
+}

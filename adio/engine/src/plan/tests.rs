@@ -1,0 +1,131 @@
+//! The plan for the same accesses on three kinds of storage.
+
+use super::*;
+use crate::{
+    driver::{
+        Cache,
+        Direction::{self, Read, Write},
+        Locks, Profile, Striping,
+    },
+    hints::Hints,
+};
+
+const MIB: u64 = 1 << 20;
+const RANKS: u64 = 4;
+const OWN: Stage = Stage::Own { converted: false, in_order: false };
+const ALL: Stage = Stage::All { combined: false, busy: false };
+
+const PAGE_CACHE: Profile = Profile { mappable: true, ..Profile::PAGE_CACHE };
+const SERVER: Profile = Profile { unit: 128 << 10, ..Profile::REMOTE };
+
+fn striped(unit: u64) -> Profile {
+    Profile { striping: Some(Striping { unit, targets: 2 }), ..Profile::REMOTE }
+}
+
+struct Open(Setting, Tuning);
+
+impl Open {
+    fn new(profile: Profile) -> Self {
+        let (mut hints, nodes) =
+            (Hints::default(), if profile.cache == Cache::Local { 1 } else { 2 });
+        let setting = Setting::new(RANKS as usize, nodes, profile, &hints);
+        setting.add_defaults(&mut hints);
+        Self(setting, Tuning::new(&hints, &profile))
+    }
+
+    fn with_blocks_of(mut self, block: u64) -> Self {
+        self.1.sieving_views = self.0.sieves_view(block, &self.1);
+        self
+    }
+
+    fn plan(&self, direction: Direction, stage: Stage, shape: &Shape) -> Plan {
+        plan(direction, stage, shape, &self.0, &self.1)
+    }
+
+    fn route(&self, direction: Direction, stage: Stage, shape: &Shape) -> Route {
+        self.plan(direction, stage, shape).route
+    }
+}
+
+/// So many `ranks` of [`RANKS`] take turns with blocks of one size, over a range of the file.
+fn dealt(ranks: u64, block: u64, span: u64) -> Shape {
+    let bytes = span / RANKS * ranks;
+    Shape { bytes, blocks: bytes / block, ranks, spans: span * ranks, ..Shape::block(0, span) }
+}
+
+#[test]
+fn a_page_cache_aggregates_only_dense_writes_and_maps_around_holes() {
+    let open = Open::new(PAGE_CACHE).with_blocks_of(256);
+    assert_eq!(open.route(Write, ALL, &dealt(4, 256, 64 * MIB)), Route::TwoPhase);
+    assert_eq!(open.route(Read, OWN, &dealt(1, 256, 64 * MIB)), Route::Independent);
+    assert_eq!(open.route(Write, OWN, &Shape::block(0, 50_000)), Route::Combined);
+    assert_eq!(open.route(Read, OWN, &Shape::block(0, 50_000)), Route::Independent);
+    let holes = open.plan(Write, ALL, &dealt(2, 256, 128 * MIB));
+    assert_eq!((holes.route, holes.holes), (Route::Independent, Holes::Mapping));
+    assert_eq!((holes.exclusion, holes.writeback), (Exclusion::WhenSieving, Writeback::Yes));
+}
+
+#[test]
+fn a_server_gets_few_large_requests() {
+    let open = Open::new(SERVER).with_blocks_of(256);
+    for direction in [Read, Write] {
+        assert_eq!(open.route(direction, OWN, &dealt(1, 256, 64 << 10)), Route::Combined);
+        assert_eq!(open.route(direction, ALL, &dealt(4, 256, 64 * MIB)), Route::TwoPhase);
+        assert_eq!(open.route(direction, ALL, &dealt(4, MIB, 64 * MIB)), Route::Independent);
+        let alone = open.plan(direction, Stage::Independent, &dealt(1, 256, MIB));
+        assert!(alone.holes == Holes::Buffer && alone.sieves(&open.0, MIB, MIB / 4, 1024));
+    }
+    let holes = open.plan(Write, ALL, &dealt(2, 256, 64 * MIB));
+    assert_eq!((holes.route, holes.holes), (Route::TwoPhase, Holes::Buffer));
+    assert_eq!(open.1.strategy, Strategy::Windows { unit: 128 << 10 });
+}
+
+#[test]
+fn a_range_that_all_ranks_read_from_a_server_is_read_once() {
+    let (open, whole) = (Open::new(SERVER), Shape::block(0, 64 * MIB));
+    assert_eq!(open.route(Read, OWN, &whole), Route::TwoPhase);
+    let all = Shape { bytes: 256 * MIB, blocks: 4, ranks: 4, spans: 256 * MIB, ..whole };
+    assert_eq!(open.route(Read, ALL, &all), Route::TwoPhase);
+}
+
+#[test]
+fn a_write_locks_only_where_another_rank_may_sieve() {
+    let (fine, coarse) =
+        (Open::new(SERVER).with_blocks_of(256), Open::new(SERVER).with_blocks_of(MIB));
+    let exclusion = |open: &Open, stage, shape| open.plan(Write, stage, &shape).exclusion;
+    assert_eq!(exclusion(&fine, ALL, dealt(4, 256, 64 * MIB)), Exclusion::WhenSieving);
+    let busy = Stage::All { combined: false, busy: true };
+    assert_eq!(exclusion(&fine, busy, dealt(4, 256, 64 * MIB)), Exclusion::Always);
+    assert_eq!(exclusion(&fine, Stage::Independent, Shape::block(0, 8)), Exclusion::Always);
+    let blocks = dealt(1, MIB, 64 * MIB);
+    assert_eq!(exclusion(&coarse, Stage::Independent, blocks), Exclusion::OutsideCollectives);
+}
+
+#[test]
+fn without_locks_between_nodes_no_write_reads_first() {
+    for cache in [Cache::Coherent, Cache::PerClient] {
+        let open = Open::new(Profile { cache, locks: Locks::Local, ..SERVER }).with_blocks_of(256);
+        for stage in [Stage::Independent, ALL] {
+            assert_eq!(open.plan(Write, stage, &dealt(1, 256, MIB)).holes, Holes::Skip);
+        }
+    }
+}
+
+#[test]
+fn windows_follow_large_stripes_and_span_small_ones() {
+    let (large, small) = (Open::new(striped(4 * MIB)), Open::new(striped(64 << 10)));
+    assert_eq!(large.1.strategy, Strategy::Stripes { unit: 4 * MIB });
+    assert_eq!(small.1.strategy, Strategy::Windows { unit: 64 << 10 });
+    // Rank 0 writes for all only as much as one target holds.
+    assert_eq!(large.route(Write, OWN, &Shape::block(0, 50_000)), Route::Combined);
+    assert_eq!(small.route(Write, OWN, &Shape::block(0, 50_000)), Route::TwoPhase);
+}
+
+#[test]
+fn stripes_limit_the_writers_and_not_the_readers() {
+    let (hints, striping) = (Hints::default(), striped(MIB).striping);
+    let node = |first: usize| Candidates::new(&[first, first + 1], "host", 16, &hints, striping);
+    let nodes: Vec<_> = (0..16).step_by(2).map(node).collect();
+    let aggregators = Aggregators::choose(&nodes, &hints, striping);
+    assert_eq!([Write, Read].map(|direction| aggregators.count(direction)), [2, 16]);
+}

@@ -1,0 +1,92 @@
+//! How many requests, locks, opens and round trips a call costs on a shared file system.
+
+use std::time::Duration;
+
+use mpio_engine::{
+    Coordination,
+    Direction::{self, Read, Write},
+    Position,
+    hints::Hints,
+};
+use mpio_sim::{Costs, Machine, Simulation, estimate};
+
+use crate::trial::{Trial, access, blocks, lens, machine};
+
+const MIB: usize = 1 << 20;
+
+/// Ranks take turns with blocks of one size, until each has so many.
+fn dealt(
+    machine: &Machine,
+    direction: Direction,
+    hints: &str,
+    block: usize,
+    count: usize,
+) -> Costs {
+    let part = |rank| blocks(block * rank, block, block * machine.ranks, count);
+    estimate(machine, direction, &Hints::from_list(hints), part).unwrap()
+}
+
+#[test]
+fn an_aggregator_keeps_the_drivers_depth_in_flight() {
+    for (direction, ranks_per_node) in [(Read, 1), (Read, 4), (Write, 1), (Write, 4)] {
+        let mut machine = machine(4, ranks_per_node, None);
+        (machine.file_system.latency, machine.file_system.bandwidth) =
+            (Duration::from_millis(10), 1e12);
+        machine.file_system.lock_handover = Duration::ZERO;
+        for depth in [2, 4, 8] {
+            machine.file_system.profile.depth = depth;
+            let costs = dealt(&machine, direction, "cb_nodes=1;cb_buffer_size=4k", 64, 512);
+            assert_eq!((costs.requests, costs.most_in_flight), (32, depth));
+            assert_eq!(costs.time.as_millis() as usize / 10, 32 / depth, "{direction} {costs:?}");
+        }
+    }
+}
+
+#[test]
+fn a_write_without_holes_takes_no_lock() {
+    for (block, count) in [(64, 16), (64, 16384), (MIB, 2)] {
+        assert_eq!(dealt(&machine(4, 2, None), Write, "", block, count).locks, 0, "{block}");
+    }
+}
+
+#[test]
+fn a_collective_write_with_holes_makes_two_requests_for_each_window() {
+    let trial = Trial::collective(machine(4, 2, None), Write, "cb_buffer_size=32k");
+    let record = trial.run(|rank| blocks(64 * rank, 64, 512, Trial::SIZE / 512));
+    for direction in [Read, Write] {
+        assert_eq!(lens(&record, direction), [32 * 1024 - 256; 3]);
+    }
+    assert!(record.transfers.iter().all(|transfer| transfer.locked));
+}
+
+#[test]
+fn a_small_call_takes_one_round_trip_and_one_request() {
+    for direction in [Read, Write] {
+        let costs = dealt(&machine(8, 1, None), direction, "", 256, 64);
+        assert_eq!((costs.messages, costs.requests), (2 * 7, 1));
+    }
+}
+
+#[test]
+fn a_range_that_all_ranks_read_is_read_once() {
+    for len in [1000, 4 * MIB] {
+        let whole = |_| blocks(0, len, len, 1);
+        let costs = estimate(&machine(8, 2, None), Read, &Hints::default(), whole).unwrap();
+        assert_eq!(costs.file_bytes, len as u64);
+    }
+}
+
+#[test]
+fn a_rank_opens_the_file_only_to_lead_its_node_or_to_touch_it() {
+    let simulation = Simulation::new(machine(32, 8, None));
+    let run = simulation.run(async |rank| {
+        let file = rank.open(Hints::default()).await.unwrap();
+        if rank.index() == 13 {
+            access(&file, Write, Position::At(0), Coordination::Independent, 8).await.unwrap();
+        }
+        file.sync().await.unwrap();
+        file.close().await.unwrap();
+    });
+    run.unwrap();
+    assert_eq!(simulation.costs().opens, 4 + 1);
+}
