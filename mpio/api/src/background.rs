@@ -14,8 +14,9 @@ use std::{
     task::{Context, Poll},
 };
 
-use mpio_base::{Completion, Order, Progress, TaskQueue, block_on};
-use mpio_core::Runtime;
+use mpio_base::{Comm, Completion, Order, TaskQueue, block_on, until};
+
+use crate::backend::bell;
 
 /// The work of all queues that has not finished.
 static UNFINISHED: AtomicU64 = AtomicU64::new(0);
@@ -24,13 +25,10 @@ pub(crate) fn is_idle() -> bool {
     UNFINISHED.load(SeqCst) == 0
 }
 
-pub(crate) fn process() -> &'static Runtime {
-    mpio_core::process().expect("everything here is made from a `World`")
-}
-
 /// Runs `work` after all that was started earlier in the same queue.
 pub(crate) fn start<'a, T: Send + 'static>(
-    (queue, progress): (&Arc<TaskQueue>, &Arc<Progress>),
+    comm: &dyn Comm,
+    queue: &Arc<TaskQueue>,
     work: impl Future<Output = T> + Send + 'static,
 ) -> Pending<'a, T> {
     let (completion, complete) = Completion::new();
@@ -39,10 +37,11 @@ pub(crate) fn start<'a, T: Send + 'static>(
         complete(output);
         UNFINISHED.fetch_sub(1, SeqCst);
     };
-    match progress.start() {
-        Ok(()) => queue.start(Order::InTurn, work, done),
-        // Other ranks may be waiting, so it is done even without a thread to do it on.
-        Err(_) => done(block_on(process(), work)),
+    if comm.is_concurrent() && comm.progress().start().is_ok() {
+        queue.start(Order::InTurn, work, done);
+    } else {
+        // Other ranks may be waiting, so it is done even without a thread that may do it.
+        done(block_on(bell(), work));
     }
     Pending { completion, borrow: PhantomData }
 }
@@ -70,7 +69,7 @@ impl<T> Pending<'_, T> {
 
     /// Blocks until the call is done, for a program without a runtime.
     pub fn wait(self) -> T {
-        process().wait_for(|| self.completion.take())
+        block_on(bell(), until(|| self.completion.take()))
     }
 }
 

@@ -5,11 +5,7 @@ use std::sync::Arc;
 use mpio_base::Class;
 use mpio_layout::Buffer;
 
-use crate::{
-    Element, Error, Result, Selected, Selection,
-    element::{scalar_of, scalars_in},
-    error::require,
-};
+use crate::{Element, Error, Result, Selected, Selection, element::items_in, error::require};
 
 /// What a write takes: a slice, an array, a `Vec`, a `Box` or an `Arc` of [`Element`]s, a
 /// [`Selected`] part of one, or a reference to any of these.
@@ -128,7 +124,10 @@ unsafe fn describe<T: Element>(
     })?;
     let (count, datatype) = match selection {
         Some(selection) => (1, selection.datatype.clone()),
-        None => (len * scalars_in::<T>(), scalar_of::<T>()),
+        None => {
+            let (items, item) = items_in::<T>();
+            (len * items, item)
+        }
     };
     // SAFETY: a selection names each element once at most, and none beyond its extent. Elements
     // have no padding, and any bytes are a valid one.

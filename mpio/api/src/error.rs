@@ -54,7 +54,7 @@ impl Error {
             FileExists => ErrorKind::AlreadyExists,
             Access | ReadOnly => ErrorKind::PermissionDenied,
             NoSpace | Quota => ErrorKind::StorageFull,
-            Amode | Arg | BadFile | Buffer | Count | InfoKey | InfoValue | Root | Type => {
+            Amode | Arg | BadFile | Buffer | Comm | Count | InfoKey | InfoValue | Root | Type => {
                 ErrorKind::InvalidInput
             }
             NotSame | Truncate => ErrorKind::RanksDisagree,

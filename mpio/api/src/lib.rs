@@ -1,6 +1,7 @@
 //! Parallel file I/O with the semantics of MPI-IO, blocking and async.
 //!
-//! Start a program with `mpio run -n RANKS PROGRAM`; started directly, it is a job of one rank.
+//! Start a program with `mpio run -n RANKS PROGRAM`, or on a cluster with the `mpiexec` of MPICH or
+//! Open MPI; started directly, it is a job of one rank.
 //! Each rank gives the [`File`] a [`View`] of the elements that are its own, and all write at once.
 //! A call marked *collective* is made by every rank, in the same order, and on a file it fails on
 //! all of them or on none.
@@ -75,8 +76,10 @@
 
 #![warn(missing_docs)]
 
+mod backend;
 mod background;
 mod buffer;
+mod communicator;
 mod element;
 mod error;
 mod file;
@@ -84,14 +87,25 @@ mod hints;
 mod selection;
 mod world;
 
+pub use backend::Reduce;
 pub use background::Pending;
 pub use buffer::{Sink, Source};
+pub use communicator::Communicator;
 pub use element::{Element, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use file::{File, OpenOptions, Position};
 pub use hints::{Driver, Hints, Switch};
+pub use mpio_derive::Element;
 pub use selection::{Distribution, Selected, Selection, View};
-pub use world::{Communicator, Reduce, World, init};
+pub use world::{World, init};
+
+/// What the code of `#[derive(Element)]` uses. It may change in any release.
+#[doc(hidden)]
+pub mod __derive {
+    pub use bytemuck::Pod;
+
+    pub use crate::element::Field;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]

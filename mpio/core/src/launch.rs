@@ -141,10 +141,15 @@ pub(crate) fn join() -> io::Result<(Memory, usize)> {
     )))
 }
 
+/// The size of the job, if another launcher has started several ranks, and the variable that says so.
+pub fn foreign_job() -> Option<(&'static str, u64)> {
+    let size = |name| Some((name, env::var(name).ok()?.trim().parse().ok()?));
+    FOREIGN_SIZES.into_iter().find_map(size).filter(|&(_, ranks)| ranks > 1)
+}
+
 fn refuse_foreign_launcher() -> io::Result<()> {
-    let size = |name| Some((name, env::var(name).ok()?.trim().parse::<u64>().ok()?));
-    match FOREIGN_SIZES.into_iter().find_map(size) {
-        Some((name, ranks @ 2..)) => Err(io::Error::other(format!(
+    match foreign_job() {
+        Some((name, ranks)) => Err(io::Error::other(format!(
             "another MPI's mpiexec or srun started this program ({name}={ranks}), but it uses \
              mpio's own MPI; start it with `mpio run -n {ranks}`, or build it with that MPI and \
              use `mpio over`"

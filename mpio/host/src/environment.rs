@@ -1,8 +1,10 @@
 //! The state of the host, and the variables that switch features off.
 
-use std::{env, sync::LazyLock};
+use std::{env, ptr, sync::LazyLock};
 
-use crate::mpi::{mpi, result};
+use mpio_base::Result;
+
+use crate::mpi::{DeleteAttribute, mpi, no_copy, result};
 
 /// Whether a feature that is on by default has been left on.
 pub fn is_enabled(variable: &str) -> bool {
@@ -25,4 +27,12 @@ pub fn is_concurrent() -> bool {
         has_world() && result(|level| mpi().query_thread(level)) == Ok(mpi().abi.thread_multiple)
     });
     *IS
+}
+
+/// Makes `callback` the delete function of an attribute of `MPI_COMM_SELF`. `MPI_Finalize` deletes
+/// those before anything else, the newest first.
+pub fn call_at_finalize(callback: DeleteAttribute) -> Result<()> {
+    let key = result(|key| mpi().comm_keyval(no_copy, callback, key, 0))?;
+    // SAFETY: the value is never used.
+    unsafe { mpi().comm_set_attr(mpi().abi.comm_self, key, ptr::null_mut()) }
 }

@@ -10,7 +10,7 @@ use std::{
 use mpio_base::{Class, Error, Result};
 
 use crate::{
-    abi::{Abi, Handle, Status},
+    abi::{Abi, Handle, Status, mpich, open_mpi, standard},
     library::{Library, Symbol},
 };
 
@@ -19,6 +19,10 @@ pub struct Mpi {
     pub abi: Abi,
     pub byte: Handle,
     addresses: Addresses,
+}
+
+pub(crate) fn abi_of(library: &Library) -> Option<Abi> {
+    [standard::adapt, open_mpi::adapt, mpich::adapt].into_iter().find_map(|adapt| adapt(library))
 }
 
 /// The host. A process that gets here without one that is known cannot go on.
@@ -32,7 +36,7 @@ pub fn mpi() -> &'static Mpi {
             die("this program uses mpio's own MPI; start it with `mpio run`, or build it with \
                  the mpicc of the MPI that `mpio over` should use");
         }
-        let Some(abi) = Abi::of(&library) else {
+        let Some(abi) = abi_of(&library) else {
             die(&format!(
                 "{} has none of the binary interfaces that `mpio over` knows: those of MPICH, \
                  Open MPI and the MPI 5 standard",
@@ -149,6 +153,8 @@ pub unsafe extern "C" fn drop_box<T>(
     0
 }
 
+pub type Reduce = unsafe extern "C" fn(*const c_void, *mut c_void, &c_int, *const c_void);
+
 /// The functions of a generalized request, which all take its state first.
 pub type Query = unsafe extern "C" fn(*const c_void, *mut c_int) -> c_int;
 pub type Free = unsafe extern "C" fn(*const c_void) -> c_int;
@@ -184,6 +190,8 @@ macro_rules! functions {
 }
 
 functions! {
+    fn init_thread = PMPI_Init_thread(argc: Option<&mut c_int>, argv: Option<&mut usize>, level: c_int, given: &mut c_int);
+    fn finalize = PMPI_Finalize();
     fn initialized = PMPI_Initialized(flag: &mut c_int);
     fn finalized = PMPI_Finalized(flag: &mut c_int);
     fn query_thread = PMPI_Query_thread(level: &mut c_int);
@@ -201,6 +209,7 @@ functions! {
     fn comm_size = PMPI_Comm_size(comm: Handle, size: &mut c_int);
     fn comm_is_inter = PMPI_Comm_test_inter(comm: Handle, flag: &mut c_int);
     fn comm_create = PMPI_Comm_create(comm: Handle, group: Handle, new: &mut Handle);
+    fn comm_split = PMPI_Comm_split(comm: Handle, color: c_int, key: c_int, new: &mut Handle);
     fn comm_split_type = PMPI_Comm_split_type(
         comm: Handle, kind: c_int, key: c_int, info: Handle, new: &mut Handle);
     fn comm_free = PMPI_Comm_free(comm: &mut Handle);
@@ -215,6 +224,15 @@ functions! {
 
     {unsafe} fn allgather = PMPI_Allgather(
         mine: *const u8, len: c_int, of: Handle, all: *mut u8, each: c_int, as_: Handle, comm: Handle);
+    {unsafe} fn allgatherv = PMPI_Allgatherv(
+        mine: *const u8, len: c_int, of: Handle, all: *mut u8, lens: *const c_int,
+        starts: *const c_int, as_: Handle, comm: Handle);
+    {unsafe} fn allreduce = PMPI_Allreduce(
+        mine: *const u8, all: *mut u8, count: c_int, of: Handle, op: Handle, comm: Handle);
+    {unsafe} fn broadcast = PMPI_Bcast(
+        bytes: *mut u8, len: c_int, of: Handle, root: c_int, comm: Handle);
+    fn op_create = PMPI_Op_create(function: Reduce, is_commutative: c_int, op: &mut Handle);
+    fn op_free = PMPI_Op_free(op: &mut Handle);
     {unsafe} fn isend = PMPI_Isend(
         bytes: *const u8, len: c_int, of: Handle, to: c_int, tag: c_int, comm: Handle,
         request: &mut Handle);

@@ -8,9 +8,7 @@ use mpio_engine::{
 };
 use mpio_layout::Buffer;
 
-use crate::{
-    Error, File, Pending, Result, Sink, Source, background::process, buffer, selection::signed,
-};
+use crate::{Error, File, Pending, Result, Sink, Source, backend::bell, buffer, selection::signed};
 
 /// Where a read or write begins. A number converts to [`Position::At`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,12 +72,12 @@ impl Request<'_> {
 impl File {
     /// Reads, and returns how many whole elements there were before the end of the file.
     pub fn read(&self, at: impl Into<Position>, into: &mut (impl Sink + ?Sized)) -> Result<usize> {
-        block_on(process(), self.request(at.into(), Independent).read(into))
+        block_on(bell(), self.request(at.into(), Independent).read(into))
     }
 
     /// Writes all the elements, and returns their number. They are then with the operating system.
     pub fn write(&self, at: impl Into<Position>, from: &(impl Source + ?Sized)) -> Result<usize> {
-        block_on(process(), self.request(at.into(), Independent).write(from))
+        block_on(bell(), self.request(at.into(), Independent).write(from))
     }
 
     /// [`File::read`] as a collective call, in which ranks whose elements interleave work together.
@@ -89,7 +87,7 @@ impl File {
         at: impl Into<Position>,
         into: &mut (impl Sink + ?Sized),
     ) -> Result<usize> {
-        block_on(process(), self.request(at.into(), Collective).read(into))
+        block_on(bell(), self.request(at.into(), Collective).read(into))
     }
 
     /// [`File::write`] as a collective call.
@@ -98,7 +96,7 @@ impl File {
         at: impl Into<Position>,
         from: &(impl Source + ?Sized),
     ) -> Result<usize> {
-        block_on(process(), self.request(at.into(), Collective).write(from))
+        block_on(bell(), self.request(at.into(), Collective).write(from))
     }
 
     /// [`File::read`] in the background. The buffer comes back with the outcome.

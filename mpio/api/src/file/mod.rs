@@ -62,7 +62,7 @@ impl Handle {
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> Pending<'a, T> {
-        background::start((self.engine.queue(), self.engine.comm().progress()), work)
+        background::start(&**self.engine.comm(), self.engine.queue(), work)
     }
 
     /// The operation is made only when its turn comes, so that it sees the view and the file

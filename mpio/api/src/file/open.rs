@@ -11,9 +11,7 @@ use mpio_engine::{Mode, Open, driver::Storage};
 
 use super::DELETING;
 use crate::{
-    Communicator, Error, File, Hints, Pending, Result,
-    background::{self, process},
-    error::require,
+    Communicator, Error, File, Hints, Pending, Result, backend::bell, background, error::require,
 };
 
 /// How to open a file. All ranks must give the same options, and names of the same file.
@@ -80,8 +78,8 @@ impl OpenOptions {
 
     /// Collective. A prefix of the name, such as `uring:` or `stripe:`, picks a driver.
     pub fn open(&self, group: &mut Communicator, path: impl AsRef<Path>) -> Result<File> {
-        let comm = group.core()?.channel();
-        block_on(process(), open(comm, self.arguments(path.as_ref()), self.truncate))
+        let comm = group.0.channel().map_err(Error)?;
+        block_on(bell(), open(comm, self.arguments(path.as_ref()), self.truncate))
     }
 
     /// [`OpenOptions::open`] in the background.
@@ -90,13 +88,12 @@ impl OpenOptions {
         group: &mut Communicator,
         path: impl AsRef<Path>,
     ) -> Pending<'static, Result<File>> {
-        let comm = match group.core() {
-            Ok(core) => core.channel(),
-            Err(error) => return Pending::ready(Err(error)),
+        let comm = match group.0.channel() {
+            Ok(comm) => comm,
+            Err(error) => return Pending::ready(Err(Error(error))),
         };
-        let progress = Arc::clone(comm.progress());
-        let opening = open(comm, self.arguments(path.as_ref()), self.truncate);
-        background::start((&TaskQueue::new(Arc::clone(&progress)), &progress), opening)
+        let opening = open(Arc::clone(&comm), self.arguments(path.as_ref()), self.truncate);
+        background::start(&*comm, &TaskQueue::new(Arc::clone(comm.progress())), opening)
     }
 
     fn arguments(&self, path: &Path) -> Result<Open> {

@@ -69,6 +69,57 @@ fn external32_stores_each_number_of_a_record_big_endian() {
     });
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable, Element)]
+#[repr(C)]
+struct Particle {
+    mass: f64,
+    place: Point,
+    flags: [u8; 2],
+    tags: [Tagged<i32>; 8],
+}
+
+/// Being packed, it has no gap after its first field and none at its end.
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable, Element)]
+#[repr(C, packed)]
+struct Tagged<T>(u8, T);
+
+impl Particle {
+    fn numbered(number: usize) -> Self {
+        let (place, tag) =
+            (Point([0x102, -2], number as i16), Tagged(9, 0x0a0b_0c00 + number as i32));
+        Self { mass: number as f64 + 0.5, place, flags: [3, 4], tags: [tag; 8] }
+    }
+
+    fn external32(number: usize) -> Vec<u8> {
+        let (mass, low) = ((number as f64 + 0.5).to_be_bytes(), number as u8);
+        [&mass[..], &[1, 2, 255, 254, 0, low, 3, 4], &[9, 10, 11, 12, low].repeat(8)].concat()
+    }
+}
+
+#[test]
+fn external32_converts_each_field_of_a_derived_record() {
+    run(2, |world| {
+        let (mut file, rank) = (File::create(world, "data").unwrap(), world.rank());
+        let mine = Selection::<Particle>::strided(rank..rank + 1, 2, 3).unwrap();
+        let all = Vec::from_iter((0..6).map(Particle::numbered));
+        file.set_view(mine.view().external32()).unwrap();
+        assert_eq!(file.write_all(0, &mine.of(&all)), Ok(3));
+        assert_eq!(
+            fs::read("data").unwrap(),
+            Vec::from_iter((0..6).flat_map(Particle::external32))
+        );
+
+        let mut pairs = [[Particle::numbered(99); 2]; 3];
+        file.set_view(View::of::<[Particle; 2]>().external32()).unwrap();
+        assert_eq!(file.read_all(1, &mut pairs), Ok(2));
+        assert_eq!(pairs.as_flattened()[..4], all[2..]);
+
+        file.set_view(View::of::<Particle>()).unwrap();
+        assert_eq!(file.write_all(3 * rank as u64, &all[3 * rank..][..3]), Ok(3));
+        assert_eq!(numbers::<Particle>("data"), all);
+    });
+}
+
 #[test]
 fn file_pointers_count_elements_and_ordered_calls_go_by_rank() {
     run(3, |world| {

@@ -1,14 +1,17 @@
 //! The programs in `examples/`, which `cargo test` builds unless it is told to build one test only.
 
-use std::{env, fs};
+use std::{env, fs, path::PathBuf};
 
 use mpio_tests::{Job, Mpi};
 
 use crate::numbers;
 
+pub fn program(name: &str) -> PathBuf {
+    env::current_exe().unwrap().with_file_name("../examples").join(name)
+}
+
 fn example(name: &str, ranks: usize) -> Job {
-    let program = env::current_exe().unwrap().with_file_name("../examples").join(name);
-    Job::new(Mpi::Core, ranks, program)
+    Job::new(Mpi::Core, ranks, program(name))
 }
 
 #[test]

@@ -1,14 +1,12 @@
 //! The binary interfaces of hosts. They differ only in numbers, so each adapter is a table.
 
-mod mpich;
-mod open_mpi;
-mod standard;
+pub(crate) mod mpich;
+pub(crate) mod open_mpi;
+pub(crate) mod standard;
 
 use std::ffi::c_int;
 
 use mpio_base::Class;
-
-use crate::library::Library;
 
 /// Any handle of the host: a pointer, or an `int` in the low half.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,12 +110,6 @@ macro_rules! classic_combiners {
 use classic_combiners;
 
 impl Abi {
-    pub fn of(library: &Library) -> Option<Self> {
-        standard::adapt(library)
-            .or_else(|| open_mpi::adapt(library))
-            .or_else(|| mpich::adapt(library))
-    }
-
     /// Clears what a register held above an `int` argument.
     #[inline]
     pub fn clean(&self, handle: Handle) -> Handle {

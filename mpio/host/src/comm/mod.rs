@@ -11,6 +11,7 @@ use link::Link;
 use mpio_base::{Bell, Comm, Identity, Progress, Result, Tag, wait::note_activity};
 use node::NODE;
 use ranks::Ranks;
+pub(crate) use ranks::{derive, gather};
 pub use wait::{Caller, nudge_host};
 
 use crate::{abi::Handle, environment, mpi::mpi};

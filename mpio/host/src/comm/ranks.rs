@@ -61,7 +61,7 @@ fn size_of_comm(comm: Handle) -> Result<usize> {
 }
 
 /// `T` holds no pointers.
-fn gather<T: Copy>(comm: Handle, mine: T) -> Result<Vec<T>> {
+pub fn gather<T: Copy>(comm: Handle, mine: T) -> Result<Vec<T>> {
     let (mut all, byte) = (vec![mine; size_of_comm(comm)?], mpi().byte);
     let (from, to, len) =
         ((&raw const mine).cast(), all.as_mut_ptr().cast(), size_of::<T>() as c_int);
@@ -71,11 +71,11 @@ fn gather<T: Copy>(comm: Handle, mine: T) -> Result<Vec<T>> {
 
 /// Makes a communicator from one of the program's. A host that has none left would call the
 /// program's error handler, which by default ends the job, so that handler is set aside meanwhile.
-fn derive(comm: Handle, make: impl FnOnce() -> Result<Handle>) -> Result<Handle> {
+pub fn derive(comm: Handle, make: impl FnOnce() -> Result<Handle>) -> Result<Handle> {
     let mut handler = result(|handler| mpi().get_errhandler(comm, handler))?;
     let made = mpi().set_errhandler(comm, mpi().abi.errors_return).and_then(|()| make());
     mpi().set_errhandler(comm, handler).and_then(|()| mpi().errhandler_free(&mut handler))?;
-    let made = made.map_err(|error| error.during("make a communicator for the file"))?;
+    let made = made.map_err(|error| error.during("make a private communicator"))?;
     mpi().set_errhandler(made, mpi().abi.errors_return).map(|()| made)
 }
 
