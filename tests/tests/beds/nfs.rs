@@ -75,7 +75,8 @@ fn run_in_guest(jobs: &[(Setup, Case)]) -> Outcome {
         script += &command(*setup, case, &mpio, &program);
     }
     let shared: Vec<_> = shared.iter().map(|folder| folder.display().to_string()).collect();
-    let guest = Job::plain(source("beds/nfs-guest")).args(CLIENTS).args(["--", "sh", "jobs"]);
+    let guest =
+        Job::plain(source("beds/nfs-guest")).args(CLIENTS).args(["--", "busybox", "sh", "jobs"]);
     guest.env("SHARE", shared.join(" ")).file("jobs", script).seconds(6 * JOB_SECONDS).run()
 }
 
