@@ -3,9 +3,10 @@
 use std::{path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
+use mpio_drivers::hints::DIRECT_WRITE;
 use mpio_engine::{
     driver::{Driver, Piece},
-    hints::{Hints, Key},
+    hints::Hints,
 };
 
 use crate::{FILE_LEN, MIB, PAGE, is_wanted, medians, open, print_head, print_row, rate};
@@ -28,7 +29,7 @@ pub fn print_table(path: &Path, memory: &mut [u8]) -> Result<()> {
     let files = files.into_iter().collect::<Result<Vec<_>>>()?;
     let mut real = Hints::default();
     files[0].report(&mut real);
-    ensure!(real.flag(Key::DirectWrite), "{path:?} does not take direct I/O");
+    ensure!(real.flag(DIRECT_WRITE.key()), "{path:?} does not take direct I/O");
     files[0].write(&[Piece { offset: 0, bytes: memory }])?;
     files[0].sync()?;
 

@@ -1,26 +1,15 @@
-//! Which driver serves a name.
+//! The names of the drivers, and how a user asks for one.
 
-use std::{
-    ffi::{OsStr, OsString},
-    fs, io,
-    os::unix::{ffi::OsStrExt, fs::FileTypeExt},
-    path::Path,
-};
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 
-use mpio_engine::{
-    driver::{Driver, OpenMode, Storage},
-    hints::{Hints, Key},
-};
+/// The values of the hint `mpio_driver`.
+pub(crate) const NAMES: &[&str] =
+    &["automatic", "posix", "ufs", "nfs", "uring", "tokio-uring", "stripe", "lustre"];
 
-use crate::{
-    plain::PlainFile,
-    stripe::{self, StripedFile},
-};
-
-/// All the drivers. A prefix of the name picks one, or else the hint `mpio_driver`, or else what
-/// the name leads to.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Drivers;
+/// ROMIO's other drivers. Their file systems can all be mounted, so their prefixes leave the choice
+/// to mpio.
+const ROMIO_PREFIXES: [&str; 8] =
+    ["daos", "gpfs", "ime", "panfs", "pvfs2", "quobyte", "testfs", "xfs"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -37,21 +26,26 @@ pub(crate) enum Kind {
 pub(crate) enum Choice {
     Automatic,
     /// A hint, which gives way where the driver cannot serve.
-    Wish(Kind),
+    Hint(Kind),
     /// A prefix, which makes that an error.
-    Order(Kind),
+    Prefix(Kind),
 }
 
 impl Choice {
-    pub fn from_hint(hints: &Hints, key: Key) -> Self {
-        let kind = hints.text(key).and_then(|word| Kind::named(word.as_bytes()));
-        kind.map_or(Choice::Automatic, Choice::Wish)
+    pub fn from_hint(value: Option<&str>) -> Self {
+        let kind = value.and_then(|word| Kind::named(word.as_bytes()));
+        kind.map_or(Choice::Automatic, Choice::Hint)
+    }
+
+    /// Whether the user wants plain system calls, whatever the file system has to offer.
+    pub fn is_generic(self) -> bool {
+        matches!(self.kind(), Some(Kind::Posix | Kind::Nfs))
     }
 
     pub fn kind(self) -> Option<Kind> {
         match self {
             Choice::Automatic => None,
-            Choice::Wish(kind) | Choice::Order(kind) => Some(kind),
+            Choice::Hint(kind) | Choice::Prefix(kind) => Some(kind),
         }
     }
 }
@@ -80,70 +74,14 @@ impl Kind {
 /// The driver that a name's prefix asks for, and the path.
 pub(crate) fn split_prefix(name: &OsStr) -> (Option<Kind>, &Path) {
     let bytes = name.as_bytes();
-    let prefixed = bytes.iter().position(|&byte| byte == b':').and_then(|colon| {
-        Some((Some(Kind::named(&bytes[..colon])?), OsStr::from_bytes(&bytes[colon + 1..])))
-    });
-    let (kind, path) = prefixed.unwrap_or((None, name));
-    (kind, Path::new(path))
-}
-
-fn check_path(path: &Path) -> io::Result<()> {
-    let fault = match path.as_os_str().as_bytes() {
-        [] => "the file name is empty",
-        bytes if bytes.contains(&0) => "the file name has a null byte",
-        _ => return Ok(()),
-    };
-    Err(io::Error::new(io::ErrorKind::InvalidFilename, fault))
-}
-
-fn open_plain(
-    path: &Path,
-    how: OpenMode,
-    hints: &Hints,
-    choice: Choice,
-) -> io::Result<Box<dyn Driver>> {
-    Ok(Box::new(PlainFile::open(path, how, hints, choice)?))
-}
-
-fn open_striped(path: &Path, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>> {
-    Ok(Box::new(StripedFile::open(path, how, hints)?))
-}
-
-impl Storage for Drivers {
-    fn open(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>> {
-        let (prefix, path) = split_prefix(name);
-        check_path(path)?;
-        match prefix.map_or_else(|| Choice::from_hint(hints, Key::Driver), Choice::Order) {
-            Choice::Order(Kind::Stripe) => open_striped(path, how, hints),
-            choice @ Choice::Order(_) => open_plain(path, how, hints, choice),
-            Choice::Wish(Kind::Stripe) if fs::metadata(path).is_ok_and(|it| !it.is_dir()) => {
-                open_plain(path, how, hints, Choice::Automatic)
-            }
-            Choice::Wish(Kind::Stripe) => open_striped(path, how, hints),
-            choice => match open_plain(path, how, hints, choice) {
-                Err(error) if error.kind() == io::ErrorKind::IsADirectory && path.is_dir() => {
-                    open_striped(path, how, hints)
-                }
-                opened => opened,
-            },
+    if let Some(colon) = bytes.iter().position(|&byte| byte == b':') {
+        let (word, path) = (&bytes[..colon], OsStr::from_bytes(&bytes[colon + 1..]));
+        let kind = Kind::named(word);
+        if kind.is_some()
+            || ROMIO_PREFIXES.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()))
+        {
+            return (kind, Path::new(path));
         }
     }
-
-    /// Deleting needs no prefix, so the name loses it.
-    fn absolute(&self, name: &OsStr) -> OsString {
-        std::path::absolute(split_prefix(name).1).map_or_else(|_| name.into(), Into::into)
-    }
-
-    fn delete(&self, name: &OsStr, _hints: &Hints) -> io::Result<()> {
-        let (_, path) = split_prefix(name);
-        check_path(path)?;
-        // Without a final slash, the name of a link means the link.
-        match fs::symlink_metadata(path.components().as_path())?.file_type() {
-            kind if kind.is_dir() => stripe::delete(path.components().as_path()),
-            kind if kind.is_char_device() || kind.is_block_device() => {
-                Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is a device"))
-            }
-            _ => fs::remove_file(path),
-        }
-    }
+    (None, Path::new(name))
 }

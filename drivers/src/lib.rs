@@ -1,23 +1,23 @@
 //! File drivers: POSIX, NFS, io_uring, striped folders and Lustre.
 //!
 //! [`Drivers`] is the way in. Every driver is a layout (one file, or objects in a striped folder)
-//! over a way of moving bytes (system calls or a ring).
+//! over a way of moving bytes (system calls or a ring). This crate is internal to mpio, and its
+//! interface may change in any release.
 
 mod choice;
 mod descriptor;
-mod file_system;
+mod direct;
+pub mod hints;
 mod lustre;
+mod mapping;
+mod mount;
+mod names;
+mod os;
 mod parallel;
 mod plain;
+mod storage;
 pub mod stripe;
 mod transfer;
 mod writeback;
 
-pub use choice::Drivers;
-
-use std::path::Path;
-
-/// The folder that holds the file, whether or not the path names one.
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
+pub use storage::Drivers;

@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use mpio_base::thread::without_signals;
 use parking_lot::Mutex;
 
 const MAX_THREADS: usize = 16;
@@ -18,7 +19,7 @@ pub(crate) fn for_each<J>(
     thread::scope(|scope| {
         for _ in 1..threads.min(MAX_THREADS) {
             // The others do the share of a thread that cannot start.
-            let _ = thread::Builder::new().spawn_scoped(scope, drain);
+            let _ = without_signals(|| thread::Builder::new().spawn_scoped(scope, drain));
         }
         drain();
     });

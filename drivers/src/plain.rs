@@ -3,13 +3,13 @@
 use std::{
     io,
     ops::Range,
-    os::fd::{AsFd, BorrowedFd},
-    path::Path,
-    slice,
+    os::fd::{AsFd, AsRawFd, BorrowedFd},
+    path::{Path, PathBuf},
+    process, slice,
 };
 
 use mpio_engine::{
-    driver::{Cache, Driver, Lock, OpenMode, Piece, Profile},
+    driver::{Cache, Direction, Driver, Lock, OpenMode, Piece, Profile},
     hints::{Hints, Key, Value},
 };
 use rustix::fs::OFlags;
@@ -17,9 +17,10 @@ use rustix::fs::OFlags;
 use crate::{
     choice::{Choice, Kind},
     descriptor::Descriptor,
-    file_system::FileSystem,
-    lustre,
-    transfer::{Buffer, Transfer, bytes_before, move_one, reborrow, share},
+    hints::{DRIVER, START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR},
+    lustre, mapping,
+    mount::FileSystem,
+    transfer::{Buffer, Transfer, bytes_before, end_of, move_one, reborrow, share},
 };
 
 pub(crate) struct PlainFile {
@@ -34,40 +35,63 @@ impl PlainFile {
     pub fn open(path: &Path, how: OpenMode, hints: &Hints, choice: Choice) -> io::Result<Self> {
         // What can fail for want of support comes before the file is created.
         let ring = Transfer::chosen(choice, hints)?;
-        if choice == Choice::Order(Kind::Lustre) {
+        if choice == Choice::Prefix(Kind::Lustre) {
             lustre::require(path)?;
         }
-        let generic = matches!(choice.kind(), Some(Kind::Posix | Kind::Nfs));
-        let file = match lustre::Wish::from_hints(hints) {
-            Some(wish) if how.create && !generic && lustre::holds(path) => {
-                wish.create(how, |how, flags| Descriptor::open(path, how, hints, flags))?
+        let file = match lustre::Request::from_hints(hints) {
+            Some(request) if how.create && !choice.is_generic() && lustre::holds(path) => {
+                request.create(how, |how, flags| Descriptor::open(path, how, hints, flags))?
             }
             _ => Descriptor::open(path, how, hints, OFlags::empty())?,
         };
-        let chosen_ring = ring.as_ref().map(|ring| ring.kind);
+        Ok(Self::new(file, ring, hints, choice))
+    }
+
+    fn new(file: Descriptor, ring: Option<Transfer>, hints: &Hints, choice: Choice) -> Self {
+        let chosen =
+            ring.as_ref().map(|ring| ring.kind).or(choice.kind().filter(|_| choice.is_generic()));
         let transfer =
             ring.unwrap_or_else(|| Transfer::best_for(slice::from_ref(&file), choice, hints));
-        let kind = chosen_ring.or(choice.kind().filter(|_| generic)).unwrap_or(match file.system {
+        let kind = chosen.unwrap_or(match file.system() {
             FileSystem::Nfs => Kind::Nfs,
             FileSystem::Lustre => Kind::Lustre,
             _ => transfer.kind,
         });
-        let on_lustre = file.system == FileSystem::Lustre && !generic;
-        let layout =
-            on_lustre.then(|| lustre::layout(&file, || lustre::count_targets(path))).flatten();
-        let mut profile = Profile { striping: layout.map(|it| it.striping), ..file.profile() };
+        let mut profile = file.profile();
         if kind == Kind::Nfs {
-            profile.cache = Cache::PerClient;
+            (profile.cache, profile.mappable) = (Cache::PerClient, false);
         }
-        profile.mappable = profile.cache == Cache::Local && file.readable;
-        let first_target = layout.and_then(|layout| layout.first_target);
-        Ok(Self { kind, file, transfer, profile, first_target })
+        Self { kind, file, transfer, profile, first_target: None }
+    }
+
+    /// Asks Lustre for the file's stripes, which costs a call to its metadata server.
+    pub fn learn_layout(&mut self, path: &Path) {
+        let is_generic = matches!(self.kind, Kind::Posix | Kind::Nfs);
+        if self.file.system() == FileSystem::Lustre
+            && !is_generic
+            && let Some(layout) = lustre::layout(&self.file, || lustre::count_targets(path))
+        {
+            (self.profile.striping, self.profile.unit) =
+                (Some(layout.striping), layout.striping.unit);
+            self.first_target = layout.first_target;
+        }
     }
 
     /// Returns the offset from which reading found nothing.
     fn transfer<B: Buffer>(&self, pieces: impl Iterator<Item = Piece<B>>) -> io::Result<u64> {
         let ends = self.transfer.run(slice::from_ref(&self.file), [pieces.collect()]);
         Ok(ends.map_err(|failure| failure.error)?[0])
+    }
+
+    /// Returns the offset from which reading found nothing, or one that is beyond all the pieces.
+    #[inline]
+    fn read_once(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
+        match pieces {
+            [piece] if self.transfer.is_simple(&self.file, piece) => {
+                move_one(&self.file, reborrow(piece))
+            }
+            _ => self.transfer(pieces.iter_mut().map(reborrow)),
+        }
     }
 }
 
@@ -81,38 +105,39 @@ impl Driver for PlainFile {
     }
 
     fn inode(&self) -> Option<u64> {
-        Some(self.file.inode)
+        Some(self.file.status.inode)
+    }
+
+    fn link(&self) -> Option<PathBuf> {
+        Some(format!("/proc/{}/fd/{}", process::id(), self.file.as_fd().as_raw_fd()).into())
     }
 
     fn report(&self, hints: &mut Hints) {
         self.transfer.report(slice::from_ref(&self.file), hints);
-        for key in [Key::StripingFactor, Key::StartIodevice, Key::StripeTargets] {
+        hints.insert(DRIVER.key(), Value::Text(self.name().into()));
+        for key in [STRIPING_FACTOR.key(), START_IODEVICE.key(), STRIPE_TARGETS.key()] {
             hints.remove(key);
         }
         if let Some(striping) = self.profile.striping {
             hints.insert(Key::StripingUnit, Value::Number(striping.unit));
-            hints.insert(Key::StripingFactor, Value::Number(striping.targets));
+            hints.insert(STRIPING_FACTOR.key(), Value::Number(striping.targets));
         }
         if let Some(target) = self.first_target {
-            hints.insert(Key::StartIodevice, Value::Number(target));
+            hints.insert(START_IODEVICE.key(), Value::Number(target));
         }
     }
 
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
-        match pieces {
-            [piece] if self.transfer.is_simple(&self.file) => {
-                Ok(move_one(&self.file, reborrow(piece))? - piece.offset)
-            }
-            _ => {
-                let end = self.transfer(pieces.iter_mut().map(reborrow))?;
-                Ok(bytes_before(pieces, end))
-            }
+        let mut end = self.read_once(pieces)?;
+        if pieces.last().is_some_and(|last| end < end_of(last)) && self.file.has_grown(end)? {
+            end = self.read_once(pieces)?;
         }
+        Ok(bytes_before(pieces, end))
     }
 
     fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()> {
         match pieces {
-            [piece] if self.transfer.is_simple(&self.file) => {
+            [piece] if self.transfer.is_simple(&self.file, piece) => {
                 move_one(&self.file, share(piece)).map(drop)
             }
             _ => self.transfer(pieces.iter().map(share)).map(drop),
@@ -133,6 +158,10 @@ impl Driver for PlainFile {
 
     fn sync(&self) -> io::Result<()> {
         self.file.sync()
+    }
+
+    fn refresh(&self, range: Range<u64>) -> io::Result<()> {
+        self.file.refresh(range)
     }
 
     fn close(&self) -> io::Result<()> {
@@ -165,5 +194,9 @@ impl Driver for PlainFile {
 
     fn mappable(&self) -> Option<BorrowedFd<'_>> {
         self.profile.mappable.then(|| self.file.as_fd())
+    }
+
+    fn mapping_waste(&self, direction: Direction, range: Range<u64>) -> u64 {
+        mapping::waste(&self.file, direction, range)
     }
 }

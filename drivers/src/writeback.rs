@@ -3,7 +3,7 @@
 //! `sync_file_range` sleeps while the device's queue is full, which would hold writes down to the
 //! device's speed. So a thread makes these calls, and lives only while some are waiting.
 
-use std::{collections::VecDeque, ops::Range, os::fd::RawFd, thread};
+use std::{collections::VecDeque, ops::Range, os::fd::RawFd};
 
 use parking_lot::Mutex;
 
@@ -17,8 +17,8 @@ static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog { ranges: VecDeque::new(), i
 /// This is only advice, so it is dropped if no thread can start.
 pub(crate) fn start(fd: RawFd, range: Range<u64>) {
     let mut backlog = BACKLOG.lock();
-    backlog.is_served = backlog.is_served
-        || thread::Builder::new().name("mpio-writeback".into()).spawn(serve).is_ok();
+    backlog.is_served =
+        backlog.is_served || mpio_base::thread::spawn("mpio-writeback", serve).is_ok();
     if backlog.is_served {
         backlog.ranges.push_back((fd, range));
     }

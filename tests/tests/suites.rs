@@ -11,7 +11,7 @@ use libtest_mimic::{Arguments, Trial};
 use mpio_tests::{Mpi, Setup, directive, files_in, job_sizes, runs_on, source};
 
 /// Programs that do I/O. They end with `finish()`, and run on every setup.
-const IO_FOLDERS: &[&str] = &["cases", "file", "faults", "habits"];
+const IO_FOLDERS: &[&str] = &["cases", "file", "faults", "habits", "lenient"];
 /// Programs that run on the core alone, and pass by exiting with 0.
 const CORE_FOLDERS: &[&str] = &["core", "cxx", "mpi_t"];
 

@@ -3,9 +3,17 @@
 use std::{env, fs};
 
 use mpio_engine::hints::{
-    Hints, Ignored, Key, MAX_FILE_LEN, MAX_VALUE_LEN, Switch, Value, control, parse_size,
+    Hints, Ignored, Key, Kind, MAX_FILE_LEN, MAX_VALUE_LEN, Switch, Value, control, parse_size,
     read_text, set_control,
 };
+
+mpio_engine::driver_hints! {
+    DRIVER "mpio_driver" Kind::Choice(&["posix"]), None, "Stands in for a driver's hint.";
+    PERMISSIONS "file_perm" Kind::Permissions, Some("0666"), "Likewise.";
+    TARGETS "mpio_stripe_targets" Kind::Text, None, "Likewise.";
+    FACTOR "striping_factor" Kind::CountOrAll { most: 2000 }, None, "Likewise.";
+    DEPTH "mpio_uring_depth" Kind::Count { least: 1, most: 4096 }, Some("32"), "Likewise.";
+}
 
 fn clean() -> Hints {
     let hints = Hints::from_pairs([("cb_buffer_size", "4194304"), ("romio_cb_write", "enable")]);
@@ -66,6 +74,7 @@ fn a_bad_value_is_named_and_leaves_the_hint_as_it_was() {
         ("romio_cb_write", "enabel"),
         ("cb_config_list", "a:1,,b:2"),
         ("cb_config_list", "*:many"),
+        ("striping_factor", "-2"),
         ("file_perm", "0888"),
         ("mpio_driver", "gpfs"),
         ("mpio_stripe_targets", &long),
@@ -100,7 +109,7 @@ fn a_files_first_line_wins_and_a_lists_last_entry() {
 
 #[test]
 fn every_default_is_a_valid_value() {
-    for &key in Key::ALL {
+    for &key in Key::all() {
         assert_eq!(Hints::default().get(key).is_some(), key.hint().default.is_some(), "{key:?}");
     }
 }
@@ -116,7 +125,7 @@ fn a_control_beats_the_variable_which_beats_the_file_and_then_the_default() {
         env::set_var("MPIO_HINTS", "cb_nodes=2;striping_factor=2;mpio_uring_depth=bad");
     }
     set_control(Key::CbNodes, Some("3")).unwrap();
-    let keys = [Key::CbNodes, Key::StripingFactor, Key::UringDepth, Key::MinDomainSize];
+    let keys = [Key::CbNodes, FACTOR.key(), DEPTH.key(), Key::MinDomainSize];
     assert_eq!(keys.map(control), [3, 2, 1, 0].map(|number| Some(Value::Number(number))));
     set_control(Key::CbNodes, None).unwrap();
     assert_eq!(control(Key::CbNodes), Some(Value::Number(2)));
@@ -130,6 +139,6 @@ fn a_control_beats_the_variable_which_beats_the_file_and_then_the_default() {
 
     file.as_file().set_len(MAX_FILE_LEN + 1).unwrap();
     let hints = Hints::from_environment();
-    assert_eq!(hints.given(Key::UringDepth), None);
+    assert_eq!(hints.given(DEPTH.key()), None);
     assert!(hints.ignored().iter().any(|reason| reason.to_string().contains("longer than")));
 }

@@ -11,11 +11,15 @@ use std::{
 
 use mpio_engine::{
     driver::{OpenMode, Striping},
-    hints::{Hints, Key},
+    hints::{Hints, Key, Value},
 };
 use rustix::{fs::OFlags, ioctl::opcode};
 
-use crate::{file_system::FileSystem, folder_of};
+use crate::{
+    hints::{START_IODEVICE, STRIPING_FACTOR},
+    mount::FileSystem,
+    names::folder_of,
+};
 
 const SET_STRIPE: u32 = opcode::write::<libc::c_long>(b'f', 154) as u32;
 const GET_STRIPE: u32 = opcode::write::<libc::c_long>(b'f', 155) as u32;
@@ -31,8 +35,9 @@ const RAID0: u32 = 0x1;
 /// Marks a component that only reserves room for the one before it to grow.
 const EXTENSION: u32 = 0x40;
 const ANY_TARGET: u16 = 0xFFFF;
+const EVERY_TARGET: u16 = 0xFFFF;
 /// Stripe counts from here up stand for all the targets, once or several times over.
-const ALL_TARGETS: u16 = 0xFFE0;
+const LEAST_FOR_EVERY_TARGET: u16 = 0xFFE0;
 const MIN_UNIT: u64 = 64 << 10;
 /// A layout is an extended attribute, which Linux limits to this size.
 const MAX_LAYOUT_LEN: usize = 64 << 10;
@@ -83,21 +88,25 @@ pub(crate) fn require(path: &Path) -> io::Result<()> {
 
 /// The layout that the hints ask for. A zero leaves the choice to the file system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Wish {
+pub(crate) struct Request {
     unit: u32,
     count: u16,
     first_target: u16,
 }
 
-impl Wish {
+impl Request {
     pub fn from_hints(hints: &Hints) -> Option<Self> {
         let unit = hints.number(Key::StripingUnit).unwrap_or(0).next_multiple_of(MIN_UNIT);
-        let wish = Self {
+        let count = hints.number(STRIPING_FACTOR.key());
+        let first_target = hints.number(START_IODEVICE.key());
+        let wants_all = hints.given(STRIPING_FACTOR.key()) == Some(&Value::All);
+        // Any layout replaces the folder's default. As in ROMIO, one that names no count gets every
+        // target, rather than the file system's default, which is usually one.
+        (wants_all || unit > 0 || count > Some(0) || first_target.is_some()).then_some(Self {
             unit: unit.min((1 << 32) - MIN_UNIT) as u32,
-            count: hints.number(Key::StripingFactor).unwrap_or(0) as u16,
-            first_target: hints.number(Key::StartIodevice).map_or(ANY_TARGET, |index| index as u16),
-        };
-        (wish != Self { unit: 0, count: 0, first_target: ANY_TARGET }).then_some(wish)
+            count: count.map_or(EVERY_TARGET, |count| count as u16),
+            first_target: first_target.map_or(ANY_TARGET, |index| index as u16),
+        })
     }
 
     /// A `lov_user_md_v1`.
@@ -168,7 +177,7 @@ fn decode_plain(bytes: &[u8], all_targets: impl Fn() -> Option<u32>) -> Option<L
     };
     let (pattern, unit) = (word(bytes, 4)?, word(bytes, 24)?.into());
     let targets = match half(bytes, 28)? {
-        ALL_TARGETS.. => all_targets()?.into(),
+        LEAST_FOR_EVERY_TARGET.. => all_targets()?.into(),
         count => count.into(),
     };
     // A component that is not in use yet lists no objects.

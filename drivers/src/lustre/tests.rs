@@ -67,8 +67,8 @@ fn read(answer: Vec<u8>) -> Option<(u64, u64, Option<u64>)> {
     found.map(|it| (it.striping.unit, it.striping.targets, it.first_target))
 }
 
-fn wish(pairs: &[(&str, &str)]) -> Option<Wish> {
-    Wish::from_hints(&Hints::from_pairs(pairs.iter().copied()))
+fn request(pairs: &[(&str, &str)]) -> Option<Request> {
+    Request::from_hints(&Hints::from_pairs(pairs.iter().copied()))
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn requests_have_the_numbers_of_the_header() {
 }
 
 #[test]
-fn a_wish_has_the_layout_of_lov_user_md() {
+fn a_request_has_the_layout_of_lov_user_md() {
     #[repr(C, packed)]
     struct UserMd {
         magic: u32,
@@ -90,7 +90,7 @@ fn a_wish_has_the_layout_of_lov_user_md() {
         offset: u16,
     }
     let hints = [("striping_unit", "4m"), ("striping_factor", "12"), ("start_iodevice", "3")];
-    let bytes: [u8; 32] = wish(&hints).unwrap().encode().try_into().unwrap();
+    let bytes: [u8; 32] = request(&hints).unwrap().encode().try_into().unwrap();
     // SAFETY: the sizes are equal, and integers take any bits.
     let md = unsafe { std::mem::transmute::<[u8; 32], UserMd>(bytes) };
     assert_eq!(
@@ -101,17 +101,20 @@ fn a_wish_has_the_layout_of_lov_user_md() {
 
 #[test]
 fn hints_become_a_layout_that_lustre_takes() {
-    assert_eq!(wish(&[("striping_unit", "0"), ("cb_nodes", "2")]), None);
-    let unit = |text| wish(&[("striping_unit", text)]).unwrap();
-    assert_eq!(unit("1"), Wish { unit: 65536, count: 0, first_target: 0xFFFF });
+    assert_eq!(request(&[("striping_unit", "0"), ("cb_nodes", "2")]), None);
+    let unit = |text| request(&[("striping_unit", text)]).unwrap();
+    assert_eq!(unit("1"), Request { unit: 65536, count: 0xFFFF, first_target: 0xFFFF });
     assert_eq!(unit("65537").unit, 131_072);
     assert_eq!(unit("4g").unit, 0xFFFF_0000);
+    let all = request(&[("striping_factor", "-1"), ("start_iodevice", "-1")]);
+    assert_eq!(all, Some(Request { unit: 0, count: 0xFFFF, first_target: 0xFFFF }));
+    assert_eq!(request(&[("striping_unit", "1m"), ("striping_factor", "0")]).unwrap().count, 0);
 }
 
 #[test]
 fn creation_reopens_only_if_the_layout_is_refused() {
     let how = OpenMode { read: true, write: true, create: true, exclusive: true };
-    let wish = wish(&[("striping_factor", "4")]).unwrap();
+    let request = request(&[("striping_factor", "4")]).unwrap();
     for (answer, reopens) in
         [(Ok(vec![]), false), (Err(Errno::EXIST), false), (Err(Errno::INVAL), true)]
     {
@@ -120,10 +123,10 @@ fn creation_reopens_only_if_the_layout_is_refused() {
             opens.borrow_mut().push((how.exclusive, flags));
             Ok(Fake::answering(answer.clone()))
         };
-        let file = wish.create(how, open).unwrap();
+        let file = request.create(how, open).unwrap();
         let expected = [(true, DELAY_CREATE), (false, OFlags::empty())];
         assert_eq!(opens.take(), expected[..1 + usize::from(reopens)]);
-        assert_eq!(file.asked.take(), (!reopens).then(|| (SET_STRIPE, wish.encode())));
+        assert_eq!(file.asked.take(), (!reopens).then(|| (SET_STRIPE, request.encode())));
     }
 }
 

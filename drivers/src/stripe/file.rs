@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use rustix::io::Errno;
 
 use super::{
-    blame, damaged,
+    damage::{blame, damaged},
     folder::{Draft, Folder, refuse_existing},
     format::as_path,
     map::Map,
@@ -29,7 +29,9 @@ use super::{
 use crate::{
     choice::{Choice, Kind},
     descriptor::Descriptor,
-    folder_of, parallel,
+    hints::{DRIVER, START_IODEVICE, STRIPE_BACKEND, STRIPE_TARGETS, STRIPING_FACTOR},
+    names::folder_of,
+    parallel,
     transfer::{Buffer, Failure, Transfer, bytes_before, cut, end_of, move_one, reborrow, share},
 };
 
@@ -80,12 +82,16 @@ impl StripedFile {
     }
 
     fn new(folder: Folder, objects: Vec<Descriptor>, hints: &Hints) -> io::Result<Self> {
-        let (map, choice) = (folder.record.map(), Choice::from_hint(hints, Key::StripeBackend));
+        let (map, choice) =
+            (folder.record.map(), Choice::from_hint(hints.text(STRIPE_BACKEND.key())));
         let transfer = Transfer::chosen(choice, hints)?
             .unwrap_or_else(|| Transfer::best_for(&objects, choice, hints));
         let weakest = objects.iter().map(Descriptor::profile).reduce(Profile::weakest);
-        let striping = Some(Striping { unit: map.unit, targets: map.objects as u64 });
-        let profile = Profile { striping, ..weakest.unwrap_or(Profile::REMOTE) };
+        let profile = Profile {
+            striping: Some(Striping { unit: map.unit, targets: map.objects as u64 }),
+            mappable: false,
+            ..weakest.expect("a striped file has an object")
+        };
         let paths = (0..map.objects).map(|index| folder.object_path(index)).collect();
         let unsealed = objects.iter().map(|_| AtomicBool::new(false)).collect();
         // The first write looks.
@@ -116,7 +122,7 @@ impl StripedFile {
     fn whole_in_cache<B: Buffer>(&self, piece: Piece<B>) -> Option<(usize, Piece<B>)> {
         let mut parts = self.map.scatter(std::iter::once(piece));
         let (index, part) = parts.next()?;
-        let whole = parts.next().is_none() && self.transfer.is_simple(&self.objects[index]);
+        let whole = parts.next().is_none() && self.transfer.is_simple(&self.objects[index], &part);
         whole.then_some((index, part))
     }
 
@@ -169,7 +175,7 @@ impl StripedFile {
     fn check_not_cut(&self, index: usize) -> io::Result<()> {
         let sealed = self.sealed_lens[index].load(Relaxed);
         self.on(index, |object| {
-            if sealed > self.map.data_start() && object.size()? < sealed {
+            if sealed > self.map.data_start() && object.cached_size()? < sealed {
                 let (label, _) = object::verify(object, self.folder.record.id, index)?;
                 self.sealed_lens[index].store(label.len, Relaxed);
             }
@@ -223,7 +229,7 @@ impl StripedFile {
 
     /// The objects that carry the file's locks, at the file's own offsets. The first decides who
     /// waits; NFS refreshes its cache of the others only if they are locked too.
-    fn lock_bearers(&self) -> Range<usize> {
+    fn locked_objects(&self) -> Range<usize> {
         0..if self.profile.cache == Cache::PerClient { self.map.objects } else { 1 }
     }
 }
@@ -234,7 +240,7 @@ impl Driver for StripedFile {
     }
 
     fn inode(&self) -> Option<u64> {
-        Some(self.objects.first()?.inode)
+        Some(self.objects.first()?.status.inode)
     }
 
     fn profile(&self) -> Profile {
@@ -244,14 +250,15 @@ impl Driver for StripedFile {
     fn report(&self, hints: &mut Hints) {
         self.transfer.report(&self.objects, hints);
         let record = &self.folder.record;
+        hints.insert(DRIVER.key(), Value::Text(self.name().into()));
         hints.insert(Key::StripingUnit, Value::Number(record.unit));
-        hints.insert(Key::StripingFactor, Value::Number(record.objects.into()));
-        hints.insert(Key::StartIodevice, Value::Number(record.first_target.into()));
-        hints.insert(Key::StripeBackend, Value::Text(self.transfer.kind.name().into()));
+        hints.insert(STRIPING_FACTOR.key(), Value::Number(record.objects.into()));
+        hints.insert(START_IODEVICE.key(), Value::Number(record.first_target.into()));
+        hints.insert(STRIPE_BACKEND.key(), Value::Text(self.transfer.kind.name().into()));
         let targets = record.targets.iter().map(|it| as_path(&it.absolute).to_string_lossy());
         match targets.collect::<Vec<_>>().join(",") {
-            none if none.is_empty() => hints.remove(Key::StripeTargets),
-            targets => hints.insert(Key::StripeTargets, Value::Text(targets)),
+            none if none.is_empty() => hints.remove(STRIPE_TARGETS.key()),
+            targets => hints.insert(STRIPE_TARGETS.key(), Value::Text(targets)),
         }
     }
 
@@ -329,6 +336,10 @@ impl Driver for StripedFile {
         self.sync_objects().and_then(|()| self.sync_frame())
     }
 
+    fn refresh(&self, range: Range<u64>) -> io::Result<()> {
+        self.on_each(|index, object| object.refresh(self.map.object_range(index, &range)))
+    }
+
     fn close(&self) -> io::Result<()> {
         self.on_each(|index, object| self.seal(index, object).and_then(|()| object.flush()))
     }
@@ -347,17 +358,22 @@ impl Driver for StripedFile {
 
     fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
         let lock = |index| self.on(index, |object| object.lock(range.clone(), kind));
-        self.lock_bearers().try_for_each(lock).inspect_err(|_| _ = self.unlock(range.clone()))
+        self.locked_objects().try_for_each(lock).inspect_err(|_| _ = self.unlock(range.clone()))
     }
 
     fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
-        self.on(0, |object| object.try_lock(range, kind))
+        // Whoever holds the lock of the first object gets those of the others soon.
+        let is_free = self.on(0, |object| object.try_lock(range.clone(), kind))?;
+        if is_free && self.locked_objects().len() > 1 {
+            self.lock(range, kind)?;
+        }
+        Ok(is_free)
     }
 
     fn unlock(&self, range: Range<u64>) -> io::Result<()> {
         let unlock = |index| self.on(index, |object| object.unlock(range.clone()));
         // A failure must not leave the others locked.
-        let outcomes: Vec<_> = self.lock_bearers().rev().map(unlock).collect();
+        let outcomes: Vec<_> = self.locked_objects().rev().map(unlock).collect();
         outcomes.into_iter().collect()
     }
 

@@ -1,7 +1,7 @@
 //! The folder that is a striped file: finding its parts, creating it whole, and removing it.
 
 use std::{
-    fs::{self, DirBuilder, File},
+    fs::{self, DirBuilder},
     io::{self, Read},
     os::unix::{
         ffi::OsStrExt,
@@ -20,13 +20,16 @@ use rustix::{
 };
 
 use super::{
-    blame,
+    damage::blame,
     format::{Id, Label, MAX_RECORD_LEN, Record, Target, as_path},
     object,
 };
 use crate::{
-    descriptor::{Descriptor, open_promptly, permissions},
-    folder_of,
+    descriptor::{Descriptor, permissions},
+    hints::{START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR},
+    mount::FileSystem,
+    names::folder_of,
+    os,
     transfer::move_one,
 };
 
@@ -104,7 +107,7 @@ impl Folder {
 }
 
 fn read_record(path: &Path) -> io::Result<Record> {
-    let file = File::from(open_promptly(path, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?);
+    let file = os::open(path, OFlags::RDONLY, Mode::empty())?;
     let mut bytes = Vec::new();
     if file.metadata()?.is_file() {
         file.take(MAX_RECORD_LEN as u64 + 1).read_to_end(&mut bytes)?;
@@ -150,8 +153,8 @@ impl Draft {
         let unpublished = Folder { path: self.hidden.clone(), record: self.folder.record.clone() };
         let objects = (0..unpublished.record.objects as usize).map(|index| {
             let made = self.make(unpublished.object_path(index), hints).and_then(|file| {
-                object::initialise(&file, Label { id, index: index as u32, owner, len })?;
-                file.flush().map(|()| file)
+                let label = Label { id, index: index as u32, owner, len };
+                object::initialise(&file, label).map(|()| file)
             });
             made.map_err(|error| blame("object", &self.folder.object_path(index), error))
         });
@@ -192,7 +195,7 @@ pub(super) fn refuse_existing(path: &Path) -> io::Result<()> {
 }
 
 fn new_record(parent: &Path, hints: &Hints) -> io::Result<Record> {
-    let names = hints.text(Key::StripeTargets).unwrap_or("").split(',').map(str::trim);
+    let names = hints.text(STRIPE_TARGETS.key()).unwrap_or("").split(',').map(str::trim);
     let targets = names.filter(|name| !name.is_empty()).map(|name| new_target(parent, name));
     let targets = targets.collect::<io::Result<Vec<_>>>()?;
     let positive = |key| hints.number(key).filter(|&number| number > 0);
@@ -202,8 +205,8 @@ fn new_record(parent: &Path, hints: &Hints) -> io::Result<Record> {
     let record = Record {
         id: Id::from_le_bytes(id),
         unit: positive(Key::StripingUnit).unwrap_or(DEFAULT_UNIT),
-        objects: positive(Key::StripingFactor).unwrap_or(usual) as u32,
-        first_target: hints.number(Key::StartIodevice).unwrap_or(0) as u32,
+        objects: positive(STRIPING_FACTOR.key()).unwrap_or(usual) as u32,
+        first_target: hints.number(START_IODEVICE.key()).unwrap_or(0) as u32,
         targets,
     };
     // Nothing is stored that would not be read back.
@@ -247,7 +250,15 @@ pub(crate) fn delete(path: &Path) -> io::Result<()> {
             return Err(io::Error::new(io::ErrorKind::DirectoryNotEmpty, fault));
         }
     }
-    for path in doomed {
+    let is_on_nfs = FileSystem::of(&rustix::fs::statfs(&folder.path)?) == FileSystem::Nfs;
+    for (index, mut path) in doomed.into_iter().enumerate() {
+        // NFS keeps a removed file under a hidden name while this client has it open, which must
+        // not be inside the folder.
+        let outside =
+            folder.path.with_file_name(format!(".mpio-{:032x}.{index}", folder.record.id));
+        if is_on_nfs && path.starts_with(&folder.path) && fs::rename(&path, &outside).is_ok() {
+            path = outside;
+        }
         fs::remove_file(&path).map_err(|error| blame("part", &path, error))?;
     }
     fs::remove_dir(&folder.path)

@@ -9,7 +9,7 @@ use std::{ffi::OsStr, io, os::unix::ffi::OsStrExt, path::Path};
 use bincode::config::{self, Config};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{damaged, map::Map};
+use super::{damage::damaged, map::Map};
 
 pub(super) const VERSION: u32 = 1;
 pub(super) const MAX_RECORD_LEN: usize = 64 << 10;

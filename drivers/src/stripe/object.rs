@@ -8,7 +8,7 @@ use std::io;
 use mpio_engine::driver::Piece;
 
 use super::{
-    damaged,
+    damage::damaged,
     format::{Id, LABEL_LEN, Label},
 };
 use crate::{descriptor::Descriptor, transfer::move_one};
@@ -32,7 +32,9 @@ pub(super) fn read_label(object: &Descriptor) -> io::Result<Label> {
 }
 
 fn write_label(object: &Descriptor, label: Label) -> io::Result<()> {
-    move_one(object, Piece { offset: 0, bytes: &label.encode()[..] }).map(drop)
+    move_one(object, Piece { offset: 0, bytes: &label.encode()[..] })?;
+    // A label that waited in this client's cache could later replace a newer one.
+    object.flush()
 }
 
 pub(super) fn initialise(object: &Descriptor, label: Label) -> io::Result<()> {
@@ -43,6 +45,7 @@ pub(super) fn initialise(object: &Descriptor, label: Label) -> io::Result<()> {
 /// Checks that this is the right object and has lost nothing; returns its label and length.
 pub(super) fn verify(object: &Descriptor, id: Id, index: usize) -> io::Result<(Label, u64)> {
     patiently(|| {
+        object.refresh(0..LABEL_LEN as u64)?;
         let label = read_label(object)?;
         let (len, least) = (object.size()?, label.len);
         if label.id != id {

@@ -13,13 +13,13 @@ use mpio_engine::{
 };
 
 use super::{
-    StripedFile,
+    file::StripedFile,
     folder::{Folder, READ, refuse_existing},
     format::VERSION,
 };
 use crate::{
     choice::{Choice, Kind, split_prefix},
-    folder_of,
+    names::folder_of,
     plain::PlainFile,
 };
 

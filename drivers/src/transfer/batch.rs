@@ -8,16 +8,10 @@ use std::{
 };
 
 use libc::iovec;
-use mpio_engine::driver::Piece;
+use mpio_engine::driver::{Direction, Piece};
 
 /// The most slices that Linux takes in one call.
 const MAX_SLICES: usize = libc::UIO_MAXIOV as usize;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Direction {
-    Read,
-    Write,
-}
 
 /// Memory for a transfer: `&mut [u8]` is read into, and `&[u8]` is written from.
 pub(crate) trait Buffer: AsRef<[u8]> + Sized {
@@ -182,7 +176,7 @@ pub(crate) trait Mover: Send + Sync {
     fn execute(&self, runs: &mut [Run<'_>]);
 
     /// The most bytes to put in one run: a power of two, and at least any file's alignment.
-    fn longest_run(&self) -> u64;
+    fn longest_run(&self, direction: Direction) -> u64;
 }
 
 /// An error, and the index of the file that had it.
@@ -212,7 +206,7 @@ pub(crate) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub fn new(mover: &'a dyn Mover, direction: Direction) -> Self {
-        let (longest_run, drafts, slices) = (mover.longest_run(), Vec::new(), Vec::new());
+        let (longest_run, drafts, slices) = (mover.longest_run(direction), Vec::new(), Vec::new());
         Self { mover, direction, longest_run, drafts, slices, borrowed: PhantomData }
     }
 

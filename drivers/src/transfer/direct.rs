@@ -3,92 +3,14 @@
 //! Only whole blocks do. The head and tail of a range go through the file's ordinary descriptor,
 //! so nothing is read, modified and written, and ranks that share a block need no lock.
 
-use std::{
-    os::fd::{AsFd, BorrowedFd, OwnedFd},
-    path::Path,
-};
-
 use aligned_vec::{AVec, RuntimeAlign};
-use mpio_engine::{
-    driver::Piece,
-    hints::{Hints, Key},
-};
-use rustix::{
-    fs::{self, Advice, AtFlags, Mode, OFlags, StatxFlags},
-    param::page_size,
-};
+use mpio_engine::driver::{Direction, Piece};
+use rustix::{fd::AsFd, param::page_size};
 
-use super::batch::{Batch, Buffer, Direction, Failure, Mover, Port, cut, end_of};
-use crate::{descriptor::open_promptly, file_system::FileSystem};
+use super::batch::{Batch, Buffer, Failure, Mover, Port, cut, end_of};
+use crate::direct::Direct;
 
-/// Files that need a coarser alignment than this keep to the page cache.
-pub(super) const MAX_ALIGNMENT: u64 = 1 << 20;
 const STAGING_LEN: usize = 16 << 20;
-
-/// A second descriptor of a file, with `O_DIRECT`.
-pub(crate) struct Direct {
-    fd: OwnedFd,
-    memory_alignment: u64,
-    read_block: Option<u64>,
-    write_block: Option<u64>,
-}
-
-impl Direct {
-    /// `None` unless the hints ask for it and the file system can do it.
-    pub fn open(
-        path: &Path,
-        file: BorrowedFd<'_>,
-        system: FileSystem,
-        hints: &Hints,
-    ) -> Option<Self> {
-        let (read, write) = (hints.flag(Key::DirectRead), hints.flag(Key::DirectWrite));
-        if !read && !write {
-            return None;
-        }
-        let access = fs::fcntl_getfl(file).ok()? & OFlags::RWMODE;
-        let fd =
-            open_promptly(path, access | OFlags::DIRECT | OFlags::CLOEXEC, Mode::empty()).ok()?;
-        let (first, second) = (fs::fstat(file).ok()?, fs::fstat(&fd).ok()?);
-        if (first.st_dev, first.st_ino) != (second.st_dev, second.st_ino) {
-            return None;
-        }
-        let (memory_alignment, block) = alignments(fd.as_fd())?;
-        // The kernel writes back whole pages or blocks, so none may be part cached, part direct.
-        let disk_block = if system.is_local() { fs::fstatfs(&fd).ok()?.f_bsize as u64 } else { 0 };
-        let page = block.max(page_size() as u64).max(disk_block);
-        if !page.is_power_of_two() || page > MAX_ALIGNMENT {
-            return None;
-        }
-        if write {
-            // Read-ahead would cache a head together with its direct neighbours, as one folio.
-            fs::fadvise(file, 0, None, Advice::Random).ok()?;
-        }
-        let (read_block, write_block) = (read.then_some(block), write.then_some(page));
-        Some(Self { fd, memory_alignment, read_block, write_block })
-    }
-
-    pub fn alignment(&self) -> u64 {
-        self.write_block.or(self.read_block).unwrap_or(0)
-    }
-
-    pub(super) fn route(&self, file: usize, direction: Direction) -> Option<Route<'_>> {
-        let block = if direction == Direction::Read { self.read_block } else { self.write_block }?;
-        let port = Port { file, fd: self.fd.as_fd(), direct: true };
-        Some(Route { port, memory_alignment: self.memory_alignment, block })
-    }
-}
-
-/// The alignments of memory and of offsets, of which the second is a multiple of the first.
-fn alignments(fd: BorrowedFd<'_>) -> Option<(u64, u64)> {
-    let (memory, offset) = match fs::statx(fd, "", AtFlags::EMPTY_PATH, StatxFlags::DIOALIGN) {
-        Ok(status) if status.stx_mask & StatxFlags::DIOALIGN.bits() != 0 => {
-            (status.stx_dio_mem_align.into(), status.stx_dio_offset_align.into())
-        }
-        _ => (page_size() as u64, page_size() as u64),
-    };
-    let usable = memory.is_power_of_two() && offset.is_power_of_two();
-    (usable && memory <= page_size() as u64).then_some((memory, offset.max(memory)))
-}
 
 /// The direct way to one file, in one direction.
 #[derive(Clone, Copy)]
@@ -99,6 +21,16 @@ pub(super) struct Route<'a> {
 }
 
 impl<'a> Route<'a> {
+    /// `None` if transfers in this direction use the page cache.
+    pub fn new(direct: &'a Direct, file: usize, direction: Direction) -> Option<Self> {
+        let port = Port { file, fd: direct.fd.as_fd(), direct: true };
+        Some(Self {
+            port,
+            memory_alignment: direct.memory_alignment,
+            block: direct.block(direction)?,
+        })
+    }
+
     /// Adds what lies before `limit` to the batch, but for blocks whose memory is misaligned.
     pub fn divide<B: Buffer + 'a>(
         self,

@@ -9,19 +9,20 @@ mod uring;
 use std::{io, os::fd::AsFd};
 
 use mpio_engine::{
-    driver::Piece,
-    hints::{Hints, Key, Value},
+    driver::{Direction, Piece},
+    hints::{Hints, Value},
 };
 use parking_lot::Mutex;
 
-use batch::{Batch, Direction, Mover, Port, Run};
+use batch::{Batch, Mover, Port, Run};
 pub(crate) use batch::{Buffer, Failure, cut, end_of};
-pub(crate) use direct::Direct;
-use direct::Staging;
+use direct::{Route, Staging};
+use posix::Posix;
 
 use crate::{
     choice::{Choice, Kind},
     descriptor::Descriptor,
+    hints::{DIRECT_READ, DIRECT_WRITE, URING_DEPTH},
 };
 
 /// Moves one piece through the page cache, and returns the offset that it reached.
@@ -51,18 +52,19 @@ pub(crate) struct Transfer {
     /// `Posix`, `Uring` or `TokioUring`.
     pub kind: Kind,
     depth: u32,
+    longest_read: u64,
     mover: Box<dyn Mover>,
     staging: Mutex<Staging>,
 }
 
 impl Transfer {
-    /// The ring that the user chose, if any. A wish for one that is forbidden gives `None`.
+    /// The ring that the user chose, if any. A hint for one that is forbidden gives `None`.
     pub fn chosen(choice: Choice, hints: &Hints) -> io::Result<Option<Self>> {
         match choice {
-            Choice::Wish(kind @ (Kind::Uring | Kind::TokioUring)) => {
+            Choice::Hint(kind @ (Kind::Uring | Kind::TokioUring)) => {
                 Ok(Self::ring(kind, hints).ok())
             }
-            Choice::Order(kind @ (Kind::Uring | Kind::TokioUring)) => {
+            Choice::Prefix(kind @ (Kind::Uring | Kind::TokioUring)) => {
                 Self::ring(kind, hints).map(Some).map_err(|error| {
                     let message = format!(
                         "the {} driver needs io_uring, which is not available here: {error}",
@@ -78,14 +80,14 @@ impl Transfer {
     /// A ring keeps a disk busy, but only adds to the cost of reaching the page cache.
     pub fn best_for(files: &[Descriptor], choice: Choice, hints: &Hints) -> Self {
         let direct = files.iter().any(|file| file.direct.is_some());
-        let ring = direct && !matches!(choice.kind(), Some(Kind::Posix | Kind::Nfs));
+        let ring = direct && !choice.is_generic();
         ring.then(|| Self::ring(Kind::Uring, hints).ok())
             .flatten()
-            .unwrap_or_else(|| Self::new(Kind::Posix, 1, Box::new(posix::Posix)))
+            .unwrap_or_else(|| Self::new(Kind::Posix, 1, Box::new(Posix::for_files(files))))
     }
 
     fn ring(kind: Kind, hints: &Hints) -> io::Result<Self> {
-        let depth = hints.number(Key::UringDepth).unwrap_or(1) as u32;
+        let depth = hints.number(URING_DEPTH.key()).unwrap_or(1) as u32;
         let mover: Box<dyn Mover> = match kind {
             Kind::TokioUring => Box::new(tokio::Tokio::start(depth)?),
             _ => Box::new(uring::Uring::new(depth)?),
@@ -94,12 +96,16 @@ impl Transfer {
     }
 
     fn new(kind: Kind, depth: u32, mover: Box<dyn Mover>) -> Self {
-        Self { kind, depth, mover, staging: Mutex::default() }
+        let longest_read = mover.longest_run(Direction::Read);
+        Self { kind, depth, longest_read, mover, staging: Mutex::default() }
     }
 
-    /// Whether [`move_one`] may stand in for [`Transfer::run`] on this file.
-    pub fn is_simple(&self, file: &Descriptor) -> bool {
-        self.kind == Kind::Posix && file.direct.is_none()
+    /// Whether [`move_one`] may stand in for [`Transfer::run`] with this piece of this file.
+    #[inline]
+    pub fn is_simple<B: Buffer>(&self, file: &Descriptor, piece: &Piece<B>) -> bool {
+        let is_short = B::DIRECTION == Direction::Write
+            || piece.bytes.as_ref().len() as u64 <= self.longest_read;
+        self.kind == Kind::Posix && file.direct.is_none() && is_short
     }
 
     /// Moves the pieces of `lists[i]`, which ascend, to or from `files[i]`. Returns for each file
@@ -119,7 +125,8 @@ impl Transfer {
                 file.check_limit(pieces[0].offset..end).map_err(failure)?;
             }
             let cached = Port::cached(index, file.as_fd());
-            let Some(route) = file.direct.as_ref().and_then(|it| it.route(index, B::DIRECTION))
+            let Some(route) =
+                file.direct.as_ref().and_then(|it| Route::new(it, index, B::DIRECTION))
             else {
                 pieces.into_iter().for_each(|piece| batch.push(cached, piece));
                 continue;
@@ -140,13 +147,13 @@ impl Transfer {
 
     pub fn report(&self, files: &[Descriptor], hints: &mut Hints) {
         for (key, direction) in
-            [(Key::DirectRead, Direction::Read), (Key::DirectWrite, Direction::Write)]
+            [(DIRECT_READ.key(), Direction::Read), (DIRECT_WRITE.key(), Direction::Write)]
         {
-            let direct = |file: &Descriptor| file.direct.as_ref()?.route(0, direction).map(drop);
+            let direct = |file: &Descriptor| file.direct.as_ref()?.block(direction);
             hints.insert(key, Value::Flag(files.iter().all(|file| direct(file).is_some())));
         }
         if self.kind != Kind::Posix {
-            hints.insert(Key::UringDepth, Value::Number(self.depth.into()));
+            hints.insert(URING_DEPTH.key(), Value::Number(self.depth.into()));
         }
     }
 }

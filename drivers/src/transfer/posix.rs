@@ -2,16 +2,38 @@
 
 use std::io;
 
-use super::batch::{Direction, Mover, Run};
-use crate::parallel;
+use mpio_engine::driver::{Direction, Profile};
+
+use super::batch::{Mover, Run};
+use crate::{descriptor::Descriptor, parallel};
 
 /// The least work that repays starting a thread.
 const BYTES_PER_THREAD: usize = 2 << 20;
 
-pub(crate) struct Posix;
+pub(crate) struct Posix {
+    /// The profile of files whose reads wait for a server. Several of those are made at once.
+    /// Writes are not, since a client either caches them or makes them take turns.
+    remote: Option<Profile>,
+}
+
+impl Posix {
+    pub fn for_files(files: &[Descriptor]) -> Self {
+        let remote = files.iter().find(|file| !file.system().is_local());
+        Self { remote: remote.map(Descriptor::profile) }
+    }
+
+    fn overlapped(&self, direction: Direction) -> Option<&Profile> {
+        self.remote.as_ref().filter(|_| direction == Direction::Read)
+    }
+}
 
 impl Mover for Posix {
     fn execute(&self, runs: &mut [Run<'_>]) {
+        if let [first, _, ..] = runs
+            && let Some(profile) = self.overlapped(first.direction())
+        {
+            return parallel::for_each(profile.depth.min(runs.len()), runs.iter_mut(), finish);
+        }
         let same_file = |a: &Run<'_>, b: &Run<'_>| a.port.file == b.port.file;
         let files = runs.chunk_by(same_file).count();
         let shares = || runs.iter().map(Run::remaining).sum::<usize>() / BYTES_PER_THREAD;
@@ -21,8 +43,8 @@ impl Mover for Posix {
         }
     }
 
-    fn longest_run(&self) -> u64 {
-        1 << 30
+    fn longest_run(&self, direction: Direction) -> u64 {
+        self.overlapped(direction).map_or(1 << 30, |profile| profile.best_size)
     }
 }
 

@@ -33,7 +33,7 @@ impl Mover for Grudging {
         }
     }
 
-    fn longest_run(&self) -> u64 {
+    fn longest_run(&self, _: Direction) -> u64 {
         1024
     }
 }

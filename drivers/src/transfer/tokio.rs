@@ -10,10 +10,11 @@ use std::{
     os::fd::{BorrowedFd, RawFd},
     rc::Rc,
     sync::mpsc,
-    thread::{self, JoinHandle},
+    thread::JoinHandle,
 };
 
 use futures_util::{StreamExt, stream};
+use mpio_engine::driver::Direction;
 use tokio_uring::{
     Runtime,
     buf::{IoBuf, IoBufMut},
@@ -21,10 +22,10 @@ use tokio_uring::{
 };
 
 use super::{
-    batch::{Direction, Mover, Run},
-    direct::MAX_ALIGNMENT,
+    batch::{Mover, Run},
     uring::Uring,
 };
+use crate::direct::MAX_ALIGNMENT;
 
 /// Enough for the runtime's ring, its poller and its signal handling.
 const RUNTIME_DESCRIPTORS: usize = 8;
@@ -52,16 +53,15 @@ impl Tokio {
         spare.collect::<io::Result<Vec<_>>>()?;
         let (loans, inbox) = mpsc::channel();
         let (verdict, started) = mpsc::channel();
-        let thread =
-            thread::Builder::new().name("mpio-tokio-uring".into()).spawn(
-                move || match Runtime::new(tokio_uring::builder().entries(depth)) {
-                    Ok(runtime) => {
-                        let _ = verdict.send(Ok(()));
-                        serve(&runtime, &inbox, depth as usize);
-                    }
-                    Err(error) => _ = verdict.send(Err(error)),
-                },
-            )?;
+        let thread = mpio_base::thread::spawn("mpio-tokio-uring", move || {
+            match Runtime::new(tokio_uring::builder().entries(depth)) {
+                Ok(runtime) => {
+                    let _ = verdict.send(Ok(()));
+                    serve(&runtime, &inbox, depth as usize);
+                }
+                Err(error) => _ = verdict.send(Err(error)),
+            }
+        })?;
         started
             .recv()
             .map_err(|_| io::Error::other("the runtime of tokio-uring did not start"))??;
@@ -89,7 +89,7 @@ impl Mover for Tokio {
         }
     }
 
-    fn longest_run(&self) -> u64 {
+    fn longest_run(&self, _: Direction) -> u64 {
         MAX_ALIGNMENT
     }
 }

@@ -3,12 +3,11 @@
 use std::{io, thread, time::Duration};
 
 use io_uring::{IoUring, opcode, squeue::Entry, types::Fd};
+use mpio_engine::driver::Direction;
 use parking_lot::Mutex;
 
-use super::{
-    batch::{Direction, Mover, Run},
-    direct::MAX_ALIGNMENT,
-};
+use super::batch::{Mover, Run};
+use crate::direct::MAX_ALIGNMENT;
 
 pub(crate) struct Uring {
     depth: u32,
@@ -45,7 +44,7 @@ impl Mover for Uring {
         }
     }
 
-    fn longest_run(&self) -> u64 {
+    fn longest_run(&self, _: Direction) -> u64 {
         MAX_ALIGNMENT
     }
 }

@@ -1,9 +1,9 @@
 //! Drivers under limits that hold for a whole process, each test in a child of its own.
 
-use std::{env, io::ErrorKind, process::Command, thread};
+use std::{env, fs, io::ErrorKind, process::Command, thread};
 
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, sock_filter, sock_fprog};
-use mpio_engine::hints::Key;
+use mpio_drivers::hints::STRIPE_BACKEND;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::support::*;
@@ -54,13 +54,43 @@ fn works_without_rings() {
         assert!(scratch.contents() == data);
     }
     let striped = Scratch::new("mpio_driver=stripe;mpio_stripe_backend=uring").open(CREATE);
-    assert_eq!(reported(&*striped, Key::StripeBackend), "posix");
+    assert_eq!(reported(&*striped, STRIPE_BACKEND.key()), "posix");
     for prefix in ["uring:", "tokio-uring:"] {
         let path = Scratch::new("");
         let error = failure(open(prefix, &path.path(), CREATE, ""));
         assert_eq!(error.kind(), ErrorKind::Unsupported);
         assert!(error.to_string().contains("needs io_uring"), "{error}");
         assert!(!path.path().exists());
+    }
+}
+
+#[test]
+fn files_open_without_statx() {
+    in_child(|| {
+        forbid(libc::SYS_statx, libc::EPERM);
+        let scratch = Scratch::new("");
+        scratch.store(b"data");
+        assert_eq!(read(&*scratch.open(READ), 0, 9).unwrap(), b"data");
+    });
+}
+
+#[test]
+fn the_thread_of_a_driver_takes_no_signals() {
+    if !rings_are_allowed() {
+        return;
+    }
+    let _file = Scratch::new("mpio_driver=tokio-uring").open(CREATE);
+    let tasks = fs::read_dir("/proc/self/task").unwrap().flatten();
+    let statuses = tasks.flat_map(|task| fs::read_to_string(task.path().join("status")));
+    let ours: Vec<_> = statuses.filter(|status| status.starts_with("Name:\tmpio-")).collect();
+    assert!(!ours.is_empty());
+    for status in ours {
+        let blocked = status.lines().find_map(|line| line.strip_prefix("SigBlk:\t")).unwrap();
+        // A thread that has just ended shows no mask.
+        let has_ended = status.contains("Threads:\t0");
+        assert!(
+            has_ended || u64::from_str_radix(blocked, 16).unwrap() >> (libc::SIGUSR1 - 1) & 1 == 1
+        );
     }
 }
 

@@ -9,10 +9,8 @@ use std::{
 };
 
 use fastrand::Rng;
-use mpio_engine::{
-    driver::{Cache, Lock, OpenMode, Piece},
-    hints::Key,
-};
+use mpio_drivers::hints::{DIRECT_READ, DIRECT_WRITE, DRIVER};
+use mpio_engine::driver::{Cache, Lock, OpenMode, Piece};
 
 use crate::support::*;
 
@@ -214,6 +212,10 @@ fn locks_exclude_other_openers(scratch: &Scratch) {
     let seen = [0..100, 199..300, 200..300, 150..150].map(|at| second.is_locked(at).unwrap());
     assert_eq!(seen, [false, true, false, false]);
     assert!(!first.is_locked(0..1000).unwrap());
+    assert!(!second.try_lock(199..300, Lock::Shared).unwrap());
+    assert!(second.try_lock(200..300, Lock::Exclusive).unwrap());
+    assert!(first.is_locked(200..201).unwrap());
+    second.unlock(200..300).unwrap();
 
     let (granted, news) = mpsc::channel();
     thread::scope(|scope| {
@@ -230,6 +232,7 @@ fn advice_changes_nothing(scratch: &Scratch) {
     write(&*file, 0, b"abc").unwrap();
     for range in [0..1 << 20, 5..5, 1 << 62..(1 << 62) + 1] {
         file.reserve(range.clone());
+        file.refresh(range.clone()).unwrap();
         file.start_writeback(range);
     }
     assert_eq!(scratch.contents(), b"abc");
@@ -237,17 +240,14 @@ fn advice_changes_nothing(scratch: &Scratch) {
 
 fn reports_what_it_is(scratch: &Scratch) {
     let (file, hints) = (scratch.open(CREATE), hints(&scratch.hints));
-    let (profile, asked) = (file.profile(), hints.text(Key::Driver).unwrap());
+    let (profile, asked) = (file.profile(), hints.text(DRIVER.key()).unwrap());
     let refused = asked.ends_with("uring") && !rings_are_allowed();
     assert_eq!(file.name(), if refused { "posix" } else { asked });
     assert_eq!(profile.striping.is_some(), asked == "stripe");
     assert!(profile.cache == Cache::PerClient || asked != "nfs");
 
-    let direct = [Key::DirectRead, Key::DirectWrite].map(|key| reported(&*file, key) == "true");
+    let direct = [DIRECT_READ.key(), DIRECT_WRITE.key()].map(|key| reported(&*file, key) == "true");
     assert_eq!(profile.alignment.is_power_of_two(), direct.contains(&true));
-    assert!(
-        profile.cache != Cache::Local
-            || (profile.alignment == 0 && profile.cache != Cache::PerClient)
-    );
+    assert!(profile.cache != Cache::Local || profile.alignment == 0);
     assert_eq!(file.mappable().is_some(), profile.cache == Cache::Local && asked != "stripe");
 }

@@ -7,9 +7,13 @@ use std::{
     path::Path,
 };
 
+use mpio_drivers::{
+    Drivers,
+    hints::{DIRECT_WRITE, START_IODEVICE, STRIPING_FACTOR},
+};
 use mpio_engine::{
-    driver::OpenMode,
-    hints::{Hints, Key},
+    driver::{OpenMode, Original, Storage},
+    hints::Hints,
 };
 use rustix::fs::{CWD, FileType, Mode};
 
@@ -31,7 +35,25 @@ fn a_prefix_comes_before_the_hint() {
 fn an_unknown_prefix_is_part_of_the_name() {
     let scratch = Scratch::new("");
     scratch.store(b"x");
-    assert_eq!(failure(open("gpfs:", &scratch.path(), READ, "")).kind(), ErrorKind::NotFound);
+    assert_eq!(failure(open("tape:", &scratch.path(), READ, "")).kind(), ErrorKind::NotFound);
+}
+
+#[test]
+fn a_rank_that_joins_late_reaches_the_renamed_file() {
+    let scratch = Scratch::new("");
+    scratch.store(b"first");
+    let first = scratch.open(READ);
+    let original = Original { inode: first.inode(), link: first.link() };
+    let join = |original| Drivers.join(scratch.path().as_os_str(), READ, &hints(""), original);
+    fs::rename(scratch.path(), scratch.folder.path().join("old")).unwrap();
+    assert_eq!(read(&*join(&original).unwrap(), 0, 9).unwrap(), b"first");
+    let elsewhere = Original { link: None, ..original.clone() };
+    assert_eq!(failure(join(&elsewhere)).kind(), ErrorKind::NotFound);
+    assert_eq!(names_in(scratch.folder.path()), ["old"]);
+
+    scratch.store(b"second");
+    assert_eq!(read(&*join(&original).unwrap(), 0, 9).unwrap(), b"first");
+    assert_eq!(read(&*join(&elsewhere).unwrap(), 0, 9).unwrap(), b"second");
 }
 
 #[test]
@@ -57,7 +79,7 @@ fn a_hint_gives_way_where_a_prefix_fails() {
 #[test]
 fn direct_transfers_choose_a_ring() {
     let file = Scratch::new("direct_write=true").open(CREATE);
-    let ring = reported(&*file, Key::DirectWrite) == "true" && rings_are_allowed();
+    let ring = reported(&*file, DIRECT_WRITE.key()) == "true" && rings_are_allowed();
     assert_eq!(file.name(), if ring { "uring" } else { "posix" });
 }
 
@@ -66,7 +88,10 @@ fn stripes_that_a_plain_file_lacks_are_not_reported() {
     let scratch = Scratch::new("striping_factor=4;start_iodevice=1");
     let mut hints: Hints = hints(&scratch.hints);
     scratch.open(CREATE).report(&mut hints);
-    assert_eq!([Key::StripingFactor, Key::StartIodevice].map(|key| hints.number(key)), [None; 2]);
+    assert_eq!(
+        [STRIPING_FACTOR.key(), START_IODEVICE.key()].map(|key| hints.number(key)),
+        [None; 2]
+    );
 }
 
 #[test]

@@ -9,6 +9,7 @@ use std::{
     thread,
 };
 
+use mpio_drivers::hints::{START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR};
 use mpio_drivers::stripe::{export, import, inspect};
 use mpio_engine::{
     driver::{OpenMode, Striping},
@@ -81,9 +82,9 @@ fn an_existing_file_keeps_its_layout_whatever_the_hints() {
     scratch.store(b"x");
     let file = open("", &scratch.path(), CREATE, "striping_unit=5;striping_factor=9").unwrap();
     assert_eq!(file.profile().striping, Some(Striping { unit: 1000, targets: 3 }));
-    let keys = [Key::StripingUnit, Key::StripingFactor, Key::StartIodevice];
+    let keys = [Key::StripingUnit, STRIPING_FACTOR.key(), START_IODEVICE.key()];
     assert_eq!(keys.map(|key| reported(&*file, key)), ["1000", "3", "1"]);
-    assert_eq!(reported(&*file, Key::StripeTargets).split(',').count(), 3);
+    assert_eq!(reported(&*file, STRIPE_TARGETS.key()).split(',').count(), 3);
 }
 
 #[test]

@@ -98,7 +98,7 @@ pub struct Piece<B> {
 /// The pieces of one call are not empty, ascend and do not overlap. A driver joins those that are
 /// adjacent in the file, and carries on after short transfers and interruptions.
 pub trait Driver: Send + Sync {
-    /// What `mpio_driver` reports.
+    /// What messages call the driver.
     fn name(&self) -> &'static str;
 
     fn profile(&self) -> Profile;

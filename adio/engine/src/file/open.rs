@@ -20,7 +20,7 @@ use crate::{
     collective::Collective,
     driver::{Cache, Driver, Locks, OpenMode, Original, Storage, Striping},
     group::{Common, Group, Merge, Node, Routine, Same, Topic},
-    hints::{Hints, Key, Scope, Switch, Value},
+    hints::{Hints, Key, Scope, Switch},
     observe::{Interest, Observer},
     plan::{Candidates, Tuning},
     store::{self, Deferred, Lease, Store},
@@ -173,7 +173,6 @@ impl Opening {
             hints.warn();
             let driver = storage.open(&name, how, &hints)?;
             let mut reported = hints.within(Scope::Open);
-            reported.insert(Key::Driver, Value::Text(driver.name().into()));
             driver.report(&mut reported);
             let first = First {
                 interest: Interest::from_environment(),

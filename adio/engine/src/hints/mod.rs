@@ -13,13 +13,13 @@ use bincode::{Decode, Encode};
 use parking_lot::Mutex;
 
 pub use sources::{MAX_FILE_LEN, control, read_text, set_control};
-pub use table::{Hint, Key, Kind, Scope};
+pub use table::{DRIVER_HINTS, Hint, Key, Kind, Scope};
 pub(crate) use value::parse_host_list;
 pub use value::{MAX_VALUE_LEN, Switch, Value, parse_size};
 
 static DEFAULTS: LazyLock<Vec<Option<Value>>> = LazyLock::new(|| {
     let parse = |hint: &Hint| hint.kind.parse(hint.default?);
-    Key::ALL.iter().map(|key| parse(key.hint())).collect()
+    Key::all().iter().map(|key| parse(key.hint())).collect()
 });
 
 /// Why a hint was not taken.
@@ -95,7 +95,7 @@ impl Hints {
         let differs =
             |key: &Key| self.given(*key).zip(other.given(*key)).is_some_and(|(a, b)| a != b);
         let conflict =
-            Key::ALL.iter().copied().filter(|key| key.hint().scope != Scope::Rank).find(differs);
+            Key::all().iter().copied().filter(|key| key.hint().scope != Scope::Rank).find(differs);
         *self = std::mem::take(self).over(other);
         conflict
     }
@@ -144,7 +144,7 @@ impl Hints {
 
     /// The value that was given, or else the default.
     pub fn get(&self, key: Key) -> Option<&Value> {
-        self.given(key).or(DEFAULTS[key as usize].as_ref())
+        self.given(key).or(DEFAULTS[key.index()].as_ref())
     }
 
     /// A size, a count or permissions.
@@ -177,7 +177,7 @@ impl Hints {
 
     /// Every hint that has a value, defaults included.
     pub fn iter(&self) -> impl Iterator<Item = (Key, &Value)> {
-        Key::ALL.iter().filter_map(|&key| Some((key, self.get(key)?)))
+        Key::all().iter().filter_map(|&key| Some((key, self.get(key)?)))
     }
 
     pub fn ignored(&self) -> &[Ignored] {

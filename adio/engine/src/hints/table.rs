@@ -1,5 +1,7 @@
 //! The one table of hints. Parsing, `MPI_File_get_info`, MPI_T, `mpio hints` and the manual all
-//! come from it.
+//! come from it. The engine's rows are here, and drivers add theirs with [`driver_hints!`].
+
+use std::{fmt, ptr, sync::LazyLock};
 
 use bincode::{Decode, Encode};
 
@@ -16,6 +18,10 @@ pub enum Kind {
     },
     Count {
         least: u64,
+        most: u64,
+    },
+    /// A number from 0, or -1 for all or any.
+    CountOrAll {
         most: u64,
     },
     /// Permission bits in octal.
@@ -51,21 +57,45 @@ pub struct Hint {
 
 const BUFFER: Kind = Kind::Bytes { least: 1, most: 1 << 30 };
 const POSITIVE: Kind = Kind::Count { least: 1, most: i32::MAX as u64 };
-const DRIVERS: &[&str] =
-    &["automatic", "posix", "ufs", "nfs", "uring", "tokio-uring", "stripe", "lustre"];
+
+/// A hint's row in the table.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
+pub struct Key(u8);
+
+/// The linker gathers the rows of all drivers here, so they are known before any file is opened.
+#[doc(hidden)]
+#[linkme::distributed_slice]
+pub static DRIVER_HINTS: [Hint];
+
+/// Declares a static [`Hint`] for each hint that a driver reads at open, and adds it to the table.
+/// The crate that does so needs `linkme`.
+#[macro_export]
+macro_rules! driver_hints {
+    ($($item:ident $name:literal $kind:expr, $default:expr, $help:literal;)*) => {$(
+        #[doc = $help]
+        #[linkme::distributed_slice($crate::hints::DRIVER_HINTS)]
+        pub static $item: $crate::hints::Hint = $crate::hints::Hint {
+            name: $name,
+            kind: $kind,
+            default: $default,
+            scope: $crate::hints::Scope::Open,
+            help: $help,
+        };
+    )*};
+}
 
 macro_rules! hints {
     ($($key:ident $name:literal $scope:ident, $kind:expr, $default:expr, $help:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
-        pub enum Key {
-            $(#[doc = $help] $key,)*
+        enum Row {
+            $($key,)*
         }
 
+        #[allow(non_upper_case_globals)]
         impl Key {
-            pub const ALL: &[Key] = &[$(Key::$key,)*];
+            $(#[doc = $help] pub const $key: Key = Key(Row::$key as u8);)*
         }
 
-        const TABLE: &[Hint] = &[
+        static ENGINE_HINTS: &[Hint] = &[
             $(Hint { name: $name, kind: $kind, default: $default, scope: Scope::$scope, help: $help },)*
         ];
     };
@@ -106,37 +136,53 @@ hints! {
         "Whether writes start on their way to the disk at once, which shortens a later sync. By default those of 64 MiB on one node do, and after a program's first sync those of 8 MiB.";
     RanksPerNode "mpio_ranks_per_node" Open, POSITIVE, None,
         "Treats each run of this many ranks on a machine as a separate node.";
-    Driver "mpio_driver" Open, Kind::Choice(DRIVERS), Some("automatic"),
-        "The driver, unless the file name has a prefix.";
-    FilePerm "file_perm" Open, Kind::Permissions, Some("0666"),
-        "Permissions of a new file, before the umask.";
     StripingUnit "striping_unit" Open, Kind::Bytes { least: 0, most: 1 << 32 }, None,
         "Stripe size of a new striped file. On any file, domains end on its multiples.";
-    StripingFactor "striping_factor" Open, Kind::Count { least: 0, most: 2000 }, None,
-        "Number of targets of a new striped file.";
-    StartIodevice "start_iodevice" Open, Kind::Count { least: 0, most: 65534 }, None,
-        "The target that holds the first stripe of a new file.";
     CoRatio "romio_lustre_co_ratio" Open, POSITIVE, Some("1"),
         "The most aggregators for each target of a striped file, unless `cb_nodes` is given.";
-    StripeTargets "mpio_stripe_targets" Open, Kind::Text, None,
-        "Folders for the objects of a new `stripe:` file, separated by commas. By default its own folder.";
-    StripeBackend "mpio_stripe_backend" Open, Kind::Choice(&["automatic", "posix", "uring"]), Some("automatic"),
-        "The driver for the objects of a `stripe:` file.";
-    UringDepth "mpio_uring_depth" Open, Kind::Count { least: 1, most: 4096 }, Some("32"),
-        "The most requests that a rank keeps in flight through io_uring.";
-    DirectRead "direct_read" Open, Kind::Flag, Some("false"),
-        "Reads bypass the page cache.";
-    DirectWrite "direct_write" Open, Kind::Flag, Some("false"),
-        "Writes bypass the page cache.";
     VisibilityImmediate "romio_visibility_immediate" Report, Kind::Flag, Some("true"),
         "Whether other ranks see a write as soon as it returns.";
     MemoryKinds "mpi_memory_alloc_kinds" Report, Kind::Text, Some("mpi,system"),
         "The kinds of memory that a buffer may be in; a GPU's is not among them.";
 }
 
+/// The engine's hints, and then the drivers' by name, since the linker keeps no order.
+static TABLE: LazyLock<Vec<&Hint>> = LazyLock::new(|| {
+    let mut table: Vec<_> = ENGINE_HINTS.iter().chain(DRIVER_HINTS).collect();
+    table[ENGINE_HINTS.len()..].sort_by_key(|hint| hint.name);
+    table
+});
+
+impl Hint {
+    /// The key of a hint that [`driver_hints!`] declared.
+    pub fn key(&'static self) -> Key {
+        Key::all()
+            .iter()
+            .copied()
+            .find(|key| ptr::eq(key.hint(), self))
+            .expect("it is in the table")
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
 impl Key {
+    pub fn all() -> &'static [Key] {
+        static ALL: LazyLock<Vec<Key>> =
+            LazyLock::new(|| (0..).take(TABLE.len()).map(Key).collect());
+        &ALL
+    }
+
+    pub(super) fn index(self) -> usize {
+        self.0.into()
+    }
+
     pub fn hint(self) -> &'static Hint {
-        &TABLE[self as usize]
+        TABLE[self.index()]
     }
 
     pub fn name(self) -> &'static str {
@@ -146,6 +192,6 @@ impl Key {
     /// Finds a hint by name, ignoring letter case and blanks around it.
     pub fn find(name: &str) -> Option<Key> {
         let name = name.trim();
-        Key::ALL.iter().copied().find(|key| key.name().eq_ignore_ascii_case(name))
+        Key::all().iter().copied().find(|key| key.name().eq_ignore_ascii_case(name))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use bincode::{Decode, Encode};
 
-use super::Kind;
+use super::table::Kind;
 
 /// The longest value of a hint, in bytes.
 pub const MAX_VALUE_LEN: usize = 4096;
@@ -21,6 +21,8 @@ pub enum Value {
     Switch(Switch),
     Flag(bool),
     Number(u64),
+    /// The -1 of [`Kind::CountOrAll`].
+    All,
     Permissions(u32),
     Text(String),
 }
@@ -33,6 +35,7 @@ impl fmt::Display for Value {
             Value::Switch(Switch::Disable) => out.write_str("disable"),
             Value::Flag(flag) => flag.fmt(out),
             Value::Number(number) => number.fmt(out),
+            Value::All => out.write_str("-1"),
             Value::Permissions(bits) => write!(out, "{bits:04o}"),
             Value::Text(text) => text.fmt(out),
         }
@@ -47,6 +50,7 @@ impl fmt::Display for Kind {
             Kind::Flag => out.write_str("true or false"),
             Kind::Bytes { least, most } => write!(out, "a size from {least} to {most} bytes"),
             Kind::Count { least, most } => write!(out, "a number from {least} to {most}"),
+            Kind::CountOrAll { most } => write!(out, "a number from -1 to {most}"),
             Kind::Permissions => out.write_str("octal permissions"),
             Kind::Choice(words) => write!(out, "one of {}", words.join(", ")),
             Kind::HostList => out.write_str("a list of host:count"),
@@ -69,6 +73,8 @@ impl Kind {
             Kind::Flag => truth(&word).map(Value::Flag),
             Kind::Bytes { least, most } => within(least, most, parse_size(text)?),
             Kind::Count { least, most } => within(least, most, text.parse().ok()?),
+            Kind::CountOrAll { .. } if text == "-1" => Some(Value::All),
+            Kind::CountOrAll { most } => within(0, most, text.parse().ok()?),
             Kind::Permissions => u32::from_str_radix(text, 8)
                 .ok()
                 .filter(|&bits| bits <= 0o7777)

@@ -67,7 +67,7 @@ fn piece(random: &mut Rng) -> String {
 fn text(random: &mut Rng, gap: &str, end: &str) -> String {
     let entry = |random: &mut Rng| {
         let mut parts =
-            [pick(random, Key::ALL).name(), gap, &piece(random), "", end].map(String::from);
+            [pick(random, Key::all()).name(), gap, &piece(random), "", end].map(String::from);
         if random.bool() {
             parts[random.usize(..5)] += &piece(random);
         }
@@ -82,7 +82,7 @@ fn check(parsed: &Hints) -> Hints {
         assert!(reason.len() < 1000 && !reason.contains(char::is_control), "{reason:?}");
     }
     let mut taken = Hints::default();
-    for (key, value) in Key::ALL.iter().filter_map(|&key| Some((key, parsed.given(key)?))) {
+    for (key, value) in Key::all().iter().filter_map(|&key| Some((key, parsed.given(key)?))) {
         if let (Kind::Bytes { least, most } | Kind::Count { least, most }, Value::Number(number)) =
             (key.hint().kind, value)
         {

@@ -21,7 +21,7 @@ const CATEGORIES: [Category; 3] = [
     Category {
         name: "mpio_hints",
         help: "The hints for the files that this process opens next.",
-        controls: Key::ALL.len(),
+        controls: Key::all().len(),
         ..EMPTY
     },
     Category {

@@ -49,7 +49,7 @@ impl Form {
             Kind::Bytes { most, .. } | Kind::Count { most, .. } if most > c_int::MAX as u64 => {
                 Form::Count
             }
-            Kind::Bytes { .. } | Kind::Count { .. } => Form::Int,
+            Kind::Bytes { .. } | Kind::Count { .. } | Kind::CountOrAll { .. } => Form::Int,
             Kind::Permissions | Kind::Choice(_) | Kind::HostList | Kind::Text => Form::Text,
         }
     }
@@ -110,10 +110,10 @@ fn first<const N: usize>(mut bytes: impl Iterator<Item = u8>) -> [u8; N] {
 }
 
 export! {
-    fn T_cvar_get_num(count: Out<c_int>) [Caller] { answer(count, Key::ALL.len()) }
+    fn T_cvar_get_num(count: Out<c_int>) [Caller] { answer(count, Key::all().len()) }
 
     fn T_cvar_get_index(name: Text, index: Out<c_int>) [Caller] {
-        find(Key::ALL, name, index, |key, name| key.name() == name)
+        find(Key::all(), name, index, |key, name| key.name() == name)
     }
 
     fn T_cvar_get_info(
@@ -122,7 +122,7 @@ export! {
         help: Out<c_char> [room(help_len)], help_len: Out<c_int>, bind: Out<c_int>,
         scope: Out<c_int>,
     ) [Caller] {
-        let key = *entry(Key::ALL, index)?;
+        let key = *entry(Key::all(), index)?;
         let (type_name, enumeration_handle) = match Form::of(key) {
             Form::Int => ("MPI_INT", NULL),
             Form::Item(it) => ("MPI_INT", it.handle),
@@ -146,7 +146,7 @@ export! {
     fn T_cvar_handle_alloc(
         index: c_int, _object: usize, handle: Out<Handle>, count: Out<c_int>,
     ) [Caller] {
-        let (key, made) = (*entry(Key::ALL, index)?, new_handle());
+        let (key, made) = (*entry(Key::all(), index)?, new_handle());
         count.fit(if matches!(Form::of(key), Form::Text) { MAX_VALUE_LEN + 1 } else { 1 })?;
         handle.set(made)?;
         state()?.controls.insert(made, key);

@@ -87,7 +87,7 @@ fn is_default(value: &str) -> bool {
 }
 
 fn unknown_hint(name: &str) -> String {
-    unknown("hint", name, Key::ALL.iter().map(|key| key.name())) + " (see `mpio hints`)"
+    unknown("hint", name, Key::all().iter().map(|key| key.name())) + " (see `mpio hints`)"
 }
 
 /// ROMIO, for one, would read `4m` as 4.
@@ -109,7 +109,7 @@ fn spell(name: &str, value: &str) -> Result<Option<String>> {
 /// The hints that were given rather than left to their defaults.
 pub fn given(hints: &Hints) -> Settings {
     let pair = |&key: &Key| Some((key.name().into(), hints.given(key)?.to_string()));
-    Key::ALL.iter().filter_map(pair).collect()
+    Key::all().iter().filter_map(pair).collect()
 }
 
 /// Reads a file in the form that `ROMIO_HINTS` names.

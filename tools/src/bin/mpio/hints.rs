@@ -8,7 +8,7 @@ use mpio_engine::hints::{Hint, Hints, Key, Scope};
 pub fn print() -> Result<()> {
     let environment = Hints::from_environment();
     let mut out = io::stdout().lock();
-    for &key in Key::ALL {
+    for &key in Key::all() {
         let Hint { name, kind, default, scope, help } = key.hint();
         let when = match scope {
             Scope::Open => "set at open, alike on all ranks",

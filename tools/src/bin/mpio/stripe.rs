@@ -7,7 +7,10 @@ use std::{
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use mpio_drivers::stripe::{self, Report};
+use mpio_drivers::{
+    hints::{START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR},
+    stripe::{self, Report},
+};
 use mpio_engine::hints::{Hints, Ignored, Key};
 
 #[derive(Subcommand)]
@@ -58,9 +61,9 @@ impl Layout {
         }
         for (key, flag) in [
             (Key::StripingUnit, self.unit),
-            (Key::StripingFactor, self.factor),
-            (Key::StripeTargets, self.targets),
-            (Key::StartIodevice, self.start),
+            (STRIPING_FACTOR.key(), self.factor),
+            (STRIPE_TARGETS.key(), self.targets),
+            (START_IODEVICE.key(), self.start),
         ] {
             flag.map(|text| hints.set(key.name(), &text)).transpose()?;
         }

@@ -3,7 +3,7 @@
 use std::{fs, path::Path, thread};
 
 use anyhow::{Context, Result, ensure};
-use mpio_engine::hints::Key;
+use mpio_drivers::hints::STRIPE_TARGETS;
 use rustix::fs::{major, minor, stat, statvfs};
 use serde::{Deserialize, Serialize};
 
@@ -62,7 +62,7 @@ fn file_system(folder: &Path) -> Option<String> {
 }
 
 pub fn check_disk(point: &Point, folder: &Path) -> Result<()> {
-    let folders = match point.hints.get(Key::StripeTargets.name()) {
+    let folders = match point.hints.get(STRIPE_TARGETS.name) {
         Some(targets) => targets.split(',').map(|target| Path::new(target.trim())).collect(),
         None => vec![folder],
     };

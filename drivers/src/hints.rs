@@ -1,0 +1,26 @@
+//! The hints that only drivers read. They join the engine's in its table.
+
+use mpio_engine::hints::Kind;
+
+use crate::choice::NAMES;
+
+mpio_engine::driver_hints! {
+    DRIVER "mpio_driver" Kind::Choice(NAMES), Some("automatic"),
+        "The driver, unless the file name has a prefix.";
+    FILE_PERM "file_perm" Kind::Permissions, Some("0666"),
+        "Permissions of a new file, before the umask.";
+    STRIPING_FACTOR "striping_factor" Kind::CountOrAll { most: 2000 }, None,
+        "Number of targets of a new striped file; -1 for all.";
+    START_IODEVICE "start_iodevice" Kind::CountOrAll { most: 65534 }, None,
+        "The target that holds the first stripe of a new file; -1 for any.";
+    STRIPE_TARGETS "mpio_stripe_targets" Kind::Text, None,
+        "Folders for the objects of a new `stripe:` file, separated by commas. By default its own folder.";
+    STRIPE_BACKEND "mpio_stripe_backend" Kind::Choice(&["automatic", "posix", "uring"]), Some("automatic"),
+        "The driver for the objects of a `stripe:` file.";
+    URING_DEPTH "mpio_uring_depth" Kind::Count { least: 1, most: 4096 }, Some("32"),
+        "The most requests that a rank keeps in flight through io_uring.";
+    DIRECT_READ "direct_read" Kind::Flag, Some("false"),
+        "Reads bypass the page cache.";
+    DIRECT_WRITE "direct_write" Kind::Flag, Some("false"),
+        "Writes bypass the page cache.";
+}

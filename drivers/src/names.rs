@@ -1,0 +1,98 @@
+//! Makes a client look a name up again.
+//!
+//! NFS and FUSE clients remember for a while which file a name means, and that a name means
+//! nothing. Linux has no call that drops such an entry, so this uses calls that have that effect.
+//! They are free to fail: the open or delete that follows reports what is wrong.
+
+use std::{
+    fs,
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
+    path::Path,
+};
+
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, mkdirat, statat, unlinkat};
+
+use crate::{
+    mount::{FileSystem, Mount},
+    os::{self, Status},
+};
+
+/// The folder that holds the file, whether or not the path names one.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The last name of a path, in its open folder.
+struct Entry<'a> {
+    folder: OwnedFd,
+    name: &'a Path,
+    system: FileSystem,
+}
+
+impl<'a> Entry<'a> {
+    fn of(path: &'a Path) -> Option<Self> {
+        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let folder = rustix::fs::open(folder_of(path), flags, Mode::empty()).ok()?;
+        let system = Mount::of(folder.as_fd(), &Status::of(folder.as_fd()).ok()?).system;
+        Some(Self { folder, name: path.file_name()?.as_ref(), system })
+    }
+
+    fn folder(&self) -> BorrowedFd<'_> {
+        self.folder.as_fd()
+    }
+
+    fn refresh(&self) {
+        // NFS forgets the missing names of a folder when it hears that the folder has changed.
+        if self.system == FileSystem::Nfs {
+            let _ = os::current_size(self.folder());
+        }
+        // Linux asks the server whether the name of a new link is taken. The link is never made,
+        // since its source is a folder.
+        if self.system.may_be_stale() {
+            let _ = linkat(CWD, "/", self.folder(), self.name, AtFlags::empty());
+        }
+    }
+
+    fn is_missing(&self) -> bool {
+        statat(self.folder(), self.name, AtFlags::SYMLINK_NOFOLLOW).is_err()
+    }
+}
+
+/// The entries on the way to a file, outermost first. Each is found when it is asked for.
+fn entries(path: &Path) -> impl Iterator<Item = Entry<'_>> {
+    path.ancestors().collect::<Vec<_>>().into_iter().rev().filter_map(Entry::of)
+}
+
+/// Refreshes a name before it is used. On FUSE its folders are left alone, since a file system that
+/// caches nothing would look up the whole path for each.
+pub(crate) fn refresh(path: &Path) {
+    match Entry::of(path) {
+        Some(entry) if entry.system == FileSystem::Nfs => refresh_whole_path(path),
+        Some(entry) => entry.refresh(),
+        None => {}
+    }
+}
+
+/// Refreshes every name in a path, and in the path that its symbolic links lead to.
+pub(crate) fn refresh_whole_path(path: &Path) {
+    entries(path).for_each(|entry| entry.refresh());
+    if let Ok(real) = fs::canonicalize(path)
+        && std::path::absolute(path).is_ok_and(|absolute| absolute != real)
+    {
+        entries(&real).for_each(|entry| entry.refresh());
+    }
+}
+
+/// Refreshes the names in the path of a file that is known to exist.
+///
+/// NFS version 3 tells that a folder has changed by its time, so it misses a change within the same
+/// tick of the server's clock. It does forget a missing name that the server refuses to create.
+pub(crate) fn refresh_existing(path: &Path) {
+    refresh_whole_path(path);
+    for entry in entries(path).filter(|it| it.system == FileSystem::Nfs && it.is_missing()) {
+        if mkdirat(entry.folder(), entry.name, Mode::empty()).is_ok() {
+            // This rank's path leads elsewhere.
+            let _ = unlinkat(entry.folder(), entry.name, AtFlags::REMOVEDIR);
+        }
+    }
+}

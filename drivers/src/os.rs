@@ -1,0 +1,126 @@
+//! System calls on data files. They go through the C library, where profilers such as Darshan
+//! intercept them; `std` does so too, and `rustix` does not.
+
+use std::{
+    fs::{File, OpenOptions},
+    io,
+    mem::MaybeUninit,
+    ops::Range,
+    os::{
+        fd::{AsRawFd, BorrowedFd},
+        unix::fs::OpenOptionsExt,
+    },
+    path::Path,
+};
+
+use rustix::{
+    fs::{FileType, Mode, OFlags, fcntl_setfl},
+    io::{Errno, retry_on_intr},
+};
+
+pub(crate) fn errno(error: io::Error) -> Errno {
+    Errno::from_io_error(&error).unwrap_or(Errno::IO)
+}
+
+/// Repeats a call of the C library that is interrupted.
+fn call(mut function: impl FnMut() -> libc::c_int) -> Result<(), Errno> {
+    retry_on_intr(|| if function() < 0 { Err(errno(io::Error::last_os_error())) } else { Ok(()) })
+}
+
+/// Opens without waiting for the other end, should the path be a pipe.
+pub(crate) fn open(path: &Path, flags: OFlags, permissions: Mode) -> Result<File, Errno> {
+    let access = flags & OFlags::RWMODE;
+    let open = |more: OFlags| {
+        let mut options = OpenOptions::new();
+        options.read(access != OFlags::WRONLY).write(access != OFlags::RDONLY);
+        options.custom_flags((flags | more | OFlags::NOCTTY).bits() as i32);
+        options.mode(permissions.bits()).open(path).map_err(errno)
+    };
+    let file = if access == OFlags::RDWR {
+        open(OFlags::empty())?
+    } else {
+        match open(OFlags::NONBLOCK) {
+            // Someone has a lease on the file, and will be asked to give it up.
+            Err(Errno::WOULDBLOCK) => open(OFlags::empty())?,
+            opened => opened.and_then(|file| fcntl_setfl(&file, flags).map(|()| file))?,
+        }
+    };
+    // If the program has closed a standard stream, what it prints must not land in the file. A
+    // clone is numbered from 3 up.
+    if file.as_raw_fd() <= libc::STDERR_FILENO { file.try_clone().map_err(errno) } else { Ok(file) }
+}
+
+pub(crate) fn stat(file: BorrowedFd<'_>) -> Result<libc::stat, Errno> {
+    let mut status = MaybeUninit::uninit();
+    // SAFETY: the call fills the structure if it succeeds.
+    call(|| unsafe { libc::fstat(file.as_raw_fd(), status.as_mut_ptr()) })?;
+    // SAFETY: it succeeded.
+    Ok(unsafe { status.assume_init() })
+}
+
+/// Fails before Linux 4.11, and in some containers.
+fn statx(file: BorrowedFd<'_>, flags: i32, mask: u32) -> Result<libc::statx, Errno> {
+    let (mut status, flags) = (MaybeUninit::zeroed(), flags | libc::AT_EMPTY_PATH);
+    // SAFETY: the path is a C string, and the call writes only to the structure.
+    call(|| unsafe {
+        libc::statx(file.as_raw_fd(), c"".as_ptr(), flags, mask, status.as_mut_ptr())
+    })?;
+    // SAFETY: the structure holds only integers, and began as zeros.
+    Ok(unsafe { status.assume_init() })
+}
+
+/// What does not change while a file is open, so that no server need be asked for it.
+#[derive(Clone, Copy)]
+pub(crate) struct Status {
+    pub file_type: FileType,
+    pub device: u64,
+    pub inode: u64,
+    pub block_size: u64,
+    /// Linux gives this from version 5.8 on.
+    pub mount: Option<u64>,
+}
+
+impl Status {
+    pub fn of(file: BorrowedFd<'_>) -> Result<Self, Errno> {
+        let mask = libc::STATX_TYPE | libc::STATX_INO | libc::STATX_MNT_ID;
+        match statx(file, libc::AT_STATX_DONT_SYNC, mask) {
+            Ok(status) => Ok(Self {
+                file_type: FileType::from_raw_mode(status.stx_mode.into()),
+                device: libc::makedev(status.stx_dev_major, status.stx_dev_minor),
+                inode: status.stx_ino,
+                block_size: status.stx_blksize.max(1).into(),
+                mount: (status.stx_mask & libc::STATX_MNT_ID != 0).then_some(status.stx_mnt_id),
+            }),
+            Err(_) => stat(file).map(|status| Self {
+                file_type: FileType::from_raw_mode(status.st_mode),
+                device: status.st_dev,
+                inode: status.st_ino,
+                block_size: status.st_blksize.max(1) as u64,
+                mount: None,
+            }),
+        }
+    }
+}
+
+/// Asks the server for the attributes of a file or folder, and returns its size. Asking for the time
+/// of the last change too makes NFS send its writes first.
+pub(crate) fn current_size(file: BorrowedFd<'_>) -> io::Result<u64> {
+    match statx(file, libc::AT_STATX_FORCE_SYNC, libc::STATX_SIZE | libc::STATX_MTIME) {
+        Err(Errno::NOSYS | Errno::PERM | Errno::INVAL) => Ok(stat(file)?.st_size as u64),
+        status => Ok(status?.stx_size),
+    }
+}
+
+/// Waits until no page of the range is dirty.
+pub(crate) fn write_back(file: BorrowedFd<'_>, range: Range<u64>) -> Result<(), Errno> {
+    let (start, len) = (range.start as i64, (range.end - range.start) as i64);
+    let flags = libc::SYNC_FILE_RANGE_WAIT_BEFORE
+        | libc::SYNC_FILE_RANGE_WRITE
+        | libc::SYNC_FILE_RANGE_WAIT_AFTER;
+    // SAFETY: the call takes no pointers.
+    match call(|| unsafe { libc::sync_file_range(file.as_raw_fd(), start, len, flags) }) {
+        // Some sandboxes lack the call.
+        Err(Errno::NOSYS) => Ok(()),
+        done => done,
+    }
+}

@@ -1,0 +1,131 @@
+//! Finds the file that a name means now, and the driver that serves it.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs,
+    io::{self, ErrorKind},
+    os::unix::{ffi::OsStrExt, fs::FileTypeExt},
+    path::Path,
+};
+
+use mpio_engine::{
+    driver::{Driver, OpenMode, Original, Storage},
+    hints::Hints,
+};
+
+use crate::{
+    choice::{Choice, Kind, split_prefix},
+    hints::DRIVER,
+    names,
+    plain::PlainFile,
+    stripe::{self, StripedFile},
+};
+
+/// All the drivers. A prefix of the name picks one, or else the hint `mpio_driver`, or else what
+/// the name leads to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Drivers;
+
+/// The driver that a name and the hints ask for, and the path.
+fn parse<'a>(name: &'a OsStr, hints: &Hints) -> io::Result<(Choice, &'a Path)> {
+    let (prefix, path) = split_prefix(name);
+    let choice = prefix.map_or_else(|| Choice::from_hint(hints.text(DRIVER.key())), Choice::Prefix);
+    let fault = match path.as_os_str().as_bytes() {
+        [] => "the file name is empty",
+        bytes if bytes.contains(&0) => "the file name has a null byte",
+        _ => return Ok((choice, path)),
+    };
+    Err(io::Error::new(ErrorKind::InvalidFilename, fault))
+}
+
+/// Acts on what a path means now, rather than on what this client remembers of it.
+fn with_current<T>(path: &Path, act: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    names::refresh(path);
+    match act() {
+        Err(error)
+            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) =>
+        {
+            names::refresh_whole_path(path);
+            act()
+        }
+        done => done,
+    }
+}
+
+/// Only the first rank of an open asks for the file's layout.
+fn open(
+    path: &Path,
+    how: OpenMode,
+    hints: &Hints,
+    choice: Choice,
+    is_first: bool,
+) -> io::Result<Box<dyn Driver>> {
+    let striped = || Ok(Box::new(StripedFile::open(path, how, hints)?) as Box<dyn Driver>);
+    let plain = |choice| {
+        let mut file = PlainFile::open(path, how, hints, choice)?;
+        if is_first {
+            file.learn_layout(path);
+        }
+        Ok(Box::new(file) as Box<dyn Driver>)
+    };
+    let is_folder = |opened: &io::Result<_>| {
+        opened.as_ref().is_err_and(|error| error.kind() == ErrorKind::IsADirectory) && path.is_dir()
+    };
+    match choice {
+        Choice::Prefix(Kind::Stripe) => striped(),
+        Choice::Prefix(_) => plain(choice),
+        Choice::Hint(Kind::Stripe) if fs::metadata(path).is_ok_and(|it| !it.is_dir()) => {
+            plain(Choice::Automatic)
+        }
+        Choice::Hint(Kind::Stripe) => striped(),
+        _ => match plain(choice) {
+            opened if is_folder(&opened) => striped(),
+            opened => opened,
+        },
+    }
+}
+
+impl Storage for Drivers {
+    fn open(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>> {
+        let (choice, path) = parse(name, hints)?;
+        with_current(path, || open(path, how, hints, choice, true))
+    }
+
+    fn join(
+        &self,
+        name: &OsStr,
+        how: OpenMode,
+        hints: &Hints,
+        original: &Original,
+    ) -> io::Result<Box<dyn Driver>> {
+        let (choice, path) = parse(name, hints)?;
+        // Profilers know a file by its name, so the link comes second.
+        for path in [Some(path), original.link.as_deref()].into_iter().flatten() {
+            match open(path, how, hints, choice, false) {
+                Ok(driver) if driver.inode() == original.inode => return Ok(driver),
+                _ => {}
+            }
+        }
+        // If the name still means another file, the engine decides whether that will do.
+        names::refresh_existing(path);
+        open(path, how, hints, choice, false)
+    }
+
+    /// Deleting needs no prefix, so the name loses it.
+    fn absolute(&self, name: &OsStr) -> OsString {
+        std::path::absolute(split_prefix(name).1).map_or_else(|_| name.into(), Into::into)
+    }
+
+    fn delete(&self, name: &OsStr, hints: &Hints) -> io::Result<()> {
+        let (_, path) = parse(name, hints)?;
+        // Without a final slash, the name of a link means the link.
+        let bare = path.components().as_path();
+        with_current(path, || match fs::symlink_metadata(bare)?.file_type() {
+            kind if kind.is_dir() => stripe::delete(bare),
+            kind if kind.is_char_device() || kind.is_block_device() => {
+                Err(io::Error::new(ErrorKind::PermissionDenied, "it is a device"))
+            }
+            _ => fs::remove_file(path),
+        })
+    }
+}
