@@ -20,6 +20,7 @@ const SOURCES: &[&str] = &[
     "Cargo.lock",
     "adio/base",
     "adio/layout",
+    "adio/record",
     "adio/engine",
     "drivers",
     "mpio/core",

@@ -20,7 +20,7 @@ pub use datatype::{
 };
 pub use error::{Error, Result};
 pub use kernel::{instruction_set, prefetch};
-pub use layout::{Layout, Order, Runs};
+pub use layout::{Layout, Order, Runs, Tree};
 pub use primitive::{Family, Pair, Primitive};
 pub use signature::{Signature, Totals};
 

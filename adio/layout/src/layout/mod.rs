@@ -5,11 +5,13 @@
 
 mod builder;
 mod cursor;
+mod tree;
 
 use std::{ops::Range, sync::Arc};
 
 pub(crate) use builder::Builder;
 pub use cursor::Runs;
+pub use tree::Tree;
 
 use crate::{Result, bounded, product, sum};
 
