@@ -79,6 +79,14 @@ pub struct Identity {
     pub rank: usize,
 }
 
+/// Tells a process from the earlier ones with its id, such as those of an earlier container.
+pub fn process_number(id: u32) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
+    // The time of its start is field 22, and the name in brackets is field 2.
+    let start = status.rsplit(')').next().and_then(|rest| rest.split_whitespace().nth(19));
+    start.and_then(|ticks| ticks.parse::<u64>().ok()).unwrap_or(0) << 22 | u64::from(id)
+}
+
 /// The one place where the threads of a process sleep.
 pub trait Bell: Send + Sync {
     /// Calls `done` until it returns true, and keeps all messages of the process moving

@@ -19,7 +19,7 @@ pub mod wait;
 pub mod wire;
 mod workers;
 
-pub use comm::{Bell, Comm, Identity, Tag};
+pub use comm::{Bell, Comm, Identity, Tag, process_number};
 pub use completion::Completion;
 pub use error::{Class, Error, Result};
 pub use future::{block_on, poll_once, until};

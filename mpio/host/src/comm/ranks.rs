@@ -4,7 +4,6 @@
 use std::{
     ffi::c_int,
     hash::{BuildHasher, RandomState},
-    os::unix::process::parent_id,
     ptr,
     sync::{Arc, LazyLock},
 };
@@ -120,7 +119,7 @@ impl Ranks {
             rank,
             size,
             spans_job: world.map(size_of_comm).transpose()? == Some(size),
-            identity: Identity { job: parent_id().into(), rank: world_rank },
+            identity: Identity { job: *crate::job::NUMBER, rank: world_rank },
             host_name: String::from_utf8_lossy(&name[..name_len as usize]).into(),
             neighbours: addresses.iter().map(|address| address.rank as usize).collect(),
             inboxes,
