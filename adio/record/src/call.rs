@@ -120,7 +120,7 @@ pub struct Open {
     pub group: Group,
     /// Those of the call, of MPI_T and of the environment.
     pub hints: Hints,
-    /// The bytes that the file held. Only the first rank of the group knows.
+    /// The bytes that the file held, if its storage said.
     pub size: Option<u64>,
     pub driver: String,
     pub nodes: u32,

@@ -70,6 +70,11 @@ impl Tiling {
         Ok(Self { view, etype_size, etype_extent: etype.extent(), tile })
     }
 
+    /// The filetype as it lies in the file.
+    pub fn tile(&self) -> &Datatype {
+        &self.tile
+    }
+
     fn displacement(&self) -> i64 {
         self.view.displacement.unwrap_or(0)
     }

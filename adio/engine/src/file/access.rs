@@ -4,8 +4,9 @@ use std::{ops::Range, pin::pin, sync::Arc};
 
 use mpio_base::{Order, Result, block_on};
 use mpio_layout::Buffer;
+use mpio_record::Completion;
 
-use super::{File, Operation, Settings, operation::Kind};
+use super::{File, Operation, Settings, operation::Kind, watched::CLAIMED};
 use crate::{
     access::{Converter, Data, Selection},
     collective::{Call, Ordered},
@@ -70,6 +71,15 @@ impl File {
     /// Its outcome is the number of bytes of the buffer that were transferred, which is less than
     /// all only at the end of the file. A file pointer advances now, by the whole amount.
     pub fn access(&self, access: Access) -> Operation<u64> {
+        self.watched_access(access, Completion::Nonblocking, |access| self.claimed(access))
+    }
+
+    /// The same for the first half of a split collective.
+    pub fn begin(&self, access: Access) -> Operation<u64> {
+        self.watched_access(access, Completion::Split, |access| self.claimed(access))
+    }
+
+    fn claimed(&self, access: Access) -> Operation<u64> {
         let (kind, routine) = access.routine();
         let prepared = self.prepare(access, kind).and_then(|mut prepared| {
             block_on(self.comm().bell(), self.claim_shared(&mut prepared)).map(|()| prepared)
@@ -81,7 +91,8 @@ impl File {
     /// another rank's progress thread, for which this rank's own must never stop to wait.
     pub fn access_in_turn(&self, access: Access) -> impl Future<Output = Result<u64>> + use<> {
         let (kind, routine) = access.routine();
-        self.operation_of(kind, routine, self.prepare(access, kind))
+        let make = |access| self.operation_of(kind, routine, self.prepare(access, kind));
+        self.watched_access(access, Completion::Blocking, make)
     }
 
     fn operation_of(
@@ -109,6 +120,14 @@ impl File {
     /// The same as waiting for [`File::access`], with the future on the stack.
     #[inline]
     pub fn transfer(&self, access: Access) -> Result<u64> {
+        match self.watch() {
+            None => self.transfer_now(access),
+            Some(watch) => self.watched_transfer(watch, access, |access| self.transfer_now(access)),
+        }
+    }
+
+    #[inline]
+    fn transfer_now(&self, access: Access) -> Result<u64> {
         let (kind, routine) = access.routine();
         match &mut self.prepare(access, kind) {
             Ok(prepared) => self.wait_for(kind, pin!(self.run(kind, routine, prepared))),
@@ -150,6 +169,7 @@ impl File {
     async fn claim_shared(&self, prepared: &mut Prepared) -> Result<()> {
         if let Some(etypes) = prepared.unclaimed.take() {
             let offset = self.advance_shared(etypes).await?;
+            CLAIMED.set(Some(offset));
             prepared.selection = prepared.settings.tiling.select(offset, prepared.data.size())?;
         }
         Ok(())

@@ -6,12 +6,19 @@ use mpio_base::{Error, Result};
 
 use super::{File, Operation, Shared};
 use crate::{
-    driver::{Direction, Storage},
-    group::{self, Routine},
+    driver::Storage,
+    group::{self, Merge, Routine},
     hints::Hints,
-    observe::{self, Account, Subject},
+    observe::{self, Account, Watch},
     store::Store,
 };
+
+impl Merge for Account {
+    fn merge(&mut self, next: Self) -> Result<(), String> {
+        self.join_rank(next);
+        Ok(())
+    }
+}
 
 impl File {
     /// Collective. It first waits for this rank's operations, and the file is closed even if it fails.
@@ -21,7 +28,7 @@ impl File {
             file.drained().await;
             let (group, store) = (&file.0.collective.group, &file.0.collective.store);
             let closed = store.run(Store::close).await;
-            let account = closed.map(|()| store.observer().close(group.comm.identity()));
+            let account = closed.map(|()| file.watch().and_then(Watch::take_account));
             let was_dissolved = group.is_dissolved();
             let agreed =
                 group.agree_async(Routine::Close, account, |it| file.after_close(it)).await;
@@ -29,41 +36,28 @@ impl File {
             group.comm.bell().ring();
             if was_dissolved { Ok(()) } else { agreed }
         })
+        .watched_closing()
     }
 
     /// Rank 0's part, when all ranks have finished with the file.
     async fn after_close(&self, account: Option<Account>) -> Result<()> {
-        let Shared { collective, name, mode, .. } = &*self.0;
-        account.inspect(|account| self.report(account));
+        let Shared { collective, path, mode, .. } = &*self.0;
+        if let Some((watch, account)) = self.watch().zip(account) {
+            watch.report(account);
+        }
         if mode.delete_on_close {
-            let (name, hints) = (name.clone(), self.settings().hints.clone());
+            let (name, hints) = (path.clone(), self.settings().hints.clone());
             collective.store.run(move |store| store.storage.delete(&name, &hints)).await?;
         }
         Ok(())
     }
 
-    fn report(&self, account: &Account) {
-        let Shared { collective, driver_name, .. } = &*self.0;
-        let (group, interest) = (&collective.group, collective.store.observer().interest);
-        if interest.explain {
-            let subject = Subject {
-                name: &group.name,
-                driver: driver_name,
-                ranks: group.size,
-                nodes: collective.store.setting.nodes,
-                aggregators: collective.aggregators.ranks(Direction::Write).collect(),
-            };
-            observe::print(&account.describe(&subject, &self.settings().hints));
-        }
-        if interest.trace {
-            observe::write_trace(group.comm.identity().job, &group.name, account);
-        }
-    }
-
     pub fn delete(storage: &dyn Storage, name: &OsStr, hints: Hints) -> Result<()> {
         let hints = hints.over(Hints::from_controls()).over(Hints::from_environment());
         hints.warn();
-        storage.delete(name, &hints).map_err(|error| {
+        let (start, deleted) = (observe::now(), storage.delete(name, &hints));
+        observe::deleted(start, deleted.is_err(), name);
+        deleted.map_err(|error| {
             let name = group::shown(&name.to_string_lossy());
             Error::from(error).during(format_args!("delete {name:?}"))
         })

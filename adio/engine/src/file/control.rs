@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mpio_base::{Result, ensure};
 use mpio_layout::MAX_BYTES;
+use mpio_record::Action;
 
 use super::{File, Operation, Settings};
 use crate::{
@@ -37,6 +38,7 @@ impl File {
             );
             Ok(tiling)
         });
+        let given = self.watch().map(|_| hints.clone()).unwrap_or_default();
         self.collective(Routine::SetView, checked, async move |mut tiling| {
             file.drained().await;
             let (old, pointer) = (file.settings(), &file.0.shared_pointer);
@@ -61,11 +63,13 @@ impl File {
             file.0.cursor.lock().position = 0;
             Ok(())
         })
+        .watched(move |file, watch, has_failed| file.view_action(watch, &given, has_failed))
     }
 
     /// Collective. Hints that are not given keep their values.
     pub fn set_hints(&self, hints: Hints) -> Operation<()> {
         let file = self.clone();
+        let given = self.watch().map(|_| hints.clone()).unwrap_or_default();
         self.collective(Routine::SetInfo, Ok(hints), async move |own| {
             file.drained().await;
             let (file, old) = (&file, file.settings());
@@ -78,6 +82,7 @@ impl File {
             file.apply(Settings { hints, tuning, ..Settings::clone(&old) });
             Ok(())
         })
+        .watched(move |file, _, _| file.info_action(&given))
     }
 
     /// Rank 0's part in a change of hints or views. Writes take no locks unless some view sieves, and
@@ -132,17 +137,19 @@ impl File {
             settings.tuning.atomic = atomic;
             file.apply(settings);
             Ok(())
-        })
+        }).watched_as(Action::SetAtomicity(atomic))
     }
 
     /// Collective.
     pub fn set_size(&self, size: i64) -> Operation<()> {
         self.resize(Routine::SetSize, size, Store::set_size)
+            .watched_as(Action::SetSize(size as u64))
     }
 
     /// Collective.
     pub fn preallocate(&self, size: i64) -> Operation<()> {
         self.resize(Routine::Preallocate, size, Store::preallocate)
+            .watched_as(Action::Preallocate(size as u64))
     }
 
     fn resize(
@@ -173,5 +180,6 @@ impl File {
             file.drained().await;
             group.confirm(Routine::Sync, store.run(Store::sync).await).await
         })
+        .watched_as(Action::Sync)
     }
 }

@@ -8,6 +8,7 @@ mod open;
 mod operation;
 mod pointers;
 mod survey;
+mod watched;
 
 use std::{
     ffi::OsString,
@@ -39,7 +40,8 @@ pub struct File(Arc<Shared>);
 
 struct Shared {
     collective: Collective,
-    name: OsString,
+    /// The absolute name, without a prefix.
+    path: OsString,
     driver_name: String,
     /// The hints that count at open, as they really hold for the file.
     reported: Hints,
@@ -123,7 +125,8 @@ impl File {
     }
 
     pub fn size(&self) -> Result<u64> {
-        self.local("get_size of", || self.0.collective.store.size())
+        let size = || self.local("get_size of", || self.0.collective.store.size());
+        self.watched_locally(size, || mpio_record::Action::GetSize)
     }
 
     /// The hints in effect.

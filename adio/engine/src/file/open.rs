@@ -14,6 +14,7 @@ use super::{
     Cursor, File, Mode, Settings, Shared,
     pointers::SharedPointer,
     survey::{Decision, LockTest, Mount, Survey},
+    watched,
 };
 use crate::{
     access::{Tiling, View},
@@ -21,7 +22,7 @@ use crate::{
     driver::{Cache, Driver, Locks, OpenMode, Original, Storage, Striping},
     group::{Common, Group, Merge, Node, Routine, Same, Topic},
     hints::{Hints, Key, Scope, Switch},
-    observe::{Interest, Observer},
+    observe::{self, Interest, Observer},
     plan::{Candidates, Tuning},
     store::{self, Deferred, Lease, Store},
 };
@@ -47,7 +48,9 @@ impl Merge for Hints {
 struct First {
     /// It alone reads the environment, so that all see the same.
     hints: Hints,
-    interest: Interest,
+    interest: Option<Interest>,
+    /// The size of the file, if it is watched.
+    size: Option<u64>,
     inode: Option<u64>,
     striping: Option<Striping>,
     lock_test: LockTest,
@@ -89,6 +92,7 @@ impl File {
 
 impl Opening {
     async fn run(self, own: Hints) -> Result<File> {
+        let start = observe::now();
         let (own, absolute) = (own.over(Hints::from_controls()), self.storage.absolute(&self.name));
         let mut path = DefaultHasher::new();
         absolute.hash(&mut path);
@@ -109,7 +113,7 @@ impl Opening {
             node = Node::new(&self.group, Some(1));
             surveyed = self.survey(&driver, &first, &node).await?;
         }
-        let Self { group, storage, name, mode } = self;
+        let Self { group, storage, mode, .. } = self;
         let no_memory = Error::new(Class::NoMem, "no memory for the file pointer");
         let (Decision { aggregators, setting, concurrent }, memory) =
             surveyed.ok_or_else(|| group.blame(Routine::Open, no_memory))?;
@@ -120,7 +124,14 @@ impl Opening {
 
         let mut lease = first.lock_test.lease;
         lease.is_held &= group.rank == 0;
-        let (progress, observer) = (group.comm.progress().clone(), Observer::new(first.interest));
+        let observer = Observer::new(first.interest, || {
+            (
+                group.comm.identity(),
+                watched::heading(&group, &first.driver_name, setting.nodes, &aggregators),
+            )
+        });
+        let (progress, given) =
+            (group.comm.progress().clone(), observer.watch().map(|_| hints.clone()));
         let queue = TaskQueue::new(Arc::clone(&progress));
         let store =
             Store::new((driver, lease), (storage, progress), (setting, group.rank), observer);
@@ -135,7 +146,7 @@ impl Opening {
         let file = File(Arc::new(Shared {
             shared_pointer: SharedPointer::new(memory),
             collective: Collective::new(group, store, node, aggregators),
-            name: if mode.delete_on_close { absolute } else { name },
+            path: absolute,
             driver_name: first.driver_name,
             reported: first.reported,
             mode,
@@ -146,6 +157,9 @@ impl Opening {
         }));
         if file.0.collective.group.rank == 0 && setting.nodes > 1 && concurrent {
             file.serve_shared_pointer();
+        }
+        if let Some((watch, given)) = file.watch().zip(given) {
+            file.note_open(watch, start, &given, first.size);
         }
         Ok(file)
     }
@@ -168,6 +182,7 @@ impl Opening {
     ) -> Result<First> {
         let (storage, name) = (Arc::clone(&self.storage), self.name.clone());
         let (how, appends) = (self.how(self.mode.create), self.mode.append);
+        let interest = Interest::from_environment(|| self.group.comm.identity());
         let work = move || -> Result<_> {
             let hints = hints.over(Hints::from_environment());
             hints.warn();
@@ -175,7 +190,8 @@ impl Opening {
             let mut reported = hints.within(Scope::Open);
             driver.report(&mut reported);
             let first = First {
-                interest: Interest::from_environment(),
+                size: interest.as_ref().and_then(|_| driver.size().ok()),
+                interest,
                 inode: driver.inode(),
                 striping: driver.profile().striping,
                 lock_test: LockTest::begin(&*driver, how.write, &hints)?,

@@ -114,6 +114,21 @@ impl File {
 }
 
 impl<T: Send + 'static> Operation<T> {
+    pub(super) fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Calls `ended` with its outcome, before anyone else hears of that.
+    pub(super) fn then(self, ended: impl FnOnce(&File, &Result<T>) + Send + 'static) -> Self {
+        let (file, future) = (self.file.clone(), self.future);
+        let future = Box::pin(async move {
+            let outcome = future.await;
+            ended(&file, &outcome);
+            outcome
+        });
+        Self { future, ..self }
+    }
+
     /// Runs it on this thread, after the file's earlier collective operations if it is one.
     pub fn wait(self) -> Result<T> {
         self.file.wait_for(self.kind, self.future)

@@ -12,19 +12,14 @@ use std::sync::{
 };
 
 use mpio_base::{Class, Error, Result, Segment, Tag, block_on, ensure, until, wire};
+use mpio_record::Action;
+pub use mpio_record::Whence;
 
 use super::{File, Operation};
 use crate::{
     group::{Routine, Same, Topic},
     store::Store,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Whence {
-    Start,
-    Current,
-    End,
-}
 
 pub(super) struct SharedPointer {
     /// Only the node of rank 0 has it.
@@ -84,13 +79,15 @@ impl File {
     }
 
     pub fn seek(&self, offset: i64, whence: Whence) -> Result<()> {
-        self.local("seek in", || {
+        let seek = || {
             self.0.mode.allows_seeking()?;
             let current = self.0.cursor.lock().position;
             let size = if whence == Whence::End { self.0.collective.store.size()? } else { 0 };
             self.0.cursor.lock().position = self.target((current, size), offset, whence)?;
             Ok(())
-        })
+        };
+        let action = || Action::Seek(self.0.cursor.lock().position as u64);
+        self.watched_locally(|| self.local("seek in", seek), action)
     }
 
     fn target(&self, (current, size): (i64, u64), offset: i64, whence: Whence) -> Result<i64> {
@@ -130,6 +127,7 @@ impl File {
             };
             group.agree_async(Routine::SeekShared, mine, decide).await
         })
+        .watched_as(Action::SeekShared(offset, whence))
     }
 
     /// Advances the shared pointer for an independent call, and returns where it stood. Once

@@ -132,7 +132,7 @@ impl Hints {
         static WARNED: Mutex<BTreeSet<Ignored>> = Mutex::new(BTreeSet::new());
         for reason in self.ignored.iter().filter(|reason| matches!(reason, Ignored::Malformed(_))) {
             if WARNED.lock().insert(reason.clone()) {
-                crate::observe::print(&format!("mpio: warning: ignoring {reason}\n"));
+                mpio_base::stderr::warn(format_args!("ignoring {reason}"));
             }
         }
     }

@@ -1,102 +1,129 @@
-//! Seeing what the engine does: counters, `MPIO_EXPLAIN` and `MPIO_TRACE`.
+//! Seeing what the engine does: counters, `MPIO_RECORD`, `MPIO_TRACE` and `MPIO_EXPLAIN`.
+//!
+//! The engine tells an [`Observer`] of its work. If one of the variables is set, that has a
+//! [`Watch`], which is also told of each call, and which feeds all three. A rank writes its own
+//! events as it goes. Only sums, whose size is bounded, ever travel to another rank.
 
+mod account;
+mod event;
 mod explain;
+mod record;
 pub mod stats;
+mod stream;
 mod trace;
+mod watch;
 
-use std::{cell::Cell, env, ops::Range, sync::atomic::Ordering::Relaxed, time::Instant};
+use std::{
+    cell::Cell,
+    ops::Range,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
-use bincode::{Decode, Encode};
-pub(crate) use explain::{Account, Decision, Method, Subject};
-use parking_lot::Mutex;
-use stats::{Counter, PROCESS, TIMING};
-pub(crate) use trace::write as write_trace;
-
-use crate::Direction;
+pub(crate) use account::Account;
+use event::Phase;
+pub(crate) use event::now;
+pub(crate) use explain::Heading;
 use mpio_base::Identity;
+pub(crate) use mpio_record::Method;
+use stats::{Counter, PROCESS, TIMING};
+pub(crate) use watch::{Interest, Watch, deleted};
+
+use crate::{
+    driver::Direction,
+    plan::{Domains, Strategy},
+};
 
 thread_local! {
     /// Nanoseconds that this thread's timers have counted.
     static TIMED: Cell<u64> = const { Cell::new(0) };
 }
 
-pub(crate) use mpio_base::stderr::print;
-
-/// What the environment of rank 0 asks to see.
-#[derive(Clone, Copy, Default, Encode, Decode)]
-pub(crate) struct Interest {
-    pub explain: bool,
-    pub trace: bool,
+/// What a collective call did.
+pub(crate) enum Decision<'a> {
+    Independent,
+    Combined,
+    TwoPhase(&'a Domains, Strategy),
 }
 
-impl Interest {
-    pub fn from_environment() -> Self {
-        let is_off = |value: &str| {
-            ["", "0", "false", "no", "off"].contains(&value.trim().to_ascii_lowercase().as_str())
-        };
-        Self {
-            explain: env::var("MPIO_EXPLAIN").is_ok_and(|value| !is_off(&value)),
-            trace: trace::path().is_some(),
-        }
+impl From<Direction> for mpio_record::Direction {
+    fn from(direction: Direction) -> Self {
+        if direction == Direction::Read { Self::Read } else { Self::Write }
     }
 }
 
-/// One rank's record of one file.
+/// One rank's eye on one file. Any thread may use it.
+#[derive(Default)]
 pub(crate) struct Observer {
-    pub interest: Interest,
-    /// Kept only if there is interest.
-    account: Option<Mutex<Account>>,
+    watch: Option<Arc<Watch>>,
 }
 
 impl Observer {
-    pub fn new(interest: Interest) -> Self {
-        Self { interest, account: (interest.explain || interest.trace).then(Mutex::default) }
+    pub fn new(interest: Option<Interest>, about: impl FnOnce() -> (Identity, Heading)) -> Self {
+        Self { watch: interest.map(|interest| Watch::new(interest, about())) }
     }
 
-    fn record(&self, change: impl FnOnce(&mut Account)) {
-        if let Some(account) = &self.account {
-            change(&mut account.lock());
+    #[inline]
+    pub fn watch(&self) -> Option<&Watch> {
+        self.watch.as_deref()
+    }
+
+    #[inline]
+    pub fn count(&self, counter: Counter, amount: u64) {
+        PROCESS.add(counter, amount);
+        if let Some(watch) = self.watch() {
+            watch.count(counter, amount);
         }
     }
 
-    pub fn count(&self, counter: Counter, amount: u64) {
-        PROCESS.add(counter, amount);
-        self.record(|account| account.count(counter, amount));
-    }
-
     /// Notes that so many bytes went by a method.
+    #[inline]
     pub fn note(&self, direction: Direction, method: Method, bytes: u64) {
-        self.record(|account| account.note(direction, method, bytes));
+        if let Some(watch) = self.watch() {
+            watch.note(direction.into(), method, bytes);
+        }
     }
 
     /// Notes why a collective call did or did not aggregate.
     pub fn explain(&self, direction: Direction, reason: &'static str, decision: Decision<'_>) {
-        self.record(|account| account.explain(direction, reason, decision));
+        let Some(watch) = self.watch() else { return };
+        let (method, plan) = match decision {
+            Decision::Independent => ("independent", None),
+            Decision::Combined => ("combined at rank 0", None),
+            Decision::TwoPhase(domains, strategy) => {
+                let (name, cell, window) =
+                    (strategy.name(), domains.cell_size(), domains.window_size());
+                let rounds = domains.rounds();
+                let unit = if rounds == 1 { "round" } else { "rounds" };
+                let plan = format!(
+                    "{name} domains in parts of {cell} bytes, {rounds} {unit}, windows of {window} bytes"
+                );
+                ("two-phase", Some(plan))
+            }
+        };
+        watch.decide(direction.into(), format!("{method}, because {reason}"), plan);
     }
 
+    #[inline]
     fn is_timing(&self) -> bool {
-        self.account.is_some() || TIMING.load(Relaxed)
+        self.watch().is_some_and(Watch::is_timing) || TIMING.load(Relaxed)
     }
 
     /// Counts the time until the timer is dropped.
+    #[inline]
     pub fn time(&self, counter: Counter) -> Option<Timer<'_>> {
-        self.is_timing().then(|| Timer {
-            observer: self,
-            counter,
-            transfer: None,
-            start: Instant::now(),
-        })
+        self.is_timing().then(|| Timer { observer: self, counter, transfer: None, start: now() })
     }
 
+    #[inline]
     pub fn time_transfer(&self, direction: Direction, range: Range<u64>) -> Option<Timer<'_>> {
         let mut timer = self.time(Counter::Io)?;
-        timer.transfer = Some((direction, range));
+        timer.transfer = Some((direction.into(), range));
         Some(timer)
     }
 
     /// Runs a collective call, and counts as waiting whatever time no timer has claimed.
     pub async fn time_waiting<T>(&self, call: impl Future<Output = T>) -> T {
-        let Some(start) = self.is_timing().then(Instant::now) else {
+        let Some(start) = self.is_timing().then(now) else {
             return call.await;
         };
         let (mut call, mut busy) = (std::pin::pin!(call), 0);
@@ -107,38 +134,25 @@ impl Observer {
             state
         });
         let output = output.await;
-        self.count(Counter::Waiting, (start.elapsed().as_nanos() as u64).saturating_sub(busy));
+        self.count(Counter::Waiting, (now() - start).saturating_sub(busy));
         output
-    }
-
-    /// The account, if there is one, to be merged with those of the other ranks.
-    pub fn close(&self, identity: Identity) -> Option<Account> {
-        Some(std::mem::take(&mut *self.account.as_ref()?.lock()).of_rank(identity.rank))
     }
 }
 
 pub(crate) struct Timer<'a> {
     observer: &'a Observer,
     counter: Counter,
-    transfer: Option<(Direction, Range<u64>)>,
-    start: Instant,
+    transfer: Option<(mpio_record::Direction, Range<u64>)>,
+    start: u64,
 }
 
 impl Drop for Timer<'_> {
     fn drop(&mut self) {
-        let nanoseconds = self.start.elapsed().as_nanos() as u64;
-        TIMED.set(TIMED.get() + nanoseconds);
-        self.observer.count(self.counter, nanoseconds);
-        if self.observer.interest.trace {
-            let event = trace::Event {
-                rank: 0,
-                thread: rustix::thread::gettid().as_raw_nonzero().get(),
-                counter: self.counter as usize,
-                start: trace::since_1970(self.start),
-                nanoseconds,
-                transfer: self.transfer.take(),
-            };
-            self.observer.record(|account| account.trace(event));
+        let (counter, time) = (self.counter, self.start..now());
+        TIMED.set(TIMED.get() + (time.end - time.start));
+        self.observer.count(counter, time.end - time.start);
+        if let Some(watch) = self.observer.watch() {
+            watch.phase(Phase { counter, time, transfer: self.transfer.take() });
         }
     }
 }

@@ -80,7 +80,7 @@ impl<H: Host> Call<H> {
         };
         let outcome = Arc::new(OnceLock::new());
         let cell = Arc::clone(&outcome);
-        let operation = entry.file.access(self.access(&entry, is_free, true));
+        let operation = entry.file.begin(self.access(&entry, is_free, true));
         let done = move |bytes| drop(cell.set(bytes));
         match entry.needs_calling_thread() {
             true => done(Ok(operation.wait()?)),
