@@ -17,6 +17,8 @@ use crate::{
     library::Library,
     output,
     pattern::{Pattern, Shape, Workload},
+    recording::Recording,
+    replay::Plan,
     results::Point,
     site::{Site, machine},
     words::{self, distinct, name_of},
@@ -67,6 +69,9 @@ pub struct Experiment {
     /// What the ranks write and read [default: block3d]
     #[arg(short, long, value_delimiter = ',', value_parser = choice::<Pattern>("pattern"))]
     pattern: Vec<Pattern>,
+    /// Instead of a pattern, the calls that MPIO_RECORD has stored in this folder
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub replay: Option<PathBuf>,
     /// The number of ranks [default: the launcher's, or else the cores, from 2 to 4]
     #[arg(short = 'n', long, value_name = "N", value_delimiter = ',', value_parser = rank_count())]
     pub ranks: Vec<usize>,
@@ -128,6 +133,9 @@ impl Experiment {
     /// Every combination of pattern, library and ranks, without hints.
     pub fn bare_points(&self, site: &Site) -> Result<Vec<Point>> {
         let (ranks, library) = site.job().unwrap_or((machine::cores().clamp(2, 4), Library::Mpio));
+        if let Some(folder) = &self.replay {
+            return self.replay_points(site, folder, library);
+        }
         let patterns = or_default(&self.pattern, Pattern::Block3d);
         self.shape.check_use(&patterns)?;
         ensure!(
@@ -150,6 +158,17 @@ impl Experiment {
             }
         }
         Ok(points)
+    }
+
+    fn replay_points(&self, site: &Site, folder: &Path, library: Library) -> Result<Vec<Point>> {
+        ensure!(!self.has_workload(), "the options of a pattern do not apply to --replay");
+        let plan = site.plan(|| Plan::of(Recording::open(folder)?))?;
+        let workload = Workload::of_replay(plan.outline());
+        self.ranks.iter().try_for_each(|&ranks| workload.bytes(ranks).map(drop))?;
+        let (ranks, hints) = (plan.ranks, Settings::new());
+        let point =
+            |library| Point { workload: workload.clone(), library, ranks, hints: hints.clone() };
+        Ok(or_default(&self.library, library).into_iter().map(point).collect())
     }
 
     /// Every combination of everything, each of which the site can run.

@@ -1,5 +1,6 @@
 //! The command `mpio-bench`: experiments with MPI-IO patterns and hints.
 
+mod advise;
 mod experiment;
 mod hints;
 mod library;
@@ -7,12 +8,15 @@ mod output;
 mod pattern;
 mod profile;
 mod rank;
+mod recording;
+mod replay;
 mod report;
 mod results;
 mod simulate;
 mod site;
 mod sweep;
 mod tune;
+mod verdict;
 mod words;
 
 use std::{
@@ -36,18 +40,29 @@ use mpio_tools::launch::{self, Failure};
 #[command(override_usage = "mpio-bench [COMMAND] [OPTIONS]")]
 #[command(after_help = "Examples:
   mpio-bench
+  MPIO_RECORD=rec mpio run -n 4 ./app && mpio-bench advise rec --measure
   mpio-bench run --pattern halo -n 4 --size 256MiB
   mpio-bench sweep --hint cb_buffer_size=256KiB,1MiB,4MiB --output r.json
   mpio-bench report r.json --output r.html
   mpio-bench tune --pattern mesh --budget 10s --output hints
   mpio-bench simulate --pattern block3d -n 16384 --ranks-per-node 64")]
 enum Cli {
+    /// Say what is slow in a recorded program, and measure the cures
+    #[command(after_help = "Examples:
+  mpio-bench advise rec
+  mpio-bench advise rec --measure --dir /scratch/me
+  mpio-bench advise rec --format json
+
+To record a program, run it on mpio with MPIO_RECORD=rec in its environment.
+--measure replays its calls in a scratch folder, without the program.")]
+    Advise(advise::Options),
     /// Time one pattern, and verify its data
     #[command(after_help = "Examples:
   mpio-bench run --pattern halo -n 4 --size 256MiB --explain
   mpio-bench run --hint cb_buffer_size=4m --driver uring --sync --cold
   mpio-bench run --pattern ior --block 4m --transfer 1m --segments 8 --format json
   mpio-bench run --pattern cyclic --size 16m --library mpio,romio,ompio
+  mpio-bench run --replay rec --library mpio,romio,ompio
   mpiexec -n 512 mpio over mpio-bench run --size 64GiB --dir /scratch/me
 
 Each time is the slowest rank's, from before the open until after the close.")]
@@ -70,12 +85,14 @@ With --output, the same command resumes a sweep that was interrupted.")]
     /// Search for hints that beat the defaults, and write them to a file
     #[command(after_help = "Examples:
   mpio-bench tune --pattern halo -n 4 --budget 10s --output hints
+  mpio-bench tune --replay rec --budget 1min --output hints
   mpio-bench tune --driver stripe --hint striping_factor=2,4,8 --hint striping_unit=1m,4m
   mpio-bench tune -n 4 --budget 5min --output hints -- ./app input.dat
   mpio-bench tune --budget 1h --output hints -- mpiexec -n 512 mpio over ./app
   ROMIO_HINTS=hints mpio run -n 4 ./app input.dat
 
-It searches the hints that are given with lists of values, or else all that choose a method.
+It searches the hints that are given with lists of values, or else all that can matter for
+the calls that it has seen.
 Other hints, from the environment too, are where it starts, or hold in every run if it does
 not search them. A program runs many times, and a run that is far too slow is ended.")]
     Tune(tune::Options),
@@ -83,13 +100,15 @@ not search them. A program runs many times, and a run that is far too slow is en
     #[command(after_help = "Examples:
   mpio-bench simulate --pattern block3d -n 16384 --ranks-per-node 64
   mpio-bench simulate -n 1024 --targets 8 --stripe-size 4m --aggregators 4,8,16,32
+  mpio-bench simulate --replay rec --ranks-per-node 2
   mpio-bench simulate --domains cyclic --hint cb_buffer_size=256k,1m --format csv
 
 mpio's own collective code runs for every rank, so the counts are real. The times are modelled.")]
     Simulate(simulate::Options),
-    /// Turn saved results into a page with plots
+    /// Turn saved results or a recording into a page with plots
     #[command(after_help = "Examples:
   mpio-bench report r.json --output r.html
+  mpio-bench report rec --output r.html
   mpio-bench report r.json --plot phases --output phases.svg")]
     Report(report::Options),
     /// Print the completion script for a shell
@@ -139,6 +158,7 @@ fn execute(words: Vec<OsString>) -> Result<()> {
         Err(_) => {}
     }
     match parse(words)? {
+        Cli::Advise(options) => advise::run(&options),
         Cli::Run(options) => sweep::run(&options),
         Cli::Sweep { options, file } => sweep::sweep(&options, file.as_deref()),
         Cli::Tune(options) => tune::run(&options),

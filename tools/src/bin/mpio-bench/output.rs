@@ -14,8 +14,9 @@ use rustix::fs::{Access, access};
 
 use crate::{
     hints,
-    results::{Results, Row, Spread, fastest, varied},
-    words::{distinct, name_of},
+    results::{Results, Row, Spread, varied},
+    verdict,
+    words::{counted, distinct, name_of},
 };
 
 const LINE_WIDTH: usize = 100;
@@ -106,6 +107,9 @@ pub fn table(
 
 /// A bandwidth with as many decimals as tell something.
 pub fn rate(mib_per_s: f64) -> String {
+    if mib_per_s == 0.0 {
+        return "-".into();
+    }
     format!("{mib_per_s:.*}", [100.0, 1.0].iter().filter(|&&least| mib_per_s < least).count())
 }
 
@@ -141,10 +145,19 @@ fn summary(results: &Results) -> String {
     let (head, cells) = cells(&rows, &parameters);
     let mut text = format!("{about}\nBandwidth in MiB/s\n{}", table(head, cells, parameters.len()));
     if !parameters.iter().any(|name| name == "pattern") {
-        text +=
-            &format!("\nFastest write and read together: {}\n", fastest(&rows).title(&parameters));
+        let fastest = match verdict::leader(&rows) {
+            (best, 0) => best.title(&parameters),
+            (best, close) => format!("none. {}", close_call(&best.title(&parameters), close)),
+        };
+        text += &format!("\nFastest write and read together: {fastest}\n");
     }
     text
+}
+
+/// What to say of a leader that does not beat so many other points beyond the noise.
+pub fn close_call(leader: &str, close: usize) -> String {
+    let others = counted(close, "other point");
+    format!("The best median is that of {leader}, but it is within the noise of {others}.")
 }
 
 /// A spreadsheet takes a cell for a formula by its first character, unless an apostrophe leads.
@@ -164,7 +177,7 @@ fn results_csv(results: &Results) -> Result<Vec<u8>> {
         let (workload, machine) = (&row.point.workload, &results.machine);
         let point = [
             ("label", results.label.clone().unwrap_or_default()),
-            ("pattern", name_of(&workload.pattern)),
+            ("pattern", workload.name()),
             ("library", name_of(&row.point.library)),
             ("ranks", row.point.ranks.to_string()),
             ("bytes", row.bytes.to_string()),

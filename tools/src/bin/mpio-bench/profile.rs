@@ -48,9 +48,8 @@ impl Profile {
         let mut phases = BTreeMap::new();
         let mut grains = BTreeMap::<_, BTreeSet<_>>::new();
         for Event { pid, cat, dur, args } in events {
-            if let Some(phase) = cat {
-                *phases.entry(phase).or_default() += dur / 1e6 / ranks as f64;
-            }
+            let Some(phase) = cat.filter(|it| PHASES.contains(&&**it)) else { continue };
+            *phases.entry(phase).or_default() += dur / 1e6 / ranks as f64;
             if let (Some(offset), Some(bytes)) = (args.offset, args.bytes) {
                 let end = file_len.min(offset + bytes);
                 grains.entry(pid).or_default().extend(offset / grain..end.div_ceil(grain));

@@ -11,7 +11,7 @@ use crate::{
     pattern::Workload,
     profile::Profile,
     site::machine::Machine,
-    words::{MIB, counted, distinct, name_of, rough_size},
+    words::{MIB, counted, distinct, rough_size},
 };
 
 const VERSION: u32 = 1;
@@ -87,10 +87,13 @@ impl Row {
         let bytes = point.workload.bytes(point.ranks)?;
         let (write, read) =
             runs[1..].iter().map(|run| (run.seconds.write, run.seconds.read)).unzip();
-        let spread =
-            |times: &Vec<f64>| Spread::of(times.iter().map(|time| bytes as f64 / MIB / time));
+        let moved = moved(&point.workload, bytes);
+        let spread = |bytes: u64, times: &Vec<f64>| {
+            Spread::of(times.iter().map(|time| bytes as f64 / MIB / time.max(1e-9)))
+        };
         let Run { mpi, effective_hints, profile, .. } = runs[0].clone();
-        let mib_per_s = Both { write: spread(&write), read: spread(&read) };
+        let mib_per_s =
+            Both { write: spread(moved.write, &write), read: spread(moved.read, &read) };
         Ok(Self {
             point,
             mpi,
@@ -104,13 +107,16 @@ impl Row {
 
     /// The median bandwidth of a write and a read together.
     pub fn overall(&self) -> f64 {
-        2.0 / (1.0 / self.mib_per_s.write.median + 1.0 / self.mib_per_s.read.median)
+        let Both { write, read } = moved(&self.point.workload, self.bytes);
+        let time = |bytes: u64, it: Spread| if bytes > 0 { bytes as f64 / it.median } else { 0.0 };
+        let total = write as f64 + read as f64;
+        total / (time(write, self.mib_per_s.write) + time(read, self.mib_per_s.read))
     }
 
     /// The value of a parameter, as people read it.
     pub fn value(&self, parameter: &str) -> String {
         match parameter {
-            "pattern" => name_of(&self.point.workload.pattern),
+            "pattern" => self.point.workload.name(),
             "library" => self.point.library.to_string(),
             "ranks" => self.point.ranks.to_string(),
             hint => hints::shown(hint, self.point.hints.get(hint).map(String::as_str)),
@@ -124,6 +130,14 @@ impl Row {
     }
 }
 
+/// A pattern reads back all its bytes. A replay may have no reads or no writes, whose bandwidth is 0.
+fn moved(workload: &Workload, bytes: u64) -> Both<u64> {
+    match &workload.replay {
+        Some(replay) => Both { write: replay.bytes_written, read: replay.bytes_read },
+        None => Both { write: bytes, read: bytes },
+    }
+}
+
 /// The parameters in which the rows differ.
 pub fn varied(rows: &[&Row]) -> Vec<String> {
     let hints = rows.iter().flat_map(|row| row.point.hints.keys().cloned());
@@ -131,11 +145,6 @@ pub fn varied(rows: &[&Row]) -> Vec<String> {
         distinct(["pattern", "library", "ranks"].map(String::from).into_iter().chain(hints));
     all.retain(|name| rows.iter().any(|row| row.value(name) != rows[0].value(name)));
     all
-}
-
-/// The row with the best write and read together. There must be one.
-pub fn fastest<'a>(rows: &[&'a Row]) -> &'a Row {
-    rows.iter().fold(rows[0], |best, &row| if row.overall() > best.overall() { row } else { best })
 }
 
 #[derive(Serialize, Deserialize)]
@@ -162,15 +171,17 @@ impl Results {
             "{path:?} has version {version}; this mpio-bench reads {VERSION}"
         );
         let results: Self = serde_json::from_value(value).with_context(wrong)?;
-        let spreads = || results.points.iter().flat_map(|row| row.mib_per_s.named());
+        let spreads = results.points.iter().flat_map(|row| {
+            let is_absent = |it: &Spread| {
+                row.point.workload.replay.is_some() && [it.min, it.median, it.max] == [0.0; 3]
+            };
+            row.mib_per_s.named().map(|(_, spread)| Some(spread).filter(|it| !is_absent(it)))
+        });
         let is_sound = |it: &Spread| {
             0.0 < it.min && it.min <= it.median && it.median <= it.max && it.max < 1e15
         };
         ensure!(!results.points.is_empty(), "{path:?} holds no points");
-        ensure!(
-            spreads().all(|(_, spread)| is_sound(spread)),
-            "{path:?} holds an impossible bandwidth"
-        );
+        ensure!(spreads.flatten().all(is_sound), "{path:?} holds an impossible bandwidth");
         Ok(results)
     }
 
@@ -194,6 +205,7 @@ impl Results {
             false => "warm: the read follows the write",
         };
         let sync = match distinct(self.points.iter().map(|row| row.point.workload.sync))[..] {
+            _ if first.point.workload.replay.is_some() => "as recorded",
             [true] => "timed",
             [false] => "not timed: a write may end in the page cache",
             _ => "timed only in durable",

@@ -1,6 +1,6 @@
-//! Whether fresh runs show a winner to be faster than the defaults, beyond their noise.
+//! Whether runs show one side to be faster than another, beyond their noise.
 
-use crate::results::Spread;
+use crate::results::{Row, Spread};
 
 /// The fewest and the most pairs of runs that a verdict rests on.
 pub const LEAST_PAIRS: usize = 4;
@@ -33,6 +33,24 @@ pub fn judge(defaults: &[f64], winner: &[f64]) -> Verdict {
     } else {
         Verdict::WithinNoise
     }
+}
+
+/// The row with the best write and read together, and how many others it does not beat beyond the
+/// noise. There must be a row.
+pub fn leader<'a>(rows: &[&'a Row]) -> (&'a Row, usize) {
+    let times = |row: &Row| {
+        let both = row.seconds.write.iter().zip(&row.seconds.read);
+        // Rows may differ in their bytes.
+        Vec::from_iter(both.map(|(write, read)| (write + read) / row.bytes as f64).take(MOST_PAIRS))
+    };
+    let best = rows
+        .iter()
+        .fold(rows[0], |best, &row| if row.overall() > best.overall() { row } else { best });
+    let is_beaten = |row: &Row| {
+        let (slower, faster) = (times(row), times(best));
+        slower.len() == faster.len() && matches!(judge(&slower, &faster), Verdict::Gain(_))
+    };
+    (best, rows.iter().filter(|row| !is_beaten(row)).count() - 1)
 }
 
 #[cfg(test)]

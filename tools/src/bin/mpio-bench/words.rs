@@ -62,6 +62,24 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A number with commas between its thousands.
+pub fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// A time with about three digits.
+pub fn seconds(seconds: f64) -> String {
+    let (number, unit) = if seconds < 1.0 { (seconds * 1e3, "ms") } else { (seconds, "s") };
+    let decimals = [100.0, 10.0].iter().filter(|&&least| number < least).count();
+    format!("{number:.decimals$} {unit}")
+}
+
+/// Text from a file, without the characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let shown = |it: char| if it.is_control() { it.escape_debug().to_string() } else { it.into() };
+    text.chars().map(shown).collect()
+}
+
 /// The items in their order, without repeats.
 pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();

@@ -46,6 +46,9 @@ pub enum Pattern {
     Tiles,
     /// A file for each rank (--transfer 1MiB)
     FilePerProcess,
+    /// The calls of a recording, which `--replay` names
+    #[value(skip)]
+    Replay,
 }
 
 /// The proportions of a pattern. Each pattern has only some of them.
@@ -106,7 +109,7 @@ impl Shape {
         let cube = |block, ghost| Self { rows: self.rows.or(Some(256)), ..array(block, ghost) };
         let transfer = |bytes| self.transfer.or(Some(bytes));
         let shape = match pattern {
-            Contiguous => Self::default(),
+            Contiguous | Replay => Self::default(),
             Records => blocks(47008),
             Block3d | External32 | Durable => cube(1024, 0),
             Halo => cube(128, 2),
@@ -155,16 +158,43 @@ pub struct Workload {
     pub sync: bool,
     /// Whether the file leaves the page cache before it is read.
     pub cold: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Replayed>,
+}
+
+/// The recording that stands for a pattern, and what its replay takes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Replayed {
+    pub folder: String,
+    pub job: String,
+    pub ranks: usize,
+    pub bytes_written: u64,
+    pub bytes_read: u64,
+    /// The bytes that all ranks hold in memory together, and those of all files.
+    pub memory: u64,
+    pub disk: u64,
 }
 
 impl Workload {
     pub fn new(pattern: Pattern, size: u64, shape: &Shape) -> Self {
         let sync = pattern == Pattern::Durable;
-        Self { pattern, size, shape: shape.of(pattern), sync, cold: false }
+        Self { pattern, size, shape: shape.of(pattern), sync, cold: false, replay: None }
+    }
+
+    pub fn of_replay(replay: Replayed) -> Self {
+        let size = replay.bytes_written.max(replay.bytes_read);
+        Self { replay: Some(replay), ..Self::new(Pattern::Replay, size, &Shape::default()) }
+    }
+
+    pub fn name(&self) -> String {
+        if self.replay.is_some() { "replay".into() } else { name_of(&self.pattern) }
     }
 
     /// The pattern and its shape, as in "halo (block 128, rows 256, ghost 2)".
     pub fn title(&self) -> String {
+        if let Some(replay) = &self.replay {
+            return format!("replay of {:?}", replay.folder);
+        }
         let options = self.shape.options().map(|(name, value)| format!("{name} {value}"));
         match options.collect::<Vec<_>>().join(", ") {
             options if options.is_empty() => name_of(&self.pattern),

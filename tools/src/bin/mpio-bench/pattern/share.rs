@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Pattern, Selection, Workload};
 use crate::words::{counted, exact_size, name_of};
@@ -92,12 +92,23 @@ impl Workload {
 
     /// The bytes that so many ranks write, or why the workload cannot be divided among them.
     pub fn bytes(&self, ranks: usize) -> Result<u64> {
+        if let Some(replay) = &self.replay {
+            let recorded = counted(replay.ranks, "rank");
+            ensure!(
+                ranks == replay.ranks,
+                "the recording has {recorded}, and a replay needs as many"
+            );
+            return Ok(self.size);
+        }
         let Division { ranks, unit, units, .. } = self.divide(ranks)?;
         Ok(unit * units * ranks * WORD)
     }
 
     /// About how many bytes of memory all ranks need together.
     pub fn memory(&self, ranks: usize) -> Result<u64> {
+        if let Some(replay) = &self.replay {
+            return Ok(replay.memory);
+        }
         match self.pattern {
             // A run takes four words to describe, here and in the library.
             Pattern::Mesh => Ok(self.bytes(ranks)? * (1 + 16 / (self.divide(ranks)?.block + 1))),
@@ -125,6 +136,7 @@ impl Workload {
                 tile([1, units, block], [down, ranks / down], rank)
             }
             Mesh => mesh(&division, rank),
+            Replay => bail!("a replay has no shares"),
         };
         let memory = match file {
             Selection::Subarray { part, .. } => self.padded(part),

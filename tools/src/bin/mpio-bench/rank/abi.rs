@@ -47,6 +47,8 @@ functions! {
     MPI_Error_string(c_int, *mut u8, *mut c_int);
     MPI_Comm_rank(Handle, *mut c_int);
     MPI_Comm_size(Handle, *mut c_int);
+    MPI_Comm_split(Handle, c_int, c_int, *mut Handle);
+    MPI_Comm_free(*mut Handle);
     MPI_Barrier(Handle);
     MPI_Bcast(*mut u8, c_int, Handle, c_int, Handle);
     MPI_Allreduce(*const u64, *mut u64, c_int, Handle, Handle, Handle);
@@ -54,6 +56,8 @@ functions! {
     MPI_Type_create_hvector(c_int, c_int, isize, Handle, *mut Handle);
     MPI_Type_create_hindexed(c_int, Ints, *const isize, Handle, *mut Handle);
     MPI_Type_create_subarray(c_int, Ints, Ints, Ints, c_int, Handle, *mut Handle);
+    MPI_Type_create_struct(c_int, Ints, *const isize, *const c_void, *mut Handle);
+    MPI_Type_create_resized(Handle, isize, isize, *mut Handle);
     MPI_Type_commit(*mut Handle);
     MPI_Type_free(*mut Handle);
     MPI_Info_create(*mut Handle);
@@ -66,6 +70,13 @@ functions! {
     MPI_File_close(*mut Handle);
     MPI_File_set_view(Handle, i64, Handle, Handle, Text, Handle);
     MPI_File_get_info(Handle, *mut Handle);
+    MPI_File_set_info(Handle, Handle);
+    MPI_File_seek(Handle, i64, c_int);
+    MPI_File_seek_shared(Handle, i64, c_int);
+    MPI_File_get_size(Handle, *mut i64);
+    MPI_File_set_size(Handle, i64);
+    MPI_File_preallocate(Handle, i64);
+    MPI_File_set_atomicity(Handle, c_int);
     MPI_File_sync(Handle);
     [MPI_File_read MPI_File_read_all MPI_File_read_shared MPI_File_read_ordered MPI_File_iread_all
      MPI_File_write MPI_File_write_all MPI_File_write_shared MPI_File_write_ordered
@@ -124,6 +135,15 @@ pub fn load(candidates: &[PathBuf]) -> Result<(Functions, Constants)> {
         }
     }
     bail!("cannot load the launcher's MPI; give its folder with --mpi ({})", reasons.join("; "))
+}
+
+/// A further function of the MPI that has been loaded.
+///
+/// # Safety
+/// `T` is the type of that function.
+pub unsafe fn find<T: Copy>(name: &str) -> Result<T> {
+    // SAFETY: the caller vouches for the type, and the library is never unloaded.
+    Ok(*unsafe { Library::this().get(name.as_bytes())? })
 }
 
 /// Whether `mpio over` started this process.

@@ -2,6 +2,7 @@
 
 mod abi;
 mod mpi;
+mod replay;
 mod verify;
 
 use std::{
@@ -15,7 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 pub use mpi::Mpi;
-use mpio_engine::Direction;
+use mpio_record::{Direction, Rights};
 use serde::{Deserialize, Serialize};
 use verify::{Records, Stored};
 
@@ -31,6 +32,9 @@ use crate::{
 /// The file in which a job of one run leaves its result.
 pub const RESULT: &str = "result";
 
+/// The file in which the ranks of a replay find its plan and its cure.
+pub const PLAN: &str = "plan";
+
 /// One run to make.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Request {
@@ -44,7 +48,10 @@ pub struct Request {
 }
 
 /// The variables that a request may set.
-const VARIABLES: [&str; 4] = ["MPIO_TRACE", "MPIO_EXPLAIN", "MPIO_HINTS", "ROMIO_HINTS"];
+const VARIABLES: [&str; 5] =
+    ["MPIO_RECORD", "MPIO_TRACE", "MPIO_EXPLAIN", "MPIO_HINTS", "ROMIO_HINTS"];
+/// Those of them that watch the calls.
+const WATCHERS: &[&str] = VARIABLES.split_at(3).0;
 
 /// Joins the job that started this process. It must not have started a thread yet.
 pub fn join(prefixes: &[PathBuf]) -> Result<Mpi> {
@@ -78,16 +85,51 @@ pub fn take_part(mpi: &Mpi, request: &Request) -> Run {
     let trace = request.folder.join("trace");
     let wanted = request.environment.iter().map(|(name, value)| (&**name, value.as_ref()));
     let wanted = wanted.chain(request.traced.then_some(("MPIO_TRACE", trace.as_os_str())));
-    let before = VARIABLES.map(|name| (name, env::var_os(name).unwrap_or_default()));
-    wanted.for_each(|(name, value)| set_variable(name, value));
-    let run = Part::new(mpi, request).and_then(|part| part.run(request.traced.then_some(&trace)));
-    before.iter().for_each(|(name, value)| set_variable(name, value));
+    let run = with_variables(wanted, || {
+        let (size, ranks) = (mpi.size, request.point.ranks);
+        ensure!(size == ranks, "the MPI sees {size} of {ranks} ranks; is it the launcher's own?");
+        match request.point.workload.replay {
+            Some(_) => run_replay(mpi, request),
+            None => Part::new(mpi, request)?.run(request.traced.then_some(&trace)),
+        }
+    });
     run.unwrap_or_else(|error| {
         let line = format!("mpio-bench: rank {}: {error:#}\n", mpi.rank);
         let _ = io::stderr().write_all(line.as_bytes());
         scratch::abandon();
         mpi.abort()
     })
+}
+
+fn with_variables<'a, T>(
+    values: impl Iterator<Item = (&'a str, &'a OsStr)>,
+    work: impl FnOnce() -> T,
+) -> T {
+    let before = VARIABLES.map(|name| (name, env::var_os(name).unwrap_or_default()));
+    values.for_each(|(name, value)| set_variable(name, value));
+    let outcome = work();
+    before.iter().for_each(|(name, value)| set_variable(name, value));
+    outcome
+}
+
+fn run_replay(mpi: &Mpi, Request { point, folder, .. }: &Request) -> Result<Run> {
+    let plan = serde_json::from_slice(&fs::read(folder.join(PLAN))?)?;
+    let stage = replay::Stage::new(mpi, &plan, point, folder)?;
+    let unwatched = WATCHERS.iter().map(|&name| (name, OsStr::new("")));
+    let hints = with_variables(unwatched, || stage.prepare_files()).context("prepare the files")?;
+    let seconds = replay::play(&stage)?;
+    stage.finish()?;
+    conclude(mpi, point.library, hints, seconds)
+}
+
+/// Collective. Makes the result of a run from its times and the hints in effect.
+fn conclude(mpi: &Mpi, library: Library, mut hints: Settings, seconds: Both<f64>) -> Result<Run> {
+    // The scratch file's name says nothing, and differs from run to run.
+    hints.remove("filename");
+    let is_right = hints.contains_key("mpio_driver") == (library == Library::Mpio);
+    ensure!(is_right, "another library than {library} did the I/O; look at LD_PRELOAD");
+    mpi.barrier()?;
+    Ok(Run { mpi: mpi.version()?, effective_hints: hints, seconds, profile: None })
 }
 
 /// The slowest rank's times for a write or a read, and the hints in effect.
@@ -112,8 +154,7 @@ struct Part<'a> {
 
 impl<'a> Part<'a> {
     fn new(mpi: &'a Mpi, Request { point, folder, .. }: &'a Request) -> Result<Self> {
-        let (size, ranks) = (mpi.size, point.ranks);
-        ensure!(size == ranks, "the MPI sees {size} of {ranks} ranks; is it the launcher's own?");
+        let size = mpi.size;
         let alone = point.workload.pattern == Pattern::FilePerProcess;
         let path = folder.join(if alone { format!("data.{}", mpi.rank) } else { "data".into() });
         let (share, bytes) = (point.workload.share(mpi.rank, size)?, point.workload.bytes(size)?);
@@ -130,18 +171,9 @@ impl<'a> Part<'a> {
         let read_profile = self.profile(trace, read.before_close)?;
         self.check_memory(&mut memory).context("verification of the data read back failed")?;
 
-        let (mut hints, library) = (write.hints, self.point.library);
-        // The scratch file's name says nothing, and differs from run to run.
-        hints.remove("filename");
-        let is_right = hints.contains_key("mpio_driver") == (library == Library::Mpio);
-        ensure!(is_right, "another library than {library} did the I/O; look at LD_PRELOAD");
-        self.mpi.barrier()?;
-        Ok(Run {
-            mpi: self.mpi.version()?,
-            effective_hints: hints,
-            seconds: Both { write: write.seconds, read: read.seconds },
-            profile: write_profile.zip(read_profile).map(|(write, read)| Both { write, read }),
-        })
+        let seconds = Both { write: write.seconds, read: read.seconds };
+        let profile = write_profile.zip(read_profile).map(|(write, read)| Both { write, read });
+        Ok(Run { profile, ..conclude(self.mpi, self.point.library, write.hints, seconds)? })
     }
 
     fn time(&self, direction: Direction, memory: &mut [f64]) -> Result<Timing> {
@@ -152,12 +184,15 @@ impl<'a> Part<'a> {
         let mut memtype = is_padded.then(|| mpi.datatype(&share.memory)).transpose()?;
         let datarep =
             if workload.pattern == Pattern::External32 { c"external32" } else { c"native" };
-        let (info, calls) = (mpi.info(&self.point.hints)?, workload.calls());
+        let (info, calls) = (mpi.info(&self.point.hints)?, (direction, workload.calls()));
+        let group = if self.alone { mpi.alone() } else { mpi.world() };
+        let rights =
+            if direction == Direction::Read { Rights::ReadOnly } else { Rights::ReadWrite };
         mpi.barrier()?;
 
         let start = Instant::now();
         filetype.iter_mut().chain(&mut memtype).try_for_each(|datatype| datatype.commit())?;
-        let file = mpi.open(&self.path, self.alone, direction, &info)?;
+        let file = mpi.open(group, &self.path, rights, &info)?;
         file.set_view(filetype.as_ref(), datarep, &info)?;
         let away = match share.transfer {
             None => file.transfer(calls, memory, memtype.as_ref())?,

@@ -101,28 +101,26 @@ pub struct Stored<'a> {
     pub big_endian: bool,
 }
 
-type Reader = Box<dyn Fn(&mut [u8], u64) -> std::io::Result<()>>;
+pub type Reader = Box<dyn Fn(&mut [u8], u64) -> std::io::Result<()>>;
+
+/// Opens a file without MPI. Returns its length too.
+pub fn open(path: &Path) -> Result<(Reader, u64)> {
+    if !path.is_dir() {
+        let file = File::open(path)?;
+        let len = file.metadata()?.len();
+        return Ok((Box::new(move |bytes, offset| file.read_exact_at(bytes, offset)), len));
+    }
+    let how = OpenMode { read: true, write: false, create: false, exclusive: false };
+    let file = Drivers.open(path.as_os_str(), how, &Hints::default())?;
+    let len = file.size()?;
+    Ok((Box::new(move |bytes, offset| file.read(&mut [Piece { offset, bytes }]).map(drop)), len))
+}
 
 impl Stored<'_> {
-    /// Returns the length too.
-    fn open(&self) -> Result<(Reader, u64)> {
-        if !self.path.is_dir() {
-            let file = File::open(self.path)?;
-            let len = file.metadata()?.len();
-            return Ok((Box::new(move |bytes, offset| file.read_exact_at(bytes, offset)), len));
-        }
-        let how = OpenMode { read: true, write: false, create: false, exclusive: false };
-        let file = Drivers.open(self.path.as_os_str(), how, &Hints::default())?;
-        let len = file.size()?;
-        Ok((
-            Box::new(move |bytes, offset| file.read(&mut [Piece { offset, bytes }]).map(drop)),
-            len,
-        ))
-    }
-
     /// Checks the length of the file and some of its words, as `records` if there are any.
     pub fn check(&self, words: Range<u64>, mut records: Option<&mut Records>) -> Result<()> {
-        let ((read, len), expected) = (self.open()?, (self.words.end - self.words.start) * WORD);
+        let ((read, len), expected) =
+            (open(self.path)?, (self.words.end - self.words.start) * WORD);
         ensure!(len == expected, "it has {len} bytes instead of {expected}");
         let mut chunk = vec![[0; WORD as usize]; CHUNK_WORDS as usize];
         for start in words.clone().step_by(CHUNK_WORDS as usize) {

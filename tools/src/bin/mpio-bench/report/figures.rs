@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::plots;
+use super::{page::Figure, plots};
 use crate::{
     hints,
     results::{Row, varied},
@@ -16,16 +16,8 @@ const MOST_HEAT_MAPS: usize = 3;
 /// Of more runs, only the fastest and the slowest are shown by phase.
 const MOST_PROFILES: usize = 16;
 
-pub struct Figure {
-    /// What `--plot` calls it.
-    pub name: String,
-    pub title: String,
-    pub caption: String,
-    pub svg: String,
-}
-
 const SPREAD: &str =
-    "A bar is the median, and its whisker runs from the slowest run to the fastest.";
+    "A bar is the median, and the whisker below it runs from the slowest run to the fastest.";
 const OTHERS: &str = "Each is the best over the parameters that are not shown.";
 
 pub fn of(rows: &[&Row]) -> Result<Vec<Figure>> {
@@ -106,7 +98,7 @@ fn profiles(rows: &[&Row]) -> Result<Vec<Figure>> {
     let mut order = match parameters.is_empty() {
         true => String::new(),
         false => format!(
-            "A bar is named by its {}, and the fastest point comes first.",
+            "A bar is named by its {}, and the highest median comes first.",
             parameters.join(" and its ")
         ),
     };
@@ -126,9 +118,9 @@ fn profiles(rows: &[&Row]) -> Result<Vec<Figure>> {
         ),
         svg: plots::phases(&runs)?,
     }];
-    let extremes = [("fastest", fastest), ("slowest", slowest)];
-    for (name, (row, profile)) in extremes.into_iter().take(runs.len()) {
-        let which = if runs.len() > 1 { format!(" at the {name} point") } else { String::new() };
+    let extremes = [("fastest", "highest", fastest), ("slowest", "lowest", slowest)];
+    for (name, rank, (row, profile)) in extremes.into_iter().take(runs.len()) {
+        let which = if runs.len() > 1 { format!(" at the {rank} median") } else { String::new() };
         figures.push(Figure {
             name: format!("file-{name}"),
             title: format!("Who moved which part of the file{which}"),

@@ -1,56 +1,87 @@
-//! `report`: a result file as one page with plots, or one plot alone.
+//! `report`: a result file or a recording as one page with plots, or one plot alone.
 
+mod activity;
 mod canvas;
 mod figures;
+mod job;
+mod job_plots;
+mod page;
 mod plots;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueHint};
-use figures::Figure;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
+use page::Figure;
 
 use crate::{
+    advise::Advice,
     hints,
     output::{self, Format, has_extension, rate},
-    results::{Results, fastest, varied},
+    recording::{Recording, summary::Summary},
+    results::{Results, varied},
+    verdict,
     words::unknown,
 };
 
 #[derive(Args)]
 pub struct Options {
-    /// The JSON that `run` or `sweep` has saved
-    #[arg(value_hint = ValueHint::FilePath)]
+    /// The JSON that `run` or `sweep` has saved, or the folder that MPIO_RECORD named
+    #[arg(value_hint = ValueHint::AnyPath)]
     results: PathBuf,
     /// The page to write, or one plot if the name ends in .svg, or the table if in .csv
     /// [default: RESULTS with the ending .html]
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
     /// The plot for an .svg: a parameter, two with a comma between, phases, file-fastest or
-    /// file-slowest [default: the first of the page]
+    /// file-slowest; of a recording, timeline, map or sizes [default: the first of the page]
     #[arg(long, value_name = "NAME")]
     plot: Option<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let results = Results::read(&options.results)?;
     let path = options.output.clone().unwrap_or_else(|| options.results.with_extension("html"));
     output::check_apart(Some(&path), Some(&options.results), "results")?;
     ensure!(
         options.plot.is_none() || has_extension(&path, "svg"),
         "--plot needs an --output that ends in .svg"
     );
-    let bytes = if has_extension(&path, "csv") {
-        Format::Csv.render(&results)?
-    } else if has_extension(&path, "svg") {
-        chosen(figures::of(&results.rows())?, options.plot.as_deref())?.into()
-    } else {
-        page(&results, &figures::of(&results.rows())?).into_string().into()
-    };
-    output::save(&path, bytes)?;
+    let render = if options.results.is_dir() { of_recording } else { of_results };
+    output::save(&path, render(options, &path)?)?;
     eprintln!("Wrote {path:?}");
     Ok(())
+}
+
+fn of_results(options: &Options, path: &Path) -> Result<Vec<u8>> {
+    let results = Results::read(&options.results)?;
+    if has_extension(path, "csv") {
+        return Format::Csv.render(&results);
+    }
+    options.drawn(path, figures::of(&results.rows())?, |figures| sweep_page(&results, figures))
+}
+
+fn of_recording(options: &Options, path: &Path) -> Result<Vec<u8>> {
+    ensure!(!has_extension(path, "csv"), "a recording has no table; see `advise --format json`");
+    let recording = Recording::open(&options.results)?;
+    let summary = Summary::of(&recording)?;
+    let advice = Advice::new(&recording, &summary);
+    options.drawn(path, job::figures(&recording, &summary, &advice)?, |it| job::page(&advice, it))
+}
+
+impl Options {
+    /// The chosen plot or the whole page, by the ending of the path.
+    fn drawn(
+        &self,
+        path: &Path,
+        figures: Vec<Figure>,
+        page: impl Fn(&[Figure]) -> Markup,
+    ) -> Result<Vec<u8>> {
+        Ok(match has_extension(path, "svg") {
+            true => chosen(figures, self.plot.as_deref())?.into(),
+            false => page(&figures).into_string().into(),
+        })
+    }
 }
 
 fn chosen(figures: Vec<Figure>, name: Option<&str>) -> Result<String> {
@@ -63,52 +94,27 @@ fn chosen(figures: Vec<Figure>, name: Option<&str>) -> Result<String> {
     })
 }
 
-fn page(results: &Results, figures: &[Figure]) -> Markup {
-    let title = results.label.as_deref().unwrap_or("mpio-bench results");
+fn sweep_page(results: &Results, figures: &[Figure]) -> Markup {
     let rows = results.rows();
-    let (parameters, best) = (varied(&rows), fastest(&rows));
-    let has_winner = !parameters.is_empty() && !parameters.iter().any(|name| name == "pattern");
+    let (parameters, (best, close)) = (varied(&rows), verdict::leader(&rows));
+    let is_contest = !parameters.is_empty() && !parameters.iter().any(|name| name == "pattern");
+    let winner = rows.iter().position(|row| is_contest && close == 0 && std::ptr::eq(*row, best));
     let (head, cells) = output::cells(&rows, &parameters);
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
-            body {
-                h1 { (title) }
-                @if has_winner {
-                    p.answer {
-                        "Fastest: " strong { (best.title(&parameters)) } ", which writes "
-                        (rate(best.mib_per_s.write.median)) " MiB/s and reads "
-                        (rate(best.mib_per_s.read.median)) " MiB/s."
-                    }
-                }
-                dl {
-                    @for (name, text) in results.facts().iter().filter(|(name, _)| *name != "Label") {
-                        dt { (name) } dd { (text) }
-                    }
-                }
-                @for figure in figures {
-                    h2 { (figure.title) }
-                    // The SVG writer has escaped the text in a plot.
-                    figure { (PreEscaped(&figure.svg)) figcaption { (figure.caption) } }
-                }
-                h2 { "All points, in MiB/s" }
-                div.wide { table {
-                    tr { @for heading in &head { th { (heading) } } }
-                    @for (row, cells) in rows.iter().zip(&cells) {
-                        tr.fastest[has_winner && std::ptr::eq(*row, best)] {
-                            @for cell in cells { td { (cell) } }
-                        }
-                    }
-                } }
-                h2 { "Hints in effect at all points" }
-                dl { @for (library, hints) in results.common_hints() { dt { (library) } dd { (hints::listed(&hints)) } } }
-            }
+    let speeds = best.mib_per_s.named().into_iter().filter(|(_, spread)| spread.median > 0.0);
+    let speeds =
+        Vec::from_iter(speeds.map(|(verb, it)| format!("{verb}s {} MiB/s", rate(it.median))));
+    let body = html! {
+        @if winner.is_some() {
+            p.answer { "Fastest: " strong { (best.title(&parameters)) } ", which " (speeds.join(" and ")) "." }
+        } @else if is_contest {
+            p.answer { "No clear winner. " (output::close_call(&best.title(&parameters), close)) }
         }
-    }
+        (page::facts(results.facts().into_iter().filter(|(name, _)| *name != "Label")))
+        (page::figures(figures))
+        h2 { "All points, in MiB/s" }
+        (page::table(&head, &cells, winner))
+        h2 { "Hints in effect at all points" }
+        dl { @for (library, hints) in results.common_hints() { dt { (library) } dd { (hints::listed(&hints)) } } }
+    };
+    page::page(results.label.as_deref().unwrap_or("mpio-bench results"), body)
 }

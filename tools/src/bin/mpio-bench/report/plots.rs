@@ -12,6 +12,8 @@ use crate::{
 };
 
 const BAR: i32 = 16;
+/// The room for a bar with its whisker below it.
+const WHISKERED: i32 = BAR + 8;
 const GAP: i32 = 10;
 /// The room for a number at the end of a bar.
 const NUMBER: i32 = 36;
@@ -36,7 +38,7 @@ pub fn bandwidth(rows: &[&Row], parameter: &str) -> Result<String> {
     let (labels, libraries) =
         (values(rows, parameter), distinct(rows.iter().map(|it| it.point.library)));
     let room = room_for(labels.iter().chain([&parameter.to_string()]));
-    let step = if parameter == "library" { BAR } else { libraries.len() as i32 * BAR } + GAP;
+    let step = if parameter == "library" { 1 } else { libraries.len() as i32 } * WHISKERED + GAP;
     let bottom = TOP + labels.len() as i32 * step;
     canvas::draw(bottom + BOTTOM, |canvas| {
         titles(canvas, room)?;
@@ -47,18 +49,22 @@ pub fn bandwidth(rows: &[&Row], parameter: &str) -> Result<String> {
             canvas.legend(names.iter().map(String::as_str).zip(colours), room)?;
         }
         for (index, label) in (0..).zip(&labels) {
-            canvas.label(label, (room, TOP + index * step + step / 2))?;
+            canvas.label(label, (room, TOP + index * step + (step - WHISKERED + BAR) / 2))?;
         }
         for (panel, columns) in panels(room).into_iter().enumerate() {
             let mut bars = Vec::new();
             for (index, label) in (0..).zip(&labels) {
                 for (place, &library) in (0..).zip(&libraries) {
-                    let top = TOP + GAP / 2 + index * step + place * BAR % (step - GAP);
+                    let top = TOP + GAP / 2 + index * step + place * WHISKERED % (step - GAP);
                     let having = [(parameter, label), ("library", &library.to_string())];
                     bars.extend(best(rows, panel, having).map(|it| (it, top, library)));
                 }
             }
             let most = bars.iter().map(|(spread, ..)| spread.max).fold(0.0, f64::max);
+            if most == 0.0 {
+                canvas.text("none in this replay", (columns.start, TOP + BAR), HPos::Left)?;
+                continue;
+            }
             let scale = Scale { most, columns: columns.start..columns.end - NUMBER };
             canvas.grid(&scale, bottom, "MiB/s")?;
             for (spread, top, library) in bars {
@@ -71,16 +77,13 @@ pub fn bandwidth(rows: &[&Row], parameter: &str) -> Result<String> {
 
 fn bar(canvas: &Canvas, scale: &Scale, spread: Spread, top: i32, colour: RGBColor) -> Result<()> {
     let [min, median, max] = [spread.min, spread.median, spread.max].map(|it| scale.column(it));
-    let (start, middle) = (scale.columns.start, top + BAR / 2);
+    let (start, below) = (scale.columns.start, top + BAR + 3);
     canvas.fill(colour, start..median.max(start + 1), top + 1..top + BAR - 1)?;
-    // Light on the bar and dark beyond it, since no one ink shows on both.
-    for (ink, end) in [(WHITE, min), (INK, max)] {
-        if end.abs_diff(median) > 1 {
-            canvas.line(ink, (median, middle), (end, middle))?;
-            canvas.line(ink, (end, middle - 3), (end, middle + 3))?;
-        }
+    canvas.line(INK, (min, below), (max, below))?;
+    for end in [min, max] {
+        canvas.line(INK, (end, below - 2), (end, below + 2))?;
     }
-    canvas.text(&rate(spread.median), (max + 6, middle), HPos::Left)
+    canvas.text(&rate(spread.median), (median + 6, top + BAR / 2), HPos::Left)
 }
 
 /// The bandwidth for each pair of values of two parameters.

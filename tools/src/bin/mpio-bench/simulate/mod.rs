@@ -1,9 +1,14 @@
 //! `simulate`: compares file domains and numbers of aggregators on a modelled cluster.
 
-use std::time::Duration;
+mod replay;
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, builder::RangedU64ValueParser};
+use clap::{Args, ValueHint, builder::RangedU64ValueParser};
 use mpio_engine::{
     Direction, View,
     driver::Striping,
@@ -18,6 +23,8 @@ use crate::{
     hints::{self, Axis, Settings},
     output::{self, Format},
     pattern::{Calls, Pattern, Selection, Shape, WORD, Workload},
+    recording::Recording,
+    replay::Plan,
     site,
     words::{self, counted, exact_size, name_of, rough_size},
 };
@@ -31,6 +38,10 @@ pub struct Options {
     /// What the ranks move, in one collective call
     #[arg(short, long, default_value = "block3d", value_parser = choice::<Pattern>("pattern"))]
     pattern: Pattern,
+    /// Instead of a pattern, the calls that MPIO_RECORD has stored in this folder
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    #[arg(conflicts_with_all = ["pattern", "ranks", "size", "read"])]
+    replay: Option<PathBuf>,
     /// The number of ranks
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1024, value_parser = rank_count())]
     ranks: usize,
@@ -92,6 +103,7 @@ struct Cluster {
 
 impl Cluster {
     fn machine(&self, ranks: usize) -> Result<Machine> {
+        ensure!(ranks <= MAX_RANKS, "the simulator takes at most {MAX_RANKS} ranks");
         ensure!(
             (4096..=1 << 32).contains(&self.stripe_size),
             "--stripe-size must be from 4KiB to 4GiB"
@@ -137,35 +149,66 @@ const COLUMNS: [Column; 7] = [
 ];
 
 pub fn run(options: &Options) -> Result<()> {
-    let Options { ranks, read, cluster, .. } = options;
-    ensure!(*ranks <= MAX_RANKS, "the simulator takes at most {MAX_RANKS} ranks");
-    let (workload, machine) = (options.workload()?, cluster.machine(*ranks)?);
-    let (bytes, axes) = (workload.bytes(*ranks)?, options.axes(&machine)?);
-    let cases = hints::combinations(&Settings::new(), &axes, MAX_CASES)?;
-    let direction = if *read { Direction::Read } else { Direction::Write };
-    let parts = (0..*ranks).map(|rank| part(&workload.share(rank, *ranks)?.file));
-    let parts = parts.collect::<Result<Vec<_>>>()?;
-
-    let progress = site::progress_bar();
-    progress.set_length(cases.len() as u64);
-    let costs = progress.wrap_iter(cases.iter()).map(|case| {
-        progress.set_message(hints::listed(case));
-        estimate(&machine, direction, &Hints::from_pairs(case), |rank| Ok(parts[rank].clone()))
-    });
-    let costs = costs.collect::<Result<Vec<_>, _>>()?;
-    progress.finish_and_clear();
-
-    let access =
-        format!("one collective {direction} of {}, {}", workload.title(), rough_size(bytes));
-    let nodes = format!("{ranks} on {}", counted(machine.nodes(), "node"));
-    let times = "modelled, not measured; work within a node counts as none".into();
-    let facts =
-        [&[("Access", access), ("Ranks", nodes)][..], &cluster.facts(), &[("Times", times)]]
-            .concat();
-    output::print(render(options.format, &facts, &axes, Vec::from_iter(cases.iter().zip(&costs)))?)
+    for name in ["MPIO_RECORD", "MPIO_TRACE"] {
+        // SAFETY: no other thread has started yet.
+        unsafe { std::env::remove_var(name) };
+    }
+    match &options.replay {
+        Some(folder) => options.of_recording(folder),
+        None => options.of_pattern(),
+    }
 }
 
 impl Options {
+    fn of_pattern(&self) -> Result<()> {
+        let (ranks, machine) = (self.ranks, self.cluster.machine(self.ranks)?);
+        let workload = self.workload()?;
+        let direction = if self.read { Direction::Read } else { Direction::Write };
+        let (title, bytes) = (workload.title(), rough_size(workload.bytes(ranks)?));
+        let parts = (0..ranks).map(|rank| part(&workload.share(rank, ranks)?.file));
+        let parts = parts.collect::<Result<Vec<_>>>()?;
+        self.compare(format!("one collective {direction} of {title}, {bytes}"), &machine, |case| {
+            let hints = Hints::from_pairs(case);
+            Ok(estimate(&machine, direction, &hints, |rank| Ok(parts[rank].clone()))?)
+        })
+    }
+
+    fn of_recording(&self, folder: &Path) -> Result<()> {
+        ensure!(
+            self.shape == Shape::default(),
+            "the options of a pattern do not apply to --replay"
+        );
+        let plan = Plan::of(Recording::open(folder)?)?;
+        let (machine, mut job) = (self.cluster.machine(plan.ranks)?, replay::Job::of(&plan));
+        let access = format!("the calls in {folder:?}, each open by itself");
+        self.compare(access, &machine, |case| job.costs(case, |ranks| self.cluster.machine(ranks)))
+    }
+
+    /// Prints the costs of an access with each combination of hints.
+    fn compare(
+        &self,
+        access: String,
+        machine: &Machine,
+        mut costs: impl FnMut(&Settings) -> Result<Costs>,
+    ) -> Result<()> {
+        let axes = self.axes(machine)?;
+        let cases = hints::combinations(&Settings::new(), &axes, MAX_CASES)?;
+        let progress = site::progress_bar();
+        progress.set_length(cases.len() as u64);
+        let costs = progress.wrap_iter(cases.iter()).map(|case| {
+            progress.set_message(hints::listed(case));
+            costs(case)
+        });
+        let costs = costs.collect::<Result<Vec<_>>>()?;
+        progress.finish_and_clear();
+
+        let nodes = format!("{} on {}", machine.ranks, counted(machine.nodes(), "node"));
+        let times = "modelled, not measured; work within a node counts as none".into();
+        let (first, last) = ([("Access", access), ("Ranks", nodes)], [("Times", times)]);
+        let facts = [&first[..], &self.cluster.facts(), &last].concat();
+        output::print(render(self.format, &facts, &axes, Vec::from_iter(cases.iter().zip(&costs)))?)
+    }
+
     fn workload(&self) -> Result<Workload> {
         self.shape.check_use(&[self.pattern])?;
         let mut workload = Workload::new(self.pattern, 0, &self.shape);
@@ -186,7 +229,7 @@ impl Options {
 
     fn axes(&self, machine: &Machine) -> Result<Vec<Axis>> {
         let targets = self.cluster.targets as usize;
-        let counts = [targets, machine.nodes().max(2 * targets)].map(|it| it.min(self.ranks));
+        let counts = [targets, machine.nodes().max(2 * targets)].map(|it| it.min(machine.ranks));
         let counts = Vec::from_iter(counts.iter().map(usize::to_string)).join(",");
         let usual = [
             (Key::Domains, &self.domains),

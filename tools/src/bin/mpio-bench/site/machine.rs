@@ -68,6 +68,7 @@ pub fn check_disk(point: &Point, folder: &Path) -> Result<()> {
     };
     // The size that was asked for, so that a full disk is named before any limit of the pattern.
     let bytes = point.workload.bytes(point.ranks).unwrap_or(point.workload.size);
+    let bytes = point.workload.replay.as_ref().map_or(bytes, |replay| replay.disk);
     let needed = bytes / folders.len() as u64;
     for folder in folders {
         let status =

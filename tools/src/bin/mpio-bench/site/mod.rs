@@ -5,6 +5,7 @@ pub mod machine;
 pub mod scratch;
 
 use std::{
+    cell::OnceCell,
     collections::HashSet,
     env,
     ffi::OsString,
@@ -29,6 +30,8 @@ use crate::{
     hints,
     library::{self, Library},
     rank::{self, Mpi, Request},
+    recording::Recording,
+    replay::{Cure, Plan},
     results::{Point, Run},
 };
 
@@ -58,6 +61,17 @@ pub struct Manner {
     pub environment: Vec<(String, String)>,
     /// A job that this command has started is given up after so long.
     pub limit: Option<Duration>,
+    /// A change to the calls of a replay.
+    pub cure: Option<Cure>,
+}
+
+impl Manner {
+    /// A run that no hints reach but those of its point, and that is not recorded.
+    pub fn isolated() -> Self {
+        let environment = [("MPIO_HINTS", ""), ("ROMIO_HINTS", "/dev/null"), ("MPIO_RECORD", "")];
+        let environment = environment.map(|(name, value)| (name.into(), value.into())).into();
+        Self { environment, ..Self::default() }
+    }
 }
 
 enum Ranks<'a> {
@@ -72,6 +86,8 @@ pub struct Site<'a> {
     ranks: Ranks<'a>,
     /// What jobs have printed, which is shown only once.
     said: HashSet<String>,
+    /// That of the one recording which a command replays.
+    plan: OnceCell<Plan>,
 }
 
 /// Does the work on a site. Under a launcher only rank 0 does, and the others serve it.
@@ -114,7 +130,20 @@ fn serve(mpi: &Mpi) -> Result<()> {
 
 impl<'a> Site<'a> {
     fn new(place: &'a Place, ranks: Ranks<'a>) -> Self {
-        Self { place, progress: progress_bar(), ranks, said: HashSet::new() }
+        Self { place, progress: progress_bar(), ranks, said: HashSet::new(), plan: OnceCell::new() }
+    }
+
+    /// The plan for all replays here, which is made only once.
+    pub fn plan(&self, make: impl FnOnce() -> Result<Plan>) -> Result<&Plan> {
+        match self.plan.get() {
+            Some(plan) => Ok(plan),
+            None => make().map(|plan| self.plan.get_or_init(|| plan)),
+        }
+    }
+
+    /// The recording that is replayed here, if any.
+    pub fn recording(&self) -> Option<&Recording> {
+        self.plan.get().map(|plan| &plan.recording)
     }
 
     /// The size and the library of the job that this process is a rank of.
@@ -133,6 +162,7 @@ impl<'a> Site<'a> {
             self.launcher(point.library, point.ranks)?;
             return machine::check_memory(point.workload.memory(point.ranks)?);
         };
+        point.workload.replay.iter().try_for_each(|_| point.workload.bytes(ranks).map(drop))?;
         ensure!(point.ranks == ranks, "the launcher has set the ranks to {ranks}; leave out -n");
         ensure!(point.library == library, "this job's I/O is {library}'s; leave out --library");
         Ok(())
@@ -155,7 +185,15 @@ impl<'a> Site<'a> {
     }
 
     fn run(&mut self, point: &Point, manner: Manner) -> Result<Option<Run>> {
-        let (scratch, Manner { traced, environment, limit }) = (self.scratch()?, manner);
+        let (scratch, Manner { traced, mut environment, limit, cure }) = (self.scratch()?, manner);
+        if let Some(plan) = self.plan.get() {
+            fs::write(scratch.path().join(rank::PLAN), serde_json::to_vec(&(plan, cure))?)?;
+            // With MPIO_RECORD still set, the replay would become the recording's last job.
+            let recorded = env::var_os("MPIO_RECORD").and_then(|it| fs::canonicalize(it).ok());
+            if recorded == fs::canonicalize(&plan.recording.folder).ok() {
+                environment.push(("MPIO_RECORD".into(), String::new()));
+            }
+        }
         let request =
             Request { point: point.clone(), folder: scratch.path().into(), traced, environment };
         let text = serde_json::to_string(&request)?;

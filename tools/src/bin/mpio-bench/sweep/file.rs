@@ -62,7 +62,7 @@ fn option(arg: &Arg, name: &str, value: &Value, folder: &Path) -> Result<Vec<Str
     let values = texts(value)?;
     ensure!(values.len() == 1 || arg.get_value_delimiter().is_some(), "expected one value");
     let option = |value| match name {
-        "hints-file" => format!("--{name}={}", folder.join(value).display()),
+        "hints-file" | "replay" => format!("--{name}={}", folder.join(value).display()),
         _ => format!("--{name}={value}"),
     };
     Ok(values.into_iter().map(option).collect())

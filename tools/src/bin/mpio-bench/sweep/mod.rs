@@ -16,7 +16,7 @@ use crate::{
     output::{self, Format},
     results::{Point, Results, Row, Run},
     site::{self, Manner, Place, Site, machine::Machine},
-    words::{distinct, name_of},
+    words::distinct,
 };
 
 #[derive(Args)]
@@ -120,12 +120,13 @@ impl Options {
 
     fn measure_point(&self, site: &mut Site, point: &Point, is_first: bool) -> Result<Run> {
         let Point { workload, library, ranks, hints } = point;
-        let (pattern, hints) = (name_of(&workload.pattern), hints::listed(hints));
+        let (pattern, hints) = (workload.name(), hints::listed(hints));
         let title = format!("{pattern} on {library}, -n {ranks}, {hints}");
         site.progress.set_message(title.clone());
-        let traced = is_first && *library == Library::Mpio;
+        let is_watched = is_first && *library == Library::Mpio;
+        let traced = is_watched && workload.replay.is_none();
         let mut manner = Manner { traced, ..Manner::default() };
-        if traced && self.explain {
+        if is_watched && self.explain {
             site.progress.suspend(|| eprintln!("{title}:"));
             manner.environment.push(("MPIO_EXPLAIN".into(), "1".into()));
         }

@@ -1,10 +1,10 @@
 //! `tune`: searches for hints, and keeps them if they beat the defaults.
 
 mod search;
+mod seen;
 mod space;
 mod subject;
 mod trials;
-mod verdict;
 
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
@@ -15,7 +15,6 @@ use search::Search;
 use space::{Goal, Space};
 use subject::{Subject, hint_lines};
 use trials::Trials;
-use verdict::Verdict;
 
 use crate::{
     experiment::Experiment,
@@ -24,8 +23,11 @@ use crate::{
     output,
     results::{Point, Spread},
     site::{self, Place, Site},
+    verdict::{self, Verdict},
     words::{self, counted},
 };
+
+const NO_CHOICE: &str = "No hint can matter for these calls. `mpio-bench advise` says what can.";
 
 #[derive(Args)]
 pub struct Options {
@@ -38,6 +40,9 @@ pub struct Options {
     /// The part of a pattern to make fast, or the hints to try on a program
     #[arg(long, value_enum, ignore_case = true, default_value = "both")]
     goal: Goal,
+    /// Also try mpio_write_behind, with which a killed job loses the writes that were held
+    #[arg(long)]
+    write_behind: bool,
     /// The hints file to write, for ROMIO_HINTS to name
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
@@ -59,7 +64,9 @@ impl Options {
         self.experiment.check_output(self.output.as_deref())?;
         let (subject, space) = self.prepare(site)?;
         let mut trials =
-            Trials::begin(site, &subject, &space, self.budget, self.runs.unwrap_or(usize::MAX))?;
+            Trials::begin(site, &subject, space, self.budget, self.runs.unwrap_or(usize::MAX))?;
+        let left_out = trials.narrow()?;
+        let space = trials.space.clone();
         let sizes = space.axes.iter().map(|axis| axis.values.len()).collect();
         let search = Search::run(sizes, space.start.clone(), &mut |it: &_| trials.explore(it))?;
         let has_winner = search.best != space.defaults();
@@ -82,8 +89,12 @@ impl Options {
         } else {
             space.defaults()
         });
-        let (title, conclusion) = (subject.title()?, conclusion(verdict));
+        let has_choice = space.axes.iter().any(|axis| axis.values.len() > 1);
+        let conclusion = if has_choice { conclusion(verdict) } else { NO_CHOICE.into() };
+        let title = subject.title()?;
         let mut facts = vec![("Timed", title.clone()), ("Search", effort)];
+        let left_out = (!left_out.is_empty()).then(|| left_out.join(", "));
+        facts.extend(left_out.map(|names| ("Left out", format!("{names}: no call is affected"))));
         facts.extend((!space.fixed.is_empty()).then(|| ("Fixed", hints::listed(&space.fixed))));
         let (facts, table) = (output::facts(&facts), table(&space, &search, times));
         let mut text = format!("{facts}\n{table}\n{conclusion}\n");
@@ -110,17 +121,20 @@ impl Options {
         environment.ignored().iter().for_each(|it| eprintln!("mpio-bench: warning: ignoring {it}"));
         let mut given = hints::given(&environment);
         given.extend(experiment.base_hints()?);
-        let space = Space::new(given, experiment.axes()?, space::usual_axes(*goal, library, ranks));
+        ensure!(!self.write_behind || library == Library::Mpio, "only mpio has write-behind");
+        let usual = space::usual_axes(*goal, library, ranks);
+        let space = Space::new(given, experiment.axes()?, usual, self.write_behind);
         if !is_program {
             site.check(&Point { hints: space.fixed.clone(), ..point.clone() })?;
-            return Ok((Subject::Pattern(point.clone(), *goal), space));
+            return Ok((Subject::Pattern(point.clone().into(), *goal), space));
         }
+        ensure!(experiment.replay.is_none(), "give either --replay or a program");
         ensure!(!experiment.has_workload(), "the options of a pattern do not apply to a program");
         ensure!(
             library != Library::Ompio,
             "OMPIO reads no hints file, so its programs cannot be tuned"
         );
-        Ok((Subject::Program { words: program, ranks, library }, space))
+        Ok((Subject::Program { words: program, ranks, library, seen: None.into() }, space))
     }
 }
 

@@ -7,9 +7,13 @@ use anyhow::{Context, Result};
 use super::{
     space::{Choice, Space},
     subject::Subject,
-    verdict::{LEAST_PAIRS, MOST_PAIRS},
 };
-use crate::{hints, site::Site, words::counted};
+use crate::{
+    hints,
+    site::Site,
+    verdict::{LEAST_PAIRS, MOST_PAIRS},
+    words::counted,
+};
 
 /// The pairs of runs that the search leaves room for.
 const RESERVED_PAIRS: usize = LEAST_PAIRS + 2;
@@ -20,7 +24,7 @@ const SLACK: Duration = Duration::from_millis(250);
 pub struct Trials<'a, 'site> {
     site: &'a mut Site<'site>,
     subject: &'a Subject<'a>,
-    space: &'a Space,
+    pub space: Space,
     budget: Duration,
     most_runs: usize,
     start: Instant,
@@ -34,7 +38,7 @@ impl<'a, 'site> Trials<'a, 'site> {
     pub fn begin(
         site: &'a mut Site<'site>,
         subject: &'a Subject,
-        space: &'a Space,
+        space: Space,
         budget: Duration,
         most_runs: usize,
     ) -> Result<Self> {
@@ -49,9 +53,14 @@ impl<'a, 'site> Trials<'a, 'site> {
             runs: 0,
             usual: budget,
         };
-        let first = trials.run(&space.defaults(), budget)?;
+        let first = trials.run(&trials.space.defaults(), budget)?;
         first.context("one run takes longer than the whole --budget")?;
         Ok(trials)
+    }
+
+    /// Leaves out the hints that cannot matter for the subject's calls, and returns their names.
+    pub fn narrow(&mut self) -> Result<Vec<String>> {
+        Ok(self.subject.seen(self.site)?.map_or(Vec::new(), |seen| self.space.narrow(&seen)))
     }
 
     pub fn spent(&self) -> Duration {

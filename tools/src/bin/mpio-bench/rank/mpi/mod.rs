@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use mpio_engine::Direction;
+use mpio_record::{Direction, Rights};
 
 use super::abi::{self, Constants, Functions, Handle};
 use crate::{
@@ -23,8 +23,10 @@ const TEXT: usize = 8192;
 /// Room for any MPI's status.
 type Status = [Handle; 8];
 
-const MODE_CREATE_RDWR: c_int = 1 | 8;
+const MODE_CREATE: c_int = 1;
 const MODE_RDONLY: c_int = 2;
+const MODE_WRONLY: c_int = 4;
+const MODE_RDWR: c_int = 8;
 
 /// Calls a function, and turns its error code into a message.
 macro_rules! call {
@@ -35,6 +37,15 @@ macro_rules! call {
         $mpi.check(code).context(stringify!($name))
     }};
 }
+
+// It uses the macro above.
+mod replayed;
+
+pub use replayed::{Function, Pending, ViewTypes};
+
+/// A communicator.
+#[derive(Clone, Copy)]
+pub struct Group(Handle);
 
 pub struct Mpi {
     functions: Functions,
@@ -105,18 +116,26 @@ impl Mpi {
         call!(self, MPI_Barrier(self.constants.world))
     }
 
-    fn reduce(&self, value: u64, operation: Handle) -> Result<u64> {
-        let (Constants { uint64, world, .. }, mut result) = (&self.constants, 0);
-        call!(self, MPI_Allreduce(&value, &mut result, 1, *uint64, operation, *world))?;
+    pub fn world(&self) -> Group {
+        Group(self.constants.world)
+    }
+
+    pub fn alone(&self) -> Group {
+        Group(self.constants.alone)
+    }
+
+    fn reduce(&self, group: Group, value: u64, operation: Handle) -> Result<u64> {
+        let (uint64, mut result) = (self.constants.uint64, 0);
+        call!(self, MPI_Allreduce(&value, &mut result, 1, uint64, operation, group.0))?;
         Ok(result)
     }
 
     pub fn max(&self, value: u64) -> Result<u64> {
-        self.reduce(value, self.constants.max)
+        self.max_in(self.world(), value)
     }
 
     pub fn sum(&self, value: u64) -> Result<u64> {
-        self.reduce(value, self.constants.sum)
+        self.reduce(self.world(), value, self.constants.sum)
     }
 
     /// Returns rank 0's bytes on every rank.
@@ -173,19 +192,16 @@ impl Mpi {
         Ok(info)
     }
 
-    /// Opens a file on all ranks, or `alone`. A file for writing is created.
-    pub fn open(
-        &self,
-        path: &Path,
-        alone: bool,
-        direction: Direction,
-        info: &Info,
-    ) -> Result<File<'_>> {
-        let ranks = if alone { self.constants.alone } else { self.constants.world };
-        let mode = if direction == Direction::Write { MODE_CREATE_RDWR } else { MODE_RDONLY };
+    /// A file for writing is created.
+    pub fn open(&self, group: Group, path: &Path, rights: Rights, info: &Info) -> Result<File<'_>> {
+        let mode = match rights {
+            Rights::ReadOnly => MODE_RDONLY,
+            Rights::WriteOnly => MODE_CREATE | MODE_WRONLY,
+            Rights::ReadWrite => MODE_CREATE | MODE_RDWR,
+        };
         let (name, mut handle) = (CString::new(path.as_os_str().as_bytes())?, 0);
-        call!(self, MPI_File_open(ranks, name.as_ptr(), mode, info.handle, &mut handle))?;
-        Ok(File { mpi: self, handle, direction })
+        call!(self, MPI_File_open(group.0, name.as_ptr(), mode, info.handle, &mut handle))?;
+        Ok(File { mpi: self, handle })
     }
 }
 
@@ -225,7 +241,6 @@ impl Drop for Info<'_> {
 pub struct File<'a> {
     mpi: &'a Mpi,
     handle: Handle,
-    direction: Direction,
 }
 
 impl File<'_> {
@@ -259,7 +274,7 @@ impl File<'_> {
     /// spent away from the library.
     pub fn transfer(
         &self,
-        calls: Calls,
+        (direction, calls): (Direction, Calls),
         memory: &mut [f64],
         selected: Option<&Datatype>,
     ) -> Result<Duration> {
@@ -271,7 +286,7 @@ impl File<'_> {
             Calls::Ordered => [all.MPI_File_read_ordered, all.MPI_File_write_ordered],
             Calls::Background(_) => [all.MPI_File_iread_all, all.MPI_File_iwrite_all],
         };
-        let function = if self.direction == Direction::Write { write } else { read };
+        let function = if direction == Direction::Write { write } else { read };
         ensure!(selected.is_none_or(|it| it.extent <= memory.len() as u64), "too little memory");
         let (count, datatype) = match selected {
             Some(selected) => (1, selected.handle),
