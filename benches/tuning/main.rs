@@ -1,9 +1,11 @@
-//! `cargo bench -p mpio-benches --bench tuning`: `tune` beside a full sweep, and the cost of
-//! `MPIO_EXPLAIN` and `MPIO_TRACE`.
+//! `cargo bench -p mpio-benches --bench tuning`: `tune` beside a full sweep, the cost of
+//! `MPIO_RECORD`, `MPIO_EXPLAIN` and `MPIO_TRACE`, and the speed and the accuracy of `advise`.
 //!
-//! A word after `--` keeps only the table `search` or `observe`, or one pattern of the first.
+//! A word after `--` keeps only the tables `search`, `observe` or `record`, or one pattern of the
+//! first. `record` needs the h5py of docs/testing.md.
 
 mod observe;
+mod record;
 mod search;
 
 use std::{env, path::Path, process::Command};
@@ -15,6 +17,9 @@ fn main() -> Result<()> {
     let folder = mpio_tests::scratch();
     if is_wanted(&["observe"]) {
         observe::print_table(folder.path())?;
+    }
+    if is_wanted(&["record"]) {
+        record::print_tables(folder.path())?;
     }
     search::print_table(folder.path())
 }

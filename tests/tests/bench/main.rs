@@ -1,8 +1,12 @@
-//! `mpio-bench` as users run it, and `MPIO_EXPLAIN` and `MPIO_TRACE`.
+//! `mpio-bench` as users run it, and `MPIO_RECORD`, `MPIO_EXPLAIN` and `MPIO_TRACE`.
 
+mod advise;
 mod observe;
 #[cfg(feature = "peers")]
 mod peers;
+mod record;
+mod recording;
+mod replay;
 mod report;
 mod run;
 mod simulate;
@@ -76,7 +80,7 @@ fn has_scratch_file(folder: &Path) -> bool {
 #[test]
 fn every_command_has_help_with_examples_and_completions() {
     let script = bench("completions bash").run().expect_success().stdout;
-    for name in ["run", "sweep", "tune", "simulate", "report"] {
+    for name in ["advise", "run", "sweep", "tune", "simulate", "report"] {
         let help = bench(name).arg("--help").run().expect_success().stdout;
         assert_has(&help, &[&format!("Examples:\n  mpio-bench {name} ")]);
         assert_has(&script, &[name]);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use mpio_tests::{Job, Mpi, Outcome};
 use serde_json::Value;
 
-use crate::{assert_has, json, names_in, read};
+use crate::{assert_has, json, names_in, read, recording::habit};
 
 /// The bytes that each rank of the program writes to a file.
 const SHARE: u64 = 4 << 16;
@@ -98,4 +98,66 @@ fn a_trace_overwrites_nothing_else_and_never_fails_the_program() {
         assert_has(&outcome.stderr, &["cannot write the trace"]);
         assert_eq!(read(&outcome, "notes"), "mine");
     }
+}
+
+#[test]
+fn a_trace_shows_each_call_around_its_phases() {
+    let found =
+        slices(&program(2).arg("out").env("MPIO_TRACE", "trace.json").run().expect_success());
+    let (calls, phases): (Vec<_>, Vec<_>) = found.into_iter().partition(|it| it["cat"] == "call");
+    let names = ["close", "open", "read_at_all", "set_view", "write_at_all"];
+    assert_eq!(all(&calls, "/name"), names.map(|it| format!("MPI_File_{it}")).into());
+    let span = |it: &Value| {
+        [it["ts"].as_u64().unwrap(), it["ts"].as_u64().unwrap() + it["dur"].as_u64().unwrap()]
+    };
+    assert!(!phases.is_empty());
+    for phase in &phases {
+        let holds =
+            |call: &Value| span(call)[0] <= span(phase)[0] && span(phase)[1] <= span(call)[1];
+        assert!(calls.iter().any(|call| call["pid"] == phase["pid"] && holds(call)), "{phase}");
+    }
+}
+
+/// The program checks its own memory.
+#[test]
+fn no_rank_holds_the_events_of_a_trace() {
+    let job = Mpi::Core.compile("bench/many_events.c").job(4).arg("25000");
+    let trace = read(&job.env("MPIO_TRACE", "trace.json").run().expect_success(), "trace.json");
+    assert_eq!(trace.matches("\"MPI_File_read_at\"").count(), 4 * 25010);
+}
+
+#[test]
+fn a_trace_that_does_not_fit_stays_whole_and_spares_the_job() {
+    let job = Mpi::Core.compile("bench/many_events.c").job(2).args(["5000", "500000"]);
+    let outcome = job.env("MPIO_TRACE", "trace.json").run().expect_success();
+    assert_has(&outcome.stderr, &["cannot write the trace", "too large"]);
+    assert!(slices(&outcome).len() > 1000);
+}
+
+#[test]
+fn explain_counts_calls_and_sums_up_a_file_that_is_opened_again_and_again() {
+    let said = habit("many-opens faulty").env("MPIO_EXPLAIN", "1").run().expect_success().stderr;
+    assert_has(&said, &["  2 independent writes of 16384 bytes (MPI_File_write_at)"]);
+    assert_has(
+        &said,
+        &["\"data\" was opened 200 times", "  396 independent writes of 16384 bytes"],
+    );
+    assert!(said.lines().count() < 30, "{said}");
+}
+
+#[test]
+fn explain_does_not_call_the_values_of_get_info_ignored() {
+    let said = habit("ignored-hint cured").env("MPIO_EXPLAIN", "1").run().expect_success().stderr;
+    assert!(said.contains("MPI_File_set_info") && !said.contains("ignored"), "{said}");
+}
+
+#[test]
+fn both_report_on_a_file_that_is_left_open() {
+    let job = Mpi::Core.compile("bench/unfinished.c").job(2).env("MPIO_EXPLAIN", "1");
+    let outcome = job.env("MPIO_TRACE", "trace.json").run().expect_success();
+    assert_has(&outcome.stderr, &["\"data\" was left open", "10 collective writes of 4 bytes"]);
+    assert_eq!(
+        slices(&outcome).iter().filter(|it| it["name"] == "MPI_File_write_at_all").count(),
+        20
+    );
 }

@@ -74,3 +74,47 @@ fn what_is_no_result_is_refused() {
         good
     );
 }
+
+/// The page of the sample, with these times for the writes of its points and the same for all reads.
+fn page_with(times: impl Fn(usize, usize) -> f64) -> String {
+    let mut results = json(&fixture("results.json"));
+    for (index, point) in results["points"].as_array_mut().unwrap().iter_mut().enumerate() {
+        let writes = Vec::from_iter((0..5).map(|run| times(index, run)));
+        let [min, median, max] = [4, 2, 0].map(|run| 100.0 / writes[run]);
+        point["seconds"] = serde_json::json!({ "write": writes, "read": vec![1.0; 5] });
+        point["mib_per_s"]["write"] =
+            serde_json::json!({ "min": min, "median": median, "max": max });
+        point["mib_per_s"]["read"] = serde_json::json!({ "min": 100, "median": 100, "max": 100 });
+    }
+    read(
+        &bench("report r.json").file("r.json", results.to_string()).run().expect_success(),
+        "r.html",
+    )
+}
+
+#[test]
+fn a_page_names_the_fastest_point_only_beyond_the_noise() {
+    let clear = page_with(|point, run| 1.0 + point as f64 + 0.1 * run as f64);
+    assert_has(&clear, &["Fastest: ", "<tr class=\"fastest\">"]);
+    let close = page_with(|point, run| 1.0 + 0.1 * point as f64 + run as f64);
+    assert_has(&close, &["No clear winner", "within the noise"]);
+    assert!(!["Fastest", "fastest point", "class=\"fastest\""].iter().any(|it| close.contains(it)));
+}
+
+#[test]
+fn a_label_stands_at_the_end_of_its_bar() {
+    let page = page_with(|_, run| [0.5, 1.0, 2.0, 3.0, 4.0][run]);
+    let number = |tag: &str, name: &str| -> i32 {
+        tag.split(&format!(" {name}=\""))
+            .nth(1)
+            .unwrap()
+            .split('"')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
+    };
+    let before = &page[..page.find("\n50.0\n").unwrap()];
+    let [bar, label] = ["<rect", "<text"].map(|tag| &before[before.rfind(tag).unwrap()..]);
+    assert_eq!(number(label, "x") - number(bar, "x") - number(bar, "width"), 6);
+}
