@@ -1,5 +1,6 @@
 // Arguments that must be the same on all ranks but are not, and collective calls
-// that differ, give MPI_ERR_NOT_SAME on all. They change nothing, and the file works on.
+// that differ, give MPI_ERR_NOT_SAME on all, some only under mpio_strict. They change nothing,
+// and the file works on.
 // ranks: 2 3
 #include "files.h"
 
@@ -18,7 +19,7 @@ static void different_arguments(MPI_File fh, int odd)
     int atomic, append = odd ? MPI_MODE_APPEND : 0;
     CHECK_NOT_SAME(try_open(MPI_COMM_WORLD, "unmade", CREATE_RDWR | append, "", &other));
     CHECK(access("unmade", F_OK) != 0);
-    const char *hint = odd ? "cb_buffer_size=4096" : "cb_buffer_size=8192";
+    const char *hint = odd ? "cb_buffer_size=4096" : "cb_buffer_size=8192 mpio_strict=true";
     CHECK_NOT_SAME(try_open(MPI_COMM_WORLD, "data", MPI_MODE_RDWR, hint, &other));
     MPI_Info info = info_of(hint);
     CHECK_NOT_SAME(MPI_File_set_info(fh, info));
@@ -66,7 +67,7 @@ static int make_call(MPI_File fh, int which)
 int main(void)
 {
     int rank = start_any(), odd = rank == world_size() - 1;
-    MPI_File fh = open_file("data", CREATE_RDWR, "");
+    MPI_File fh = open_file("data", CREATE_RDWR, "mpio_strict=true");
     different_arguments(fh, odd);
     for (int usual = 0; usual < CALLS; usual++)
         for (int other = 0; other < CALLS; other++)

@@ -60,7 +60,7 @@ static void names(int rank)
     CHECK_FAILS(try_open(MPI_COMM_WORLD, "", CREATE_RDWR, "", &fh));
     CHECK_FAILS(MPI_File_delete("folder", MPI_INFO_NULL));
     CHECK_EQ(access("folder", F_OK), 0);
-    CHECK_CLASS(try_open(MPI_COMM_WORLD, "data", MPI_MODE_RDWR | 1 << 20, "", &fh), MPI_ERR_AMODE);
+    CHECK_CLASS(try_open(MPI_COMM_WORLD, "data", MPI_MODE_RDWR | 1 << 20, "mpio_strict=true", &fh), MPI_ERR_AMODE);
     CHECK_CLASS(try_open(MPI_COMM_NULL, "data", MPI_MODE_RDWR, "", &fh), MPI_ERR_COMM);
 
     // A name is bytes, in any encoding.

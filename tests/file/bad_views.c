@@ -37,7 +37,7 @@ static MPI_Datatype ints_at(int first, int second)
 int main(void)
 {
     rank = start(2);
-    fh = open_file("data", CREATE_RDWR, "");
+    fh = open_file("data", CREATE_RDWR, "mpio_strict=true");
     strided_view(fh, 5, 1, 3);
     CHECK_OK(MPI_File_seek(fh, 7, MPI_SEEK_SET));
 

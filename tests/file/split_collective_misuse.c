@@ -7,7 +7,7 @@ int main(void)
 {
     int rank = start(2), other = -1;
     MPI_Status status;
-    MPI_File fh = open_file("data", CREATE_RDWR, "");
+    MPI_File fh = open_file("data", CREATE_RDWR, "mpio_strict=true");
     strided_view(fh, rank, 1, 2);
     CHECK_FAILS(MPI_File_write_all_end(fh, &rank, &status));
 

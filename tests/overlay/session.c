@@ -40,6 +40,9 @@ int main(int argc, char **argv)
     assert(MPI_File_seek(fh, -1, MPI_SEEK_SET) && calls == 1);
     assert(!MPI_File_read_at_all(fh, 0, both, 2, MPI_INT, MPI_STATUS_IGNORE));
     assert(both[0] == 0 && both[1] == 1);
+    assert(!MPI_File_read_shared(fh, both, 1, MPI_INT, MPI_STATUS_IGNORE));
+    MPI_Allreduce(&both[0], &both[1], 1, MPI_INT, MPI_SUM, comm);
+    assert(both[1] == 1);
     MPI_File_get_info(fh, &info);
     MPI_Info_get(info, "mpio_driver", sizeof driver - 1, driver, &found);
     if (found && rank == 0)

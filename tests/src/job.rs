@@ -22,8 +22,15 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(120);
 /// How long a launcher has to end its ranks.
 const GRACE: Duration = Duration::from_secs(3);
 /// The user's settings, which would change what is tested.
-const CLEARED: [&str; 5] =
-    ["MPIO_HINTS", "ROMIO_HINTS", "MPIO_RECORD", "MPIO_EXPLAIN", "MPIO_TRACE"];
+const CLEARED: [&str; 7] = [
+    "MPIO_HINTS",
+    "MPICH_MPIIO_HINTS",
+    "ROMIO_PRINT_HINTS",
+    "ROMIO_HINTS",
+    "MPIO_RECORD",
+    "MPIO_EXPLAIN",
+    "MPIO_TRACE",
+];
 
 /// A job that has not started.
 #[must_use]

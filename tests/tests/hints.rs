@@ -87,3 +87,36 @@ fn a_hints_file_in_utf16_reads_the_same() {
     let outcome = with_file(job(""), utf16.collect::<Vec<_>>()).run().expect_mpio();
     assert!(outcome.stdout.contains("cb_buffer_size=4096\n") && outcome.stderr.is_empty());
 }
+
+#[test]
+fn crays_variable_gives_a_file_the_hints_of_the_first_pattern_that_matches() {
+    let cray = |job: Job, text: &str| {
+        with_file(job, "ind_rd_buffer_size 1\n").env("MPICH_MPIIO_HINTS", text)
+    };
+    let rest = "romio_cb_write=enable:ind_rd_buffer_size=8k";
+    for text in [
+        format!("*:cb_buffer_size=4096:{rest}"),
+        format!("*.nc:cb_buffer_size=1,\n d[a-c]?a:cb_buffer_size=4k:{rest},*:cb_buffer_size=2"),
+        format!(
+            "ufs:x:cb_nodes=1,data:cb_config_list=#a:0,*:2#:cray_cb_nodes_multiplier=2:cb_buffer_size=4k:{rest}"
+        ),
+    ] {
+        let outcome = cray(job(""), &text).run().expect_mpio();
+        assert_eq!(
+            (values(&outcome), &*outcome.stderr),
+            (vec!["4096", "enable", "8192"], ""),
+            "{text}"
+        );
+    }
+    let stronger = job("cb_buffer_size=1000").hint("romio_cb_write", "disable");
+    let outcome = cray(stronger, &format!("*:cb_buffer_size=2:{rest}")).run().expect_mpio();
+    assert_eq!(values(&outcome), ["1000", "disable", "8192"]);
+    expect_one_warning(cray(job(""), "cb_nodes=2"), "MPICH_MPIIO_HINTS");
+}
+
+#[test]
+fn romios_variable_prints_the_hints_once_for_each_open() {
+    let outcome = job("cb_buffer_size=4k").env("ROMIO_PRINT_HINTS", "1").run().expect_mpio();
+    let line = "key = cb_buffer_size            value = 4096      \n";
+    assert_eq!(outcome.stdout.matches(line).count(), 1, "{outcome}");
+}

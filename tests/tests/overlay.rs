@@ -52,14 +52,16 @@ mod hosts {
     on_hosts! {
         mpich Mpich: overlaps_at_each_level shares_the_host reuses_handles fails_requests
             runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
-            can_be_linked knows_half_floats keeps_the_default_level shares_communicators;
+            can_be_linked knows_half_floats keeps_the_default_level shares_communicators
+            shares_a_pointer_at_any_level;
         openmpi OpenMpi: overlaps_at_each_level shares_the_host reuses_handles fails_requests
             runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
-            can_be_linked knows_half_floats keeps_the_default_level shares_communicators;
+            can_be_linked knows_half_floats keeps_the_default_level shares_communicators
+            shares_a_pointer_at_any_level;
         openmpi4 OpenMpi4: passes_a_sample overlaps_at_each_level fails_requests shares_the_host
-            moves_data_between_nodes;
+            moves_data_between_nodes keeps_windows_over_tcp;
         intel Intel: passes_a_sample overlaps_at_each_level fails_requests shares_the_host
-            moves_data_between_nodes knows_half_floats;
+            shares_a_pointer_at_any_level knows_half_floats;
         debian Debian: passes_a_sample overlaps_at_each_level fails_requests runs_fortran;
         standard_abi MpichAbi: passes_a_sample overlaps_at_each_level fails_requests reuses_handles;
     }
@@ -85,6 +87,23 @@ mod hosts {
         for (level, raise) in [(0, 1), (1, 1), (2, 1), (3, 1), (0, 0), (2, 0)] {
             let job = job(host, "overlay/thread_level.c", 2).arg(level.to_string());
             job.env(RAISE, raise.to_string()).run().expect_mpio();
+        }
+    }
+
+    fn keeps_windows_over_tcp(host: Host) {
+        let job = job(host, "overlay/window.c", 2).env("OMPI_MCA_btl", "self,tcp");
+        job.env("OMPI_MCA_btl_tcp_if_include", "lo").run().expect_mpio();
+    }
+
+    /// Each rank is a node, and no thread of rank 0 may answer the others.
+    fn shares_a_pointer_at_any_level(host: Host) {
+        for (name, ranks) in [
+            ("cases/no_helper_files.c", 2),
+            ("cases/set_view_resets_pointers.c", 2),
+            ("file/sequential_mode.c", 2),
+            ("file/shared_pointer_work_queue.c", 4),
+        ] {
+            job(host, name, ranks).env(RAISE, "0").env(SHARE, "0").run().expect_mpio();
         }
     }
 

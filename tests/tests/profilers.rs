@@ -16,6 +16,9 @@ fn expect_all_counted(job: Job) -> Outcome {
     let outcome = job.env("MPIO_SHARED_MEMORY", "0").env("MPIO_EXPLAIN", "1").run().expect_mpio();
     let calls = "calls: 1 init, 1 open, 1 write_all, 1 write_shared\n";
     assert_eq!(outcome.stdout.matches(calls).count(), 2, "{outcome}");
+    let counts = outcome.stdout.lines().filter_map(|line| line.strip_prefix("bytes: "));
+    let bytes: usize = counts.map(|count| count.parse::<usize>().unwrap()).sum();
+    assert_eq!(bytes, 2 * (4096 + 1) * size_of::<i32>(), "{outcome}");
     outcome
 }
 

@@ -8,6 +8,8 @@ use std::{cell::RefCell, ops::RangeInclusive};
 
 use parking_lot::Mutex;
 
+use crate::{Result, ensure};
+
 const LONG: RangeInclusive<usize> = 128 << 10..=16 << 20;
 /// How many buffers each pool keeps.
 const MOST: usize = 4;
@@ -33,6 +35,17 @@ pub fn take(len: usize) -> Vec<u8> {
     let mut bytes = with_pool(len, Vec::pop).flatten().unwrap_or_default();
     bytes.reserve_exact(len);
     bytes
+}
+
+/// Makes a buffer at least `len` bytes long. A hint may ask for more than the process can have.
+pub fn grow(buffer: &mut Vec<u8>, len: usize) -> Result<()> {
+    if buffer.capacity() == 0 {
+        *buffer = with_pool(len, Vec::pop).flatten().unwrap_or_default();
+    }
+    let more = len.saturating_sub(buffer.len());
+    ensure!(buffer.try_reserve_exact(more).is_ok(), NoMem, "no memory for a buffer of {len} bytes");
+    buffer.resize(buffer.len() + more, 0);
+    Ok(())
 }
 
 /// Keeps the memory of a message that is done with, if another is likely to need it.

@@ -18,7 +18,8 @@ mod observe;
 pub mod plan;
 mod store;
 
-pub use access::{Converter, Datarep, View};
+pub use access::{Adapter, Converter, Datarep, DeviceMemory, Rows, View};
 pub use driver::Direction;
 pub use file::{Access, Coordination, File, Mode, Open, Operation, Position, Whence};
+pub use group::Rule;
 pub use observe::stats;

@@ -2,7 +2,7 @@
 
 use std::{mem::MaybeUninit, ops::Range, slice};
 
-use crate::{Datatype, Layout, Primitive, Result, Signature, Totals, external32};
+use crate::{Datatype, Layout, Result, Signature, Totals, external32};
 
 /// Bytes that pass through a temporary at a time; few enough to stay in the first-level cache.
 const CHUNK: usize = 8192;
@@ -38,8 +38,16 @@ impl Buffer {
     /// # Safety
     /// As for [`Buffer::new`].
     pub unsafe fn bytes(base: *mut u8, layout: Layout) -> Result<Self> {
-        let signature = Signature::of(Primitive::Byte).repeated(layout.size() as i64)?;
+        let signature = Signature::bytes(layout.size())?;
         Ok(Self { base, layout, signature })
+    }
+
+    /// The same elements with no gaps between them, where the first would lie at `base`.
+    ///
+    /// # Safety
+    /// As for [`Buffer::new`], but only for the part of the stream that is then used.
+    pub unsafe fn packed_at(&self, base: *mut u8) -> Self {
+        Self { base, layout: Layout::block(0, self.size()), signature: self.signature.clone() }
     }
 
     pub fn base(&self) -> *mut u8 {
@@ -138,7 +146,7 @@ impl Buffer {
             let mut native = unsafe {
                 let start = self
                     .contiguous()
-                    .map(|start| start.add(from.native as usize))
+                    .map(|start| start.wrapping_add(from.native as usize))
                     .unwrap_or_else(|| {
                         self.layout.gather(self.base, from.native..to.native, temporary.start());
                         temporary.start()
@@ -161,7 +169,7 @@ impl Buffer {
             let mut native = match self.contiguous() {
                 // SAFETY: part of the lent memory, which nothing else uses meanwhile.
                 Some(start) => unsafe {
-                    slice::from_raw_parts_mut(start.add(from.native as usize), len)
+                    slice::from_raw_parts_mut(start.wrapping_add(from.native as usize), len)
                 },
                 None => {
                     temporary.resize(len, 0);

@@ -50,6 +50,11 @@ impl Signature {
         Self { count: 1, each, unit: Unit::Primitive(primitive) }
     }
 
+    /// That of so many plain bytes.
+    pub fn bytes(len: u64) -> Result<Self> {
+        Self::of(Primitive::Byte).repeated(len as i64)
+    }
+
     pub(crate) fn repeated(&self, count: i64) -> Result<Self> {
         let Totals { native, external, .. } = self.totals();
         product(native.max(external) as i64, count)?;

@@ -77,10 +77,11 @@ impl Transfer {
         }
     }
 
-    /// A ring keeps a disk busy, but only adds to the cost of reaching the page cache.
+    /// A ring keeps a disk busy, but only adds to the cost of reaching the page cache. A profiler
+    /// cannot see its requests.
     pub fn best_for(files: &[Descriptor], choice: Choice, hints: &Hints) -> Self {
         let direct = files.iter().any(|file| file.direct.is_some());
-        let ring = direct && !choice.is_generic();
+        let ring = direct && !choice.is_generic() && !mpio_engine::hints::is_profiled();
         ring.then(|| Self::ring(Kind::Uring, hints).ok())
             .flatten()
             .unwrap_or_else(|| Self::new(Kind::Posix, 1, Box::new(Posix::for_files(files))))

@@ -76,6 +76,13 @@ impl<T> Table<T> {
         Ok(object)
     }
 
+    pub fn all(&self) -> Vec<T>
+    where
+        T: Clone,
+    {
+        self.slots.lock().entries.iter().flatten().map(|entry| entry.1.clone()).collect()
+    }
+
     /// Empties the table.
     pub fn drain(&self) -> Vec<T> {
         let mut slots = self.slots.lock();

@@ -3,13 +3,14 @@
 mod export;
 #[doc(hidden)]
 pub mod file;
+mod gpu;
 mod guard;
 mod handle;
 mod host;
 mod pointer;
 
 pub use export::{Raise, enter};
-pub use file::{FileHandle, Files, handler::OnFile};
+pub use file::{FileHandle, Files, handler::OnFile, open::finalize};
 pub use guard::guard;
 pub use handle::Table;
 pub use host::{Constants, Done, HandlerFunction, Host};

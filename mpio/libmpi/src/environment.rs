@@ -16,6 +16,7 @@ use crate::{
     comm,
     constants::{Aint, THREAD_MULTIPLE},
     errhandler::NoObject,
+    file,
     handle::{Comm, Info},
     process::{FINALIZED, STARTED, Started, abort, is_finalized, process, started},
 };
@@ -78,9 +79,10 @@ export! {
         let process = process()?;
         // Libraries close their files from attributes, so MPI must still work.
         let deleted = comm::delete_predefined_attributes();
+        let completed = file::finalize();
         let met = process.finalize();
         FINALIZED.store(true, Ordering::SeqCst);
-        deleted.and(met)
+        deleted.and(completed).and(met)
     }
 
     fn Abort(_comm: Comm, errorcode: c_int) [NoObject] {

@@ -21,6 +21,10 @@ struct Core;
 
 export_file_api!(Core);
 
+pub fn finalize() -> Result<()> {
+    mpio_file_abi::finalize::<Core>()
+}
+
 impl Host for Core {
     type Handle = c_int;
     type Status = Status;

@@ -1,21 +1,20 @@
-//! Lets go of the host, as the program ends MPI.
+//! Completes the files' pending work and lets go of the host, as the program ends MPI.
 
 use std::{
     ffi::{c_int, c_void},
-    ptr,
     sync::{
         OnceLock,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
 };
 
-use mpio_base::Result;
-use mpio_file_abi::guard;
+use mpio_base::{Result, stderr};
+use mpio_file_abi::{Host, finalize, guard};
 use mpio_host::{
     abi::Handle,
     comm,
-    environment::has_world,
-    mpi::{mpi, no_copy, result},
+    environment::{call_at_finalize, has_world},
+    mpi::mpi,
 };
 
 use crate::{request, state::SESSIONS};
@@ -25,24 +24,31 @@ static IS_ENDING: AtomicBool = AtomicBool::new(false);
 
 /// `MPI_Finalize` deletes the attributes of `MPI_COMM_SELF` first, in the reverse of their order.
 /// So this one goes after those from which libraries close their files.
-pub fn watch() {
+pub fn watch<H: Host>() {
     static WATCHING: OnceLock<Result<()>> = OnceLock::new();
-    extern "C" fn end(_: Handle, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
+    extern "C" fn end<H: Host>(_: Handle, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
         IS_ENDING.store(true, SeqCst);
-        end_if_unused();
+        end_if_unused::<H>();
         0
     }
     if has_world() {
-        mpi().insist(Clone::clone(WATCHING.get_or_init(|| {
-            let key = result(|key| mpi().comm_keyval(no_copy, end, key, 0))?;
-            // SAFETY: the value is never used.
-            unsafe { mpi().comm_set_attr(mpi().abi.comm_self, key, ptr::null_mut()) }
-        })));
+        mpi().insist(WATCHING.get_or_init(|| call_at_finalize(end::<H>)).clone());
     }
 }
 
-pub fn end_if_unused() {
-    if SESSIONS.load(SeqCst) == 0 && IS_ENDING.swap(false, SeqCst) {
+/// Called when the world or a session is about to end.
+pub fn end_if_unused<H: Host>() {
+    if SESSIONS.load(SeqCst) > 0 {
+        return;
+    }
+    let is_ending = IS_ENDING.swap(false, SeqCst);
+    // The host gives the program no code from here, so a failure can only be printed.
+    if (is_ending || !has_world())
+        && let Err(error) = guard(finalize::<H>)
+    {
+        stderr::warn(error);
+    }
+    if is_ending {
         mpi().insist(guard(|| comm::finish().and_then(|()| request::complete_finished())));
     }
 }

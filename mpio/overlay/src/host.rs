@@ -91,7 +91,7 @@ impl Host for Overlay {
         ensure!(![mpi.abi.comm_null, Handle(0)].contains(&comm), Comm, "the communicator is null");
         let is_inter = result(|flag| mpi.comm_is_inter(comm, flag))? != 0;
         ensure!(!is_inter, Comm, "a file cannot be opened on an intercommunicator");
-        ending::watch();
+        ending::watch::<Self>();
         Ok((comm::open(comm)?, Group(result(|group| mpi.comm_group(comm, group))?)))
     }
 

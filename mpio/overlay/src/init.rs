@@ -1,7 +1,8 @@
 //! The start of MPI, and the thread level.
 //!
-//! The progress thread may call the host only under `MPI_THREAD_MULTIPLE`, so the overlay asks for
-//! that level, and tells the program the one that it asked for itself.
+//! The progress thread may call the host only under `MPI_THREAD_MULTIPLE`. But that level makes
+//! some hosts choose a slower network or refuse windows. So the overlay asks for it only where it
+//! is known to be harmless, and then tells the program the level that it asked for itself.
 
 use std::{
     env,
@@ -14,6 +15,7 @@ use mpio_host::{abi::Handle, comm, environment::is_enabled, mpi::mpi};
 
 use crate::{
     ending,
+    host::Overlay,
     intercept::{forward, intercept},
     state::SESSIONS,
 };
@@ -34,7 +36,7 @@ static REPORTED: OnceLock<c_int> = OnceLock::new();
 
 fn started(code: c_int) -> c_int {
     if code == 0 {
-        ending::watch();
+        ending::watch::<Overlay>();
         comm::prepare();
     }
     code
@@ -44,8 +46,13 @@ fn is_set(variable: &str) -> bool {
     env::var_os(variable).is_some_and(|value| !value.is_empty())
 }
 
+/// In MPICH itself the level only turns locks on. Its derivatives give other names as their versions.
 fn raises_level() -> bool {
-    is_enabled(RAISE)
+    if is_set(RAISE) {
+        is_enabled(RAISE)
+    } else {
+        mpi().library.version().starts_with("MPICH Version")
+    }
 }
 
 fn start_raised(argc: *mut c_int, argv: *mut c_void, required: c_int) -> c_int {
@@ -89,7 +96,7 @@ intercept! {
 
     fn Session_finalize(session: *mut Handle) {
         SESSIONS.fetch_sub(1, SeqCst);
-        ending::end_if_unused();
+        ending::end_if_unused::<Overlay>();
         let code = forward!(Session_finalize(session: *mut Handle));
         SESSIONS.fetch_add(usize::from(code != 0), SeqCst);
         code

@@ -8,11 +8,22 @@ use std::{collections::BTreeMap, ops::Range};
 use mpio_base::{Result, ensure};
 use mpio_layout::{Buffer, Layout, Signature, Totals};
 
-use super::{Converter, Datarep, selection::Place};
+use super::{Converter, Datarep, DeviceMemory, device::stage, selection::Place};
+use crate::Direction;
 use crate::observe::{Observer, stats::Counter};
 
 /// Bytes converted at a time; few enough to stay in the first-level cache until they are placed.
 const CHUNK: u64 = 16 << 10;
+
+/// Bytes that pass to or from a device at a time; enough to hide the start of each copy.
+const DEVICE_CHUNK: u64 = 1 << 20;
+
+/// What stands between a buffer and its bytes, if the engine cannot just read and write them.
+pub enum Adapter {
+    /// The function of a registered data representation. Without one, the bytes stay as they are.
+    Converter(Box<dyn Converter>),
+    Device(Box<dyn DeviceMemory>),
+}
 
 pub(crate) struct Data {
     buffer: Buffer,
@@ -21,8 +32,10 @@ pub(crate) struct Data {
 
 struct Conversion {
     signature: Signature,
-    /// `None` for external32.
-    converter: Option<Box<dyn Converter>>,
+    adapter: Option<Adapter>,
+    is_external32: bool,
+    /// For external32, a piece of a device's buffer as it is in memory.
+    staged: Vec<u8>,
     scratch: Vec<u8>,
     /// The elements that a write has in `scratch`. One that a window cuts is asked for twice.
     encoded: Range<u64>,
@@ -43,27 +56,29 @@ impl Data {
     }
 
     /// A registered representation without a converter takes the bytes as they are in memory.
-    pub fn new(
-        buffer: Buffer,
-        datarep: &Datarep,
-        converter: Option<Box<dyn Converter>>,
-    ) -> Result<Self> {
-        if matches!(datarep, Datarep::Native | Datarep::Internal) {
-            return Ok(Self::native(buffer));
-        }
-        let signature = datarep.measure(buffer.signature())?;
-        if matches!(datarep, Datarep::Registered { .. }) && converter.is_none() {
-            let Totals { native, external, .. } = signature.totals();
-            ensure!(
-                native == external,
-                Conversion,
-                "{datarep:?} has no conversion from {native} to {external} bytes"
-            );
-            return Ok(Self::native(buffer));
-        }
+    pub fn new(buffer: Buffer, datarep: &Datarep, adapter: Option<Adapter>) -> Result<Self> {
+        let is_external32 = matches!(datarep, Datarep::External32);
+        let signature = if is_external32 || matches!(adapter, Some(Adapter::Converter(_))) {
+            datarep.measure(buffer.signature())?
+        } else {
+            if matches!(datarep, Datarep::Registered { .. }) {
+                let Totals { native, external, .. } = datarep.measure(buffer.signature())?.totals();
+                ensure!(
+                    native == external,
+                    Conversion,
+                    "{datarep:?} has no conversion from {native} to {external} bytes"
+                );
+            }
+            if adapter.is_none() {
+                return Ok(Self::native(buffer));
+            }
+            Signature::bytes(buffer.size())?
+        };
         let conversion = Conversion {
             signature,
-            converter,
+            adapter,
+            is_external32,
+            staged: Vec::new(),
             scratch: Vec::new(),
             encoded: 0..0,
             partial: BTreeMap::new(),
@@ -87,7 +102,7 @@ impl Data {
 
     /// Whether the stream must be taken from start to end, as MPI promises a user's converter.
     pub fn is_sequential(&self) -> bool {
-        self.conversion.as_ref().is_some_and(|conversion| conversion.converter.is_some())
+        self.conversion.as_ref().is_some_and(|it| matches!(it.adapter, Some(Adapter::Converter(_))))
     }
 
     /// The buffer, if its bytes are those of the file.
@@ -190,7 +205,7 @@ impl Data {
             // SAFETY: these are some of the bytes that the caller vouches for, and `part` fits.
             unsafe { from.layout.gather(from.base, position..position + part.len() as u64, into) };
             if conversion.complete(first.external, part) {
-                conversion.decode(&self.buffer, first, last)?;
+                conversion.convert(Direction::Read, &self.buffer, first, last)?;
             }
         }
         Ok(())
@@ -205,7 +220,9 @@ impl Conversion {
     /// The next elements to convert, for which it sizes the scratch buffer: whole ones from `at`
     /// on, or the single one that `at` or `end` cuts through.
     fn chunk(&mut self, at: u64, end: u64) -> (Totals, Totals) {
-        let (first, mut last) = (self.floor(at), self.floor(end.min(at + CHUNK)));
+        let most =
+            if matches!(self.adapter, Some(Adapter::Device(_))) { DEVICE_CHUNK } else { CHUNK };
+        let (first, mut last) = (self.floor(at), self.floor(end.min(at + most)));
         if first.external < at || first == last {
             last = self.signature.prefix(|totals| totals.elements, first.elements + 1);
         }
@@ -235,16 +252,41 @@ impl Conversion {
         if std::mem::replace(&mut self.encoded, first.elements..last.elements) == self.encoded {
             return Ok(());
         }
-        match &mut self.converter {
-            Some(converter) => converter.convert(first.elements..last.elements, &mut self.scratch),
-            None => Ok(buffer.pack_external(first.external, &mut self.scratch)?),
-        }
+        self.convert(Direction::Write, buffer, first, last)
     }
 
-    fn decode(&mut self, buffer: &Buffer, first: Totals, last: Totals) -> Result<()> {
-        match &mut self.converter {
-            Some(converter) => converter.convert(first.elements..last.elements, &mut self.scratch),
-            None => Ok(buffer.unpack_external(first.external, &self.scratch)?),
+    /// Fills the scratch buffer from the elements for a write, and the reverse for a read.
+    fn convert(
+        &mut self,
+        direction: Direction,
+        buffer: &Buffer,
+        first: Totals,
+        last: Totals,
+    ) -> Result<()> {
+        let Self { adapter, scratch, staged, .. } = self;
+        let external32 = |buffer: &Buffer, scratch: &mut [u8]| match direction {
+            Direction::Write => buffer.pack_external(first.external, scratch),
+            Direction::Read => buffer.unpack_external(first.external, scratch),
+        };
+        match adapter {
+            None => Ok(external32(buffer, scratch)?),
+            Some(Adapter::Converter(user)) => user.convert(first.elements..last.elements, scratch),
+            Some(Adapter::Device(device)) if !self.is_external32 => {
+                stage(&**device, direction, buffer, first.native, scratch)
+            }
+            Some(Adapter::Device(device)) => {
+                staged.resize((last.native - first.native) as usize, 0);
+                if direction == Direction::Write {
+                    stage(&**device, direction, buffer, first.native, staged)?;
+                }
+                let base = staged.as_mut_ptr().wrapping_sub(first.native as usize);
+                // SAFETY: only the elements from `first` to `last` are used, and `staged` holds those.
+                external32(&unsafe { buffer.packed_at(base) }, scratch)?;
+                if direction == Direction::Read {
+                    stage(&**device, direction, buffer, first.native, staged)?;
+                }
+                Ok(())
+            }
         }
     }
 }

@@ -2,11 +2,14 @@
 
 mod data;
 mod datarep;
+mod device;
 mod selection;
 mod view;
 
+pub use data::Adapter;
 pub(crate) use data::Data;
 pub use datarep::{Converter, Datarep};
+pub use device::{DeviceMemory, Rows};
 pub(crate) use selection::Selection;
 pub(crate) use view::Tiling;
 pub use view::View;

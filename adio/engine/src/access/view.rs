@@ -66,13 +66,22 @@ impl Tiling {
             Type,
             "a filetype of {size} bytes is not made of etypes of {etype_size}"
         );
-        ensure!(size == 0 || tile.extent() >= 0, Type, "the filetype has a negative extent");
         Ok(Self { view, etype_size, etype_extent: etype.extent(), tile })
     }
 
     /// The filetype as it lies in the file.
     pub fn tile(&self) -> &Datatype {
         &self.tile
+    }
+
+    /// Whether the filetype selects no bytes.
+    pub fn is_empty(&self) -> bool {
+        self.tile.size() == 0
+    }
+
+    /// The extent of a filetype whose copies run backwards through the file.
+    pub fn negative_extent(&self) -> Option<i64> {
+        Some(self.tile.extent()).filter(|&extent| extent < 0 && !self.is_empty())
     }
 
     fn displacement(&self) -> i64 {
@@ -129,7 +138,9 @@ impl Tiling {
             .and_then(|distance| {
                 self.tile.tiled((start + len).div_ceil(size) as i64).ok()?.shifted(distance).ok()
             });
-        let selection = Selection::part(layout.ok_or_else(too_far)?, start, len);
+        let layout = layout.ok_or_else(too_far)?;
+        ensure!(layout.bounds().start >= 0, Arg, "the access reaches before the start of the file");
+        let selection = Selection::part(layout, start, len);
         let Range { start, end } = selection.span();
         let is_block = selection.is_ascending() && end - start == len;
         Ok(if is_block { Selection::whole(Layout::block(start as i64, len)) } else { selection })

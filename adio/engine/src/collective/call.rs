@@ -33,13 +33,15 @@ pub(crate) struct Ordered<'a> {
     /// Whether all ranks see the file alike, so that one can act for the others.
     pub is_uniform: bool,
     /// Advances the shared file pointer on rank 0, and returns where it stood.
-    pub advance: &'a (dyn Fn(i64) -> i64 + Sync),
+    pub advance: &'a (dyn Fn(i64) -> Result<i64> + Sync),
 }
 
 /// The parts of a rank and of all below it, but for those that are done already.
 #[derive(Encode, Decode)]
 struct Parts {
     len: u64,
+    /// What an ordered call takes of the shared file pointer. The ranks' etypes may differ.
+    etypes: i64,
     /// An ordered call has none yet.
     shape: Option<Shape>,
     /// Their blocks, while all of them are small.
@@ -97,7 +99,9 @@ impl Call<'_> {
             ordered.is_uniform && self.plan(stage, &Shape::block(0, len)).route == Route::Combined;
         let writing = (self.direction == Direction::Write).then(|| store.enter_collective_write());
         let busy = writing.as_ref().is_some_and(|writing| writing.is_busy);
-        let mine = self.parts(len, is_small, &Selection::EMPTY).map(|it| Parts { busy, ..it });
+        let etypes = (len / ordered.tiling.etype_size.max(1)) as i64;
+        let mine =
+            self.parts(len, is_small, &Selection::EMPTY).map(|it| Parts { busy, etypes, ..it });
         let verdict = self.agree(mine, Some(ordered)).await?;
         drop(writing);
         match verdict {
@@ -126,7 +130,7 @@ impl Call<'_> {
                 blocks.bytes = Bytes(self.data.packed(self.file.store.observer())?);
             }
         }
-        Ok(Parts { len, shape: None, blocks, busy: false })
+        Ok(Parts { len, etypes: 0, shape: None, blocks, busy: false })
     }
 
     /// Ends a part that rank 0 has done, of which `moved` bytes lay before the end of the file.
@@ -152,7 +156,8 @@ impl Call<'_> {
         // Where the part of each child starts among those of this rank's subtree.
         let mut starts = Vec::new();
         let merge = |parts: &mut Parts, next: Parts| {
-            starts.push(parts.len);
+            starts.push((parts.len, parts.etypes));
+            parts.etypes = parts.etypes.saturating_add(next.etypes);
             parts.len = parts.len.saturating_add(next.len);
             parts.busy |= next.busy;
             match (&mut parts.blocks, next.blocks) {
@@ -164,13 +169,10 @@ impl Call<'_> {
         let reduced = group.reduce(self.routine, mine, merge).await;
         let split = |verdict: &mut Verdict, child: usize| match verdict {
             Verdict::Done(Bytes(bytes), end_of_file) => {
-                let start = bytes.len().min(starts[child] as usize);
+                let start = bytes.len().min(starts[child].0 as usize);
                 Verdict::Done(Bytes(bytes.split_off(start)), *end_of_file)
             }
-            Verdict::At(offset) => {
-                let etype = ordered.map_or(1, |ordered| ordered.tiling.etype_size.max(1));
-                Verdict::At(*offset + (starts[child] / etype) as i64)
-            }
+            Verdict::At(offset) => Verdict::At(offset.saturating_add(starts[child].1)),
             Verdict::Open { shape, busy } => Verdict::Open { shape: shape.clone(), busy: *busy },
         };
         group.broadcast(self.routine, reduced, |parts| self.decide(parts, ordered), split).await
@@ -178,11 +180,11 @@ impl Call<'_> {
 
     /// Rank 0's part of the first agreement.
     async fn decide(&mut self, parts: Parts, ordered: Option<Ordered<'_>>) -> Result<Verdict> {
-        let Parts { len, mut shape, mut blocks, busy } = parts;
+        let Parts { len, etypes, mut shape, mut blocks, busy } = parts;
         if let Some(Ordered { tiling, advance, .. }) = ordered {
-            let offset = advance(tiling.etypes(len)?);
-            let selection = tiling.select(offset, len)?;
+            let offset = advance(etypes)?;
             let Some(blocks) = &mut blocks else { return Ok(Verdict::At(offset)) };
+            let selection = tiling.select(offset, len)?;
             blocks.add(&selection);
             shape = (len > 0).then(|| Shape::of(&selection));
         }

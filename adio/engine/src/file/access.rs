@@ -8,10 +8,10 @@ use mpio_record::Completion;
 
 use super::{File, Operation, Settings, operation::Kind, watched::CLAIMED};
 use crate::{
-    access::{Converter, Data, Selection},
+    access::{Adapter, Data, Selection},
     collective::{Call, Ordered},
     driver::Direction,
-    group::Routine,
+    group::{Routine, Rule},
     independent,
     observe::stats::Counter,
 };
@@ -37,8 +37,8 @@ pub struct Access {
     pub coordination: Coordination,
     /// The user's memory, or why the arguments do not describe any.
     pub buffer: Result<Buffer>,
-    /// For a registered data representation; `None` is `MPI_CONVERSION_FN_NULL`.
-    pub converter: Option<Box<dyn Converter>>,
+    /// `None` for ordinary memory, unless a registered data representation converts it.
+    pub converter: Option<Adapter>,
 }
 
 impl Access {
@@ -194,7 +194,15 @@ impl File {
         }
         let settings = self.settings();
         let tiling = &settings.tiling;
-        let data = Data::new(buffer, &tiling.view.datarep, access.converter)?;
+        let mut data = Data::new(buffer, &tiling.view.datarep, access.converter)?;
+        if tiling.is_empty() && data.size() > 0 {
+            let what = format!(
+                "a {} of {} bytes meets an empty one",
+                access.direction,
+                data.take().size()
+            );
+            self.0.collective.group.tolerate(Rule::ViewHasRoom, what)?;
+        }
         let (len, etypes) = (data.size(), tiling.etypes(data.size())?);
         let (mut claim, mut unclaimed) = (0..0, None);
         let selection = match access.position {

@@ -2,12 +2,12 @@
 
 use std::{ffi::OsStr, sync::atomic::Ordering::Release};
 
-use mpio_base::{Error, Result};
+use mpio_base::{Class, Error, Result};
 
 use super::{File, Operation, Shared};
 use crate::{
     driver::Storage,
-    group::{self, Merge, Routine},
+    group::{self, Breaches, Merge, Routine, Rule},
     hints::Hints,
     observe::{self, Account, Watch},
     store::Store,
@@ -28,7 +28,8 @@ impl File {
             file.drained().await;
             let (group, store) = (&file.0.collective.group, &file.0.collective.store);
             let closed = store.run(Store::close).await;
-            let account = closed.map(|()| file.watch().and_then(Watch::take_account));
+            let account = closed
+                .map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()));
             let was_dissolved = group.is_dissolved();
             let agreed =
                 group.agree_async(Routine::Close, account, |it| file.after_close(it)).await;
@@ -39,21 +40,38 @@ impl File {
         .watched_closing()
     }
 
+    /// Completes all that this rank has pending on a file which the program has left open, since
+    /// MPI is about to end. It waits for other ranks only in collective calls that were started.
+    pub fn complete_pending(&self) -> Result<()> {
+        let (queue, group) = (&self.0.queue, &self.0.collective.group);
+        let is_turn = queue.turn();
+        self.comm().bell().wait_until(&mut || is_turn() && !queue.has_range_tasks());
+        group.take_unreported().judge(false, &group.name)
+    }
+
     /// Rank 0's part, when all ranks have finished with the file.
-    async fn after_close(&self, account: Option<Account>) -> Result<()> {
-        let Shared { collective, path, mode, .. } = &*self.0;
+    async fn after_close(&self, (account, breaches): (Option<Account>, Breaches)) -> Result<()> {
+        let Shared { collective, path, mode, shared_pointer, .. } = &*self.0;
+        breaches.judge(false, &collective.group.name)?;
+        shared_pointer.file.iter().for_each(|file| file.remove());
         if let Some((watch, account)) = self.watch().zip(account) {
             watch.report(account);
         }
         if mode.delete_on_close {
             let (name, hints) = (path.clone(), self.settings().hints.clone());
-            collective.store.run(move |store| store.storage.delete(&name, &hints)).await?;
+            let deleted = collective.store.run(move |store| store.storage.delete(&name, &hints));
+            match deleted.await.map_err(Error::from) {
+                Err(Error { class: Class::NoSuchFile, .. }) => {
+                    collective.group.tolerate(Rule::FileToDelete, "this one is gone".into())?;
+                }
+                outcome => outcome?,
+            }
         }
         Ok(())
     }
 
     pub fn delete(storage: &dyn Storage, name: &OsStr, hints: Hints) -> Result<()> {
-        let hints = hints.over(Hints::from_controls()).over(Hints::from_environment());
+        let hints = hints.over(Hints::from_controls()).over(Hints::from_environment_for(name));
         hints.warn();
         let (start, deleted) = (observe::now(), storage.delete(name, &hints));
         observe::deleted(start, deleted.is_err(), name);

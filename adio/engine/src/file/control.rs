@@ -8,17 +8,33 @@ use mpio_record::Action;
 
 use super::{File, Operation, Settings};
 use crate::{
-    access::{Tiling, View},
+    access::{Datarep, Tiling, View},
     collective::Collective,
     driver::Direction,
-    group::{Common, Least, Routine, Same},
+    group::{Alike, Common, Least, Proposal, Routine, Rule, Same},
     hints::{Hints, Scope},
     plan::Tuning,
     store::Store,
 };
 
-/// What must be the same, where all views start if they have no holes, their finest blocks, and hints.
-type Views = ((Same, Common<(i64, u64)>), (Option<Least>, Hints));
+/// The name of a registered representation, which must be the same on all ranks, and then the name
+/// of any representation and the extent of the etype, which should be.
+type Sameness = (Same, (Alike<String>, Alike<i64>));
+
+/// With those go where all views start if they have no holes, their finest blocks, and the hints.
+type Views = ((Sameness, Common<(i64, u64)>), (Option<Least>, Proposal));
+
+fn sameness(rank: usize, tiling: &Tiling) -> Sameness {
+    let datarep = &tiling.view.datarep;
+    let registered = match datarep {
+        Datarep::Registered { .. } => format!("the data representation {datarep:?}"),
+        _ => "a predefined data representation".into(),
+    };
+    (
+        Same(registered),
+        (Alike::new(rank, datarep.name().into()), Alike::new(rank, tiling.etype_extent)),
+    )
+}
 
 impl File {
     /// Collective. Both file pointers return to zero.
@@ -42,21 +58,29 @@ impl File {
         self.collective(Routine::SetView, checked, async move |mut tiling| {
             file.drained().await;
             let (old, pointer) = (file.settings(), &file.0.shared_pointer);
-            let (datarep, extent) = (&tiling.view.datarep, tiling.etype_extent);
-            let same = Same(format!("{datarep:?} and an etype of extent {extent}"));
+            let group = &file.0.collective.group;
+            let (same, mut proposal) =
+                (sameness(group.rank, &tiling), Proposal::new(group.rank, hints.clone()));
+            let backwards =
+                tiling.negative_extent().map(|it| format!("that of rank {} is {it}", group.rank));
+            proposal.breaches.add(Rule::ForwardFiletype, backwards);
             let start = Common(tiling.contiguous_from().map(|start| (start, tiling.etype_size)));
-            let mine = Ok(((same, start), (tiling.mean_block().map(Least), hints.clone())));
+            let mine = Ok(((same, start), (tiling.mean_block().map(Least), proposal)));
             let (file, old) = (&file, &old);
-            let decide = |((_, Common(start)), (finest, hints)): Views| async move {
+            let decide = |(((_, alike), Common(start)), (finest, mut all)): Views| async move {
+                all.breaches.add(Rule::SameDatarep, alike.0.difference(|name| format!("{name:?}")));
+                all.breaches.add(Rule::SameEtypeExtent, alike.1.difference(i64::to_string));
+                let hints = group.judge(all)?;
                 let finest = finest.map(|Least(block)| block);
                 let current =
-                    if mode.sequential { old.tiling.byte_offset(pointer.advance(0))? } else { 0 };
+                    if mode.sequential { old.tiling.byte_offset(pointer.advance(0)?)? } else { 0 };
                 file.prepare_settings(&hints, finest).await?;
                 pointer.set(0);
                 Ok((current, start.is_some(), finest, hints))
             };
             let (current, uniform, finest, agreed) =
-                file.0.collective.group.agree_async(Routine::SetView, mine, decide).await?;
+                group.agree_async(Routine::SetView, mine, decide).await?;
+            pointer.follow(0);
             tiling.view.displacement.get_or_insert(current);
             let (hints, tuning) = file.tuned(&hints, agreed, finest);
             file.apply(Settings { tiling, uniform, finest_block: finest, hints, tuning });
@@ -74,10 +98,13 @@ impl File {
             file.drained().await;
             let (file, old) = (&file, file.settings());
             let finest = old.finest_block;
-            let decide =
-                |hints| async move { file.prepare_settings(&hints, finest).await.map(|()| hints) };
             let group = &file.0.collective.group;
-            let agreed = group.agree_async(Routine::SetInfo, Ok(own.clone()), decide).await?;
+            let decide = |all| async move {
+                let hints = group.judge(all)?;
+                file.prepare_settings(&hints, finest).await.map(|()| hints)
+            };
+            let mine = Ok(Proposal::new(group.rank, own.clone()));
+            let agreed = group.agree_async(Routine::SetInfo, mine, decide).await?;
             let (hints, tuning) = file.tuned(&own, agreed, finest);
             file.apply(Settings { hints, tuning, ..Settings::clone(&old) });
             Ok(())
@@ -114,6 +141,7 @@ impl File {
     }
 
     fn apply(&self, settings: Settings) {
+        self.0.collective.group.configure(&settings.hints);
         self.0.cursor.lock().settings = Arc::new(settings);
     }
 
@@ -124,13 +152,11 @@ impl File {
             let Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
             let decide = |_| {
-                let is_possible = store.setting.has_locks() || file.0.mode.read_only;
-                ensure!(
-                    !atomic || is_possible,
-                    UnsupportedOperation,
-                    "the file system has no locks that hold across nodes; if it has, say so with the hint mpio_locks"
-                );
-                Ok(())
+                if !atomic || store.setting.has_locks() || file.0.mode.read_only {
+                    return Ok(());
+                }
+                let what = "the file system has no locks that hold across nodes (if it has, set mpio_locks)";
+                group.tolerate(Rule::AtomicLocks, what.into())
             };
             group.agree(Routine::SetAtomicity, Ok(Same(format!("atomicity {atomic}"))), decide).await?;
             let mut settings = Settings::clone(&file.settings());
@@ -159,7 +185,13 @@ impl File {
         resize: fn(&Store, u64) -> Result<()>,
     ) -> Operation<()> {
         let (file, mode) = (self.clone(), self.0.mode);
-        let checked = mode.allows(Direction::Write).and(mode.allows_seeking()).and_then(|()| {
+        let checked = mode.allows(Direction::Write).and_then(|()| {
+            match mode.allows_seeking() {
+                Err(error) if routine == Routine::Preallocate => {
+                    self.0.collective.group.tolerate(Rule::SequentialSize, error.message)?;
+                }
+                outcome => outcome?,
+            }
             ensure!((0..=MAX_BYTES).contains(&size), Arg, "the size {size} is not from 0 to 2^62");
             Ok(())
         });

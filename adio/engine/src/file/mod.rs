@@ -6,6 +6,7 @@ mod control;
 mod mode;
 mod open;
 mod operation;
+mod pointer_file;
 mod pointers;
 mod survey;
 mod watched;
@@ -27,6 +28,7 @@ use crate::{
     access::{Datarep, Tiling, View},
     collective::Collective,
     driver::Direction,
+    group::Rule,
     hints::{Hints, Key, Scope, Value},
     plan::{Consistency, Tuning},
 };
@@ -87,6 +89,11 @@ impl File {
     fn check_open(&self) -> Result<()> {
         ensure!(self.is_open(), File, "the file is closed");
         Ok(())
+    }
+
+    /// Lets the caller go on after the program has broken a rule, unless the file is strict.
+    pub fn tolerate(&self, rule: Rule, what: String) -> Result<()> {
+        self.local("a call on", || self.0.collective.group.tolerate(rule, what))
     }
 
     pub fn is_open(&self) -> bool {

@@ -17,6 +17,8 @@ pub struct Mode {
     pub unique_open: bool,
     pub sequential: bool,
     pub append: bool,
+    /// The bits that MPI does not define.
+    pub unknown: u32,
 }
 
 impl Mode {

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::{
     Cursor, File, Mode, Settings, Shared,
+    pointer_file::PointerFile,
     pointers::SharedPointer,
     survey::{Decision, LockTest, Mount, Survey},
     watched,
@@ -20,7 +21,7 @@ use crate::{
     access::{Tiling, View},
     collective::Collective,
     driver::{Cache, Driver, Locks, OpenMode, Original, Storage, Striping},
-    group::{Common, Group, Merge, Node, Routine, Same, Topic},
+    group::{Common, Group, Node, Proposal, Routine, Rule, Same, Topic},
     hints::{Hints, Key, Scope, Switch},
     observe::{self, Interest, Observer},
     plan::{Candidates, Tuning},
@@ -34,13 +35,6 @@ pub struct Open {
     pub mode: Mode,
     /// Those of the call. MPI_T and the environment are added behind them.
     pub hints: Hints,
-}
-
-impl Merge for Hints {
-    fn merge(&mut self, next: Self) -> Result<(), String> {
-        Hints::merge(self, next)
-            .map_or(Ok(()), |key| Err(format!("the value of the hint {}", key.name())))
-    }
 }
 
 /// What rank 0 tells the others when it has opened the file.
@@ -97,25 +91,33 @@ impl Opening {
         let mut path = DefaultHasher::new();
         absolute.hash(&mut path);
         let same = Same(format!("the access mode {}", self.mode));
-        let mine = Ok(((same, Common(Some(path.finish()))), own.clone()));
+        let mut proposal = Proposal::new(self.group.rank, own.clone());
+        let unknown = self.mode.unknown;
+        proposal
+            .breaches
+            .add(Rule::KnownModes, (unknown != 0).then(|| format!("this one has {unknown:#x}")));
+        let mine = Ok(((same, Common(Some(path.finish()))), proposal));
+        // Rank 0 has yet to tell the others the rest of its environment.
+        self.group.configure(&own.clone().over(Hints::from_variable()));
         let mut opened = None;
-        let first = self.group.agree_async(Routine::Open, mine, |((_, Common(path)), hints)| {
-            self.open_first(hints, path.is_some(), &mut opened)
+        let first = self.group.agree_async(Routine::Open, mine, |((_, Common(path)), all)| {
+            self.open_first(all, path.is_some(), &mut opened)
         });
         let first = first.await?;
         let mut hints = own.within(Scope::Rank).over(first.hints.clone());
+        self.group.configure(&hints);
 
         // If some ranks cannot share memory after all, each is taken for a node of its own.
         let mut node = Node::new(&self.group, hints.number(Key::RanksPerNode));
         let driver = self.join(opened, &first, &node, (&hints, &absolute)).await.map(Arc::new);
-        let mut surveyed = self.survey(&driver, &first, &node).await?;
+        let mut surveyed = self.survey(&driver, &first, &node, &absolute).await?;
         if surveyed.is_none() {
             node = Node::new(&self.group, Some(1));
-            surveyed = self.survey(&driver, &first, &node).await?;
+            surveyed = self.survey(&driver, &first, &node, &absolute).await?;
         }
         let Self { group, storage, mode, .. } = self;
         let no_memory = Error::new(Class::NoMem, "no memory for the file pointer");
-        let (Decision { aggregators, setting, concurrent }, memory) =
+        let (Decision { aggregators, setting, concurrent, pointer_file }, memory) =
             surveyed.ok_or_else(|| group.blame(Routine::Open, no_memory))?;
         let driver = Arc::into_inner(driver?).expect("the survey has let go of it");
         if setting.profile.locks == Locks::Global && hints.switch(Key::Locks) == Switch::Automatic {
@@ -143,8 +145,10 @@ impl Opening {
             tuning: Tuning::new(&hints, &setting.profile),
             hints,
         };
+        let pointer_file =
+            pointer_file.map(|path| PointerFile::new(path, first.position, setting.has_locks()));
         let file = File(Arc::new(Shared {
-            shared_pointer: SharedPointer::new(memory),
+            shared_pointer: SharedPointer::new(memory, pointer_file),
             collective: Collective::new(group, store, node, aggregators),
             path: absolute,
             driver_name: first.driver_name,
@@ -155,8 +159,11 @@ impl Opening {
             queue,
             closed: Arc::new(AtomicBool::new(false)),
         }));
-        if file.0.collective.group.rank == 0 && setting.nodes > 1 && concurrent {
-            file.serve_shared_pointer();
+        if file.0.collective.group.rank == 0 {
+            Hints::print_if_asked(|| file.hints());
+            if setting.nodes > 1 && concurrent {
+                file.serve_shared_pointer();
+            }
         }
         if let Some((watch, given)) = file.watch().zip(given) {
             file.note_open(watch, start, &given, first.size);
@@ -176,16 +183,18 @@ impl Opening {
     /// Rank 0's open, which creates the file.
     async fn open_first(
         &self,
-        hints: Hints,
+        Proposal { hints, breaches, .. }: Proposal,
         has_one_path: bool,
         opened: &mut Option<Box<dyn Driver>>,
     ) -> Result<First> {
         let (storage, name) = (Arc::clone(&self.storage), self.name.clone());
         let (how, appends) = (self.how(self.mode.create), self.mode.append);
         let interest = Interest::from_environment(|| self.group.comm.identity());
+        let shown = self.group.name.clone();
         let work = move || -> Result<_> {
-            let hints = hints.over(Hints::from_environment());
+            let hints = hints.over(Hints::from_environment_for(&name));
             hints.warn();
+            breaches.judge(hints.flag(Key::Strict), &shown)?;
             let driver = storage.open(&name, how, &hints)?;
             let mut reported = hints.within(Scope::Open);
             driver.report(&mut reported);
@@ -249,6 +258,7 @@ impl Opening {
         driver: &Result<Arc<Deferred>>,
         first: &First,
         node: &Node,
+        absolute: &OsString,
     ) -> Result<Option<(Decision, Option<Segment>)>> {
         let (group, hints, test) = (&self.group, &first.hints, first.lock_test);
         let is_leader = group.rank == node.leader();
@@ -260,7 +270,12 @@ impl Opening {
                 let driver = driver?;
                 let driver = if is_leader { Some(driver.get()?) } else { driver.if_open() };
                 let mount = |it: &dyn Driver| -> Result<_> {
-                    Ok(Mount { name, inode: it.inode(), profile: test.profile(it, rank, &hints)? })
+                    Ok(Mount {
+                        rank,
+                        name,
+                        inode: it.inode(),
+                        profile: test.profile(it, rank, &hints)?,
+                    })
                 };
                 driver.map(mount).transpose()
             }
@@ -271,6 +286,7 @@ impl Opening {
             };
             Survey {
                 mount,
+                other_file: None,
                 nodes: is_leader.then(candidates).into_iter().collect(),
                 shares_memory: memory.is_some(),
                 concurrent: group.comm.is_concurrent(),
@@ -280,11 +296,14 @@ impl Opening {
             let (Some(memory), true) = (&memory, survey.shares_memory) else {
                 return Ok(None);
             };
+            if let Some(what) = &survey.other_file {
+                group.tolerate(Rule::SameFile, what.clone())?;
+            }
             if survey.nodes.len() > 1 && survey.concurrent {
                 group.comm.progress().start()?;
             }
             SharedPointer::initialise(memory, first.position);
-            Ok(Some(survey.decide((group.size, group.comm.spans_job()), &test, hints)))
+            Ok(Some(survey.decide((group.size, group.comm.spans_job()), &test, hints, absolute)))
         };
         let decision = group.agree(Routine::Open, survey, decide).await?;
         Ok(decision.map(|decision| (decision, memory.filter(|_| node.leader() == 0))))

@@ -1,7 +1,8 @@
 //! The individual and the shared file pointer. Both count etypes of the view.
 //!
 //! The shared one is an atomic counter in the memory of rank 0's node. Ranks of other nodes ask the
-//! progress thread of rank 0 to advance it for them.
+//! progress thread of rank 0 to advance it for them. Where that thread may not use the MPI
+//! library, all ranks count in a [`PointerFile`] instead.
 
 use std::sync::{
     Arc,
@@ -11,11 +12,11 @@ use std::sync::{
     },
 };
 
-use mpio_base::{Class, Error, Result, Segment, Tag, block_on, ensure, until, wire};
+use mpio_base::{Class, Error, Result, Segment, Tag, block_on, until, wire};
 use mpio_record::Action;
 pub use mpio_record::Whence;
 
-use super::{File, Operation};
+use super::{File, Operation, pointer_file::PointerFile};
 use crate::{
     group::{Routine, Same, Topic},
     store::Store,
@@ -24,6 +25,7 @@ use crate::{
 pub(super) struct SharedPointer {
     /// Only the node of rank 0 has it.
     counter: Option<Arc<Segment>>,
+    pub file: Option<PointerFile>,
     /// A reply does not say which call asked, so they ask in the order of their tickets.
     tickets: AtomicU64,
     answered: AtomicU64,
@@ -51,23 +53,32 @@ impl SharedPointer {
         counter(memory).store(position as u64, SeqCst);
     }
 
-    pub fn new(mut memory: Option<Segment>) -> Self {
+    pub fn new(mut memory: Option<Segment>, file: Option<PointerFile>) -> Self {
         memory.iter_mut().for_each(Segment::withdraw);
         let (tickets, answered, ordered_calls) = Default::default();
-        Self { counter: memory.map(Arc::new), tickets, answered, ordered_calls }
+        Self { counter: memory.map(Arc::new), file, tickets, answered, ordered_calls }
     }
 
     fn counter(&self) -> &AtomicU64 {
         counter(self.counter.as_ref().expect("this rank is on the node of rank 0"))
     }
 
+    /// Rank 0's part in moving the pointer, which it does before the other ranks go on.
     pub fn set(&self, position: i64) {
         self.counter().store(position as u64, SeqCst);
     }
 
-    /// Returns where the pointer stood.
-    pub fn advance(&self, etypes: i64) -> i64 {
-        advance(self.counter(), etypes)
+    /// Every rank's part in that, when the call has succeeded.
+    pub fn follow(&self, position: i64) {
+        self.file.iter().for_each(|file| file.restart(position));
+    }
+
+    /// For rank 0 in a collective call. Returns where the pointer stood.
+    pub fn advance(&self, etypes: i64) -> Result<i64> {
+        match &self.file {
+            Some(file) => file.advance_for_all(etypes),
+            None => Ok(advance(self.counter(), etypes)),
+        }
     }
 }
 
@@ -123,9 +134,10 @@ impl File {
             let mine = Ok(Same(format!("the offset {offset} from {whence:?}")));
             let decide = |_| async move {
                 let size = if whence == Whence::End { store.run(Store::size).await? } else { 0 };
-                file.target((pointer.advance(0), size), offset, whence).map(|it| pointer.set(it))
+                let current = if whence == Whence::Current { pointer.advance(0)? } else { 0 };
+                file.target((current, size), offset, whence).inspect(|&it| pointer.set(it))
             };
-            group.agree_async(Routine::SeekShared, mine, decide).await
+            group.agree_async(Routine::SeekShared, mine, decide).await.map(|it| pointer.follow(it))
         })
         .watched_as(Action::SeekShared(offset, whence))
     }
@@ -135,14 +147,11 @@ impl File {
     pub(super) async fn advance_shared(&self, etypes: i64) -> Result<i64> {
         let (group, pointer) = (&self.0.collective.group, &self.0.shared_pointer);
         until(|| (pointer.ordered_calls.load(SeqCst) == 0).then_some(())).await;
-        if pointer.counter.is_some() {
-            return Ok(pointer.advance(etypes));
+        match (&pointer.file, &pointer.counter) {
+            (Some(file), _) => return file.advance(etypes),
+            (_, Some(segment)) => return Ok(advance(counter(segment), etypes)),
+            _ => {}
         }
-        ensure!(
-            self.is_concurrent(),
-            UnsupportedOperation,
-            "across nodes, the shared file pointer needs MPI_THREAD_MULTIPLE"
-        );
         let ticket = pointer.tickets.fetch_add(1, SeqCst);
         until(|| (pointer.answered.load(SeqCst) == ticket).then_some(())).await;
         group.send(0, Topic::PointerRequest, wire::encode(&etypes));

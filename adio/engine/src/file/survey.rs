@@ -1,8 +1,11 @@
 //! The second half of an open: what the ranks find on their nodes, and what rank 0 makes of it.
 
+use std::ffi::OsStr;
+
 use bincode::{Decode, Encode};
 use mpio_base::Result;
 
+use super::pointer_file::PointerFile;
 use crate::{
     driver::{Cache, Driver, Locks, Profile},
     group::Merge,
@@ -14,6 +17,7 @@ use crate::{
 /// What one rank's mount is like, and which file the name leads to there.
 #[derive(Clone, Encode, Decode)]
 pub(super) struct Mount {
+    pub rank: usize,
     pub name: String,
     pub inode: Option<u64>,
     pub profile: Profile,
@@ -65,6 +69,8 @@ impl LockTest {
 pub(super) struct Survey {
     /// `None` from ranks that have put off opening the file.
     pub mount: Option<Mount>,
+    /// Says which ranks have opened different files, if any have.
+    pub other_file: Option<String>,
     pub nodes: Vec<Candidates>,
     pub shares_memory: bool,
     pub concurrent: bool,
@@ -78,12 +84,16 @@ impl Merge for Survey {
                 // Inode numbers need not agree between the clients of every file system.
                 let is_local = mine.profile.cache == Cache::Local && next.nodes.is_empty();
                 if mine.inode != theirs.inode && (mine.name != theirs.name || is_local) {
-                    return Err(format!("the files {:?} and {:?}", mine.name, theirs.name));
+                    let [mine, theirs] =
+                        [&*mine, &theirs].map(|it| format!("rank {} has {:?}", it.rank, it.name));
+                    self.other_file
+                        .get_or_insert(format!("{mine} and {theirs}, which is another file"));
                 }
             }
             (mine @ None, theirs) => *mine = theirs,
             (Some(_), None) => {}
         }
+        self.other_file = self.other_file.take().or(next.other_file);
         self.shares_memory &= next.shares_memory;
         self.concurrent &= next.concurrent;
         self.nodes.merge(next.nodes)
@@ -96,6 +106,8 @@ pub(super) struct Decision {
     pub aggregators: Aggregators,
     pub setting: Setting,
     pub concurrent: bool,
+    /// The path of the file that holds the shared file pointer, if it needs one.
+    pub pointer_file: Option<Vec<u8>>,
 }
 
 impl Survey {
@@ -105,15 +117,19 @@ impl Survey {
         (ranks, spans_job): (usize, bool),
         test: &LockTest,
         hints: &Hints,
+        absolute: &OsStr,
     ) -> Decision {
         let mut profile = self.mount.expect("rank 0 has opened the file").profile;
         // One node has shown nothing about another, whose ranks may open the file by themselves.
         if self.nodes.len() == 1 && !spans_job {
             profile.locks = profile.locks.max(test.locks);
         }
+        let setting = Setting::new(ranks, self.nodes.len(), profile, hints);
+        let has_no_server = self.nodes.len() > 1 && !self.concurrent;
         Decision {
+            pointer_file: has_no_server.then(|| PointerFile::path_beside(absolute)),
             aggregators: Aggregators::choose(&self.nodes, hints, profile.striping),
-            setting: Setting::new(ranks, self.nodes.len(), profile, hints),
+            setting: Setting { separate_files: self.other_file.is_some(), ..setting },
             concurrent: self.concurrent,
         }
     }

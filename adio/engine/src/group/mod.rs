@@ -4,9 +4,11 @@
 //! Every collective call starts with an agreement, which also carries errors. So a failure on one
 //! rank reaches all, and ranks that are in different calls find out.
 
+mod long_wait;
 mod merge;
 mod node;
 mod routine;
+mod rules;
 
 use std::{
     fmt,
@@ -19,9 +21,15 @@ use std::{
 
 use bincode::{Decode, Encode};
 pub(crate) use merge::{All, Common, Least, Merge, Same};
-use mpio_base::{Class, Comm, Error, Result, Tag, buffer_pool, ensure, until, wire};
+use mpio_base::{Class, Comm, Error, Result, Tag, buffer_pool, ensure, stderr, until, wire};
 pub(crate) use node::Node;
+use parking_lot::Mutex;
 pub(crate) use routine::Routine;
+pub use rules::Rule;
+pub(crate) use rules::{Alike, Breaches, Proposal};
+
+use self::long_wait::{Patience, Wait, name_missing};
+use crate::hints::{Hints, Key};
 
 /// How many ranks a level of the tree joins. Wide levels mean few turns on a crowded machine.
 const RADIX: usize = 8;
@@ -63,7 +71,13 @@ pub(crate) struct Group {
     parent: Option<usize>,
     /// Each heads the ranks from itself up to the next.
     children: Vec<usize>,
+    /// One past the last rank below this one.
+    subtree_end: usize,
     dissolved: AtomicBool,
+    is_strict: AtomicBool,
+    /// The rules that this rank has broken by itself, of which rank 0 warns at the close.
+    unreported: Mutex<Breaches>,
+    patience: Patience,
 }
 
 impl Group {
@@ -77,7 +91,53 @@ impl Group {
             }
             step *= RADIX;
         }
-        Self { comm, rank, size, name: shown(name), parent, children, dissolved: false.into() }
+        let subtree_end = if parent.is_some() { size.min(rank + step / RADIX) } else { size };
+        let (name, (dissolved, is_strict, unreported, patience)) =
+            (shown(name), Default::default());
+        Self {
+            comm,
+            rank,
+            size,
+            name,
+            parent,
+            children,
+            subtree_end,
+            dissolved,
+            is_strict,
+            unreported,
+            patience,
+        }
+    }
+
+    /// Takes up the hints that now hold for the file.
+    pub fn configure(&self, hints: &Hints) {
+        self.is_strict.store(hints.flag(Key::Strict), Relaxed);
+        self.patience.set(hints.number(Key::WaitWarning).unwrap_or(0));
+    }
+
+    /// Rank 0's verdict on a call, whose hints may change the strictness. Gives those hints.
+    pub fn judge(&self, Proposal { hints, breaches, .. }: Proposal) -> Result<Hints> {
+        let is_strict = hints
+            .given(Key::Strict)
+            .map_or(self.is_strict.load(Relaxed), |_| hints.flag(Key::Strict));
+        breaches.judge(is_strict, &self.name).map(|()| hints)
+    }
+
+    /// Lets this rank break a rule, unless the file is strict. Only rank 0 warns, so that a job gets
+    /// one warning however many of its ranks do the same.
+    #[cold]
+    pub fn tolerate(&self, rule: Rule, what: String) -> Result<()> {
+        let (is_strict, mut breaches) = (self.is_strict.load(Relaxed), Breaches::default());
+        if !is_strict && self.rank > 0 {
+            self.unreported.lock().add(rule, Some(format!("{what} on rank {}", self.rank)));
+        } else {
+            breaches.add(rule, Some(what));
+        }
+        breaches.judge(is_strict, &self.name)
+    }
+
+    pub fn take_unreported(&self) -> Breaches {
+        std::mem::take(&mut self.unreported.lock())
     }
 
     /// Says in an error of this rank which call, file and rank it concerns.
@@ -144,8 +204,9 @@ impl Group {
         if self.is_dissolved() {
             return merged;
         }
+        let mut wait = Wait::default();
         for &child in &self.children {
-            let (_, message) = self.receive(Some(child), Topic::Agreement).await;
+            let message = until(|| self.poll_agreement(routine, child, &mut wait)).await;
             match (&mut merged, self.decode_child(routine, child, &message)) {
                 (Ok(value), Ok(theirs)) => {
                     if let Err(what) = merge(value, theirs) {
@@ -165,6 +226,41 @@ impl Group {
             self.send(parent, Topic::Agreement, message);
         }
         merged
+    }
+
+    #[inline(always)]
+    fn poll_agreement(&self, routine: Routine, from: usize, wait: &mut Wait) -> Option<Vec<u8>> {
+        let message = wait
+            .take_early(from)
+            .or_else(|| self.comm.receive(Some(from), Topic::Agreement as Tag));
+        if message.is_none()
+            && let Some(seconds) = wait.overdue(&self.patience)
+        {
+            self.report_wait(routine, from, seconds, wait);
+        }
+        message.map(|(_, message)| message)
+    }
+
+    /// A parent finds out which of its later children are there too, by taking their messages early.
+    #[cold]
+    fn report_wait(&self, routine: Routine, from: usize, seconds: u64, wait: &mut Wait) {
+        let missing = if Some(from) == self.parent {
+            format!("rank {from}, which is missing or waits for others")
+        } else {
+            let later = self.children.iter().filter(|&&child| child > from);
+            wait.early.extend(
+                later.filter_map(|&it| self.comm.receive(Some(it), Topic::Agreement as Tag)),
+            );
+            let ends = self.children.iter().skip(1).chain([&self.subtree_end]);
+            let parts = self.children.iter().zip(ends).map(|(&start, &end)| start..end);
+            name_missing(parts.filter(|it| {
+                it.start >= from && wait.early.iter().all(|early| early.0 != it.start)
+            }))
+        };
+        let Self { rank, name, .. } = self;
+        stderr::warn(format_args!(
+            "rank {rank} has waited {seconds} s in {routine} {name:?} for {missing}; it goes on waiting"
+        ));
     }
 
     #[inline(always)]
@@ -201,7 +297,8 @@ impl Group {
         );
         let mut decision: Reduced<D> = match (self.parent, reduced) {
             (Some(parent), _) => {
-                let (_, message) = self.receive(Some(parent), Topic::Agreement).await;
+                let mut wait = Wait::default();
+                let message = until(|| self.poll_agreement(routine, parent, &mut wait)).await;
                 let decision = wire::decode(&message)?;
                 buffer_pool::give(message);
                 decision

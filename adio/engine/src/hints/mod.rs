@@ -1,5 +1,6 @@
 //! Hints: typed settings, read from text.
 
+mod patterns;
 mod sources;
 mod table;
 mod value;
@@ -12,7 +13,7 @@ use std::{
 use bincode::{Decode, Encode};
 use parking_lot::Mutex;
 
-pub use sources::{MAX_FILE_LEN, control, read_text, set_control};
+pub use sources::{MAX_FILE_LEN, control, is_profiled, read_text, set_control};
 pub use table::{DRIVER_HINTS, Hint, Key, Kind, Scope};
 pub(crate) use value::parse_host_list;
 pub use value::{MAX_VALUE_LEN, Switch, Value, parse_size};

@@ -1,15 +1,19 @@
-//! Where hints come from besides a call's info: MPI_T, `MPIO_HINTS` and the `ROMIO_HINTS` file.
+//! Where hints come from besides a call's info: MPI_T, `MPIO_HINTS`, `MPICH_MPIIO_HINTS` and the
+//! `ROMIO_HINTS` file.
 
 use std::{
     env,
+    ffi::OsStr,
     fs::File,
-    io::{self, Read},
+    io::{self, Read, Write},
     path::Path,
+    sync::LazyLock,
 };
 
+use mpio_base::loader::{self, Scope};
 use parking_lot::Mutex;
 
-use super::{Hints, Ignored, Key, Value, excerpt};
+use super::{Hints, Ignored, Key, Switch, Value, excerpt};
 
 /// The longest hints file, in bytes.
 pub const MAX_FILE_LEN: u64 = 1 << 20;
@@ -35,6 +39,17 @@ pub fn control(key: Key) -> Option<Value> {
     Hints::from_controls().over(Hints::from_environment()).get(key).cloned()
 }
 
+/// Whether a tool such as Darshan wraps both the file routines and the system calls beneath them.
+/// It cannot count the bytes that pass through a mapping or an io_uring.
+pub fn is_profiled() -> bool {
+    static IS: LazyLock<bool> = LazyLock::new(|| {
+        let owner = |name| loader::library_of(Scope::GLOBAL.find(name)?);
+        let wrapper = owner("MPI_File_open");
+        wrapper.is_some() && [owner("pwrite"), owner("pwrite64")].contains(&wrapper)
+    });
+    *IS
+}
+
 impl Hints {
     pub(crate) fn from_controls() -> Self {
         CONTROLS.lock().clone().unwrap_or_default()
@@ -42,10 +57,28 @@ impl Hints {
 
     /// `MPIO_HINTS`, and behind it the file that `ROMIO_HINTS` names or else the system's.
     pub fn from_environment() -> Self {
-        let list = env::var_os("MPIO_HINTS").unwrap_or_default();
+        Self::from_variable().over(Self::from_file())
+    }
+
+    /// The same for one file, with what `MPICH_MPIIO_HINTS` gives for its name between the two.
+    pub(crate) fn from_environment_for(name: &OsStr) -> Self {
+        let patterns = env::var_os("MPICH_MPIIO_HINTS").unwrap_or_default();
+        let by_name = Self::from_patterns(&patterns.to_string_lossy(), name);
+        let mut hints = Self::from_variable().over(by_name).over(Self::from_file());
+        if is_profiled() && hints.given(Key::Mapping).is_none() {
+            hints.insert(Key::Mapping, Value::Switch(Switch::Disable));
+        }
+        hints
+    }
+
+    pub(crate) fn from_variable() -> Self {
+        Self::from_list(&env::var_os("MPIO_HINTS").unwrap_or_default().to_string_lossy())
+    }
+
+    fn from_file() -> Self {
         let named = env::var_os("ROMIO_HINTS").filter(|path| !path.is_empty());
         let path = named.as_ref().map_or(Path::new(SYSTEM_FILE), Path::new);
-        let file = match read_text(path) {
+        match read_text(path) {
             Ok(text) => Self::from_file_text(&text),
             Err(error) if named.is_none() && error.kind() == io::ErrorKind::NotFound => {
                 Self::default()
@@ -54,8 +87,7 @@ impl Hints {
                 ignored: vec![Ignored::Malformed(format!("hints file {path:?}: {error}"))],
                 ..Self::default()
             },
-        };
-        Self::from_list(&list.to_string_lossy()).over(file)
+        }
     }
 
     /// Reads `key=value;key=value`. A later value replaces an earlier one.
@@ -63,15 +95,32 @@ impl Hints {
         let mut hints = Self::default();
         let list = list.trim_start_matches('\u{feff}');
         for entry in list.split([';', '\n']).filter(|entry| !entry.trim().is_empty()) {
-            match entry.split_once('=') {
-                Some((name, text)) => hints.offer(name, text),
-                None => {
-                    let reason = format!("hint {:?}: expected key=value", excerpt(entry));
-                    hints.ignored.push(Ignored::Malformed(reason));
-                }
-            }
+            hints.offer_pair(entry);
         }
         hints
+    }
+
+    pub(super) fn offer_pair(&mut self, pair: &str) {
+        match pair.split_once('=') {
+            Some((name, text)) => self.offer(name, text),
+            None => {
+                let reason = format!("hint {:?}: expected key=value", excerpt(pair));
+                self.ignored.push(Ignored::Malformed(reason));
+            }
+        }
+    }
+
+    /// Prints the hints of a file that has been opened, if `ROMIO_PRINT_HINTS` asks for that. The
+    /// lines are ROMIO's, on standard output like its, since job scripts search for them.
+    pub(crate) fn print_if_asked(of_file: impl FnOnce() -> Self) {
+        if env::var_os("ROMIO_PRINT_HINTS").is_some() {
+            let line = |(key, value): (Key, &Value)| {
+                format!("key = {:<25} value = {:<10}\n", key.name(), value.to_string())
+            };
+            // The open does not depend on it.
+            let _ =
+                io::stdout().write_all(of_file().iter().map(line).collect::<String>().as_bytes());
+        }
     }
 
     /// Reads lines of `key value`, where `#` starts a comment. As in ROMIO, a key's first line wins.

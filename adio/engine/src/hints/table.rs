@@ -140,10 +140,14 @@ hints! {
         "Stripe size of a new striped file. On any file, domains end on its multiples.";
     CoRatio "romio_lustre_co_ratio" Open, POSITIVE, Some("1"),
         "The most aggregators for each target of a striped file, unless `cb_nodes` is given.";
+    Strict "mpio_strict" File, Kind::Flag, Some("false"),
+        "`true` refuses a call that breaks a rule of the standard which ROMIO and OMPIO let pass. Otherwise it gets one warning.";
+    WaitWarning "mpio_wait_warning" Rank, Kind::Count { least: 0, most: i32::MAX as u64 }, Some("60"),
+        "Seconds after which a rank that waits in a collective call says who is missing; 0 for never.";
     VisibilityImmediate "romio_visibility_immediate" Report, Kind::Flag, Some("true"),
         "Whether other ranks see a write as soon as it returns.";
     MemoryKinds "mpi_memory_alloc_kinds" Report, Kind::Text, Some("mpi,system"),
-        "The kinds of memory that a buffer may be in; a GPU's is not among them.";
+        "The kinds of memory that a buffer may be in. `cuda` and `rocm` are added when the program has loaded their library.";
 }
 
 /// The engine's hints, and then the drivers' by name, since the linker keeps no order.

@@ -83,7 +83,7 @@ impl Job<'_> {
     fn through_buffer(&mut self, stream: &Range<u64>) -> Result<u64> {
         let (len, observer) = (stream.end - stream.start, self.store.observer());
         let is_write = self.is_write();
-        let packed = room(&mut self.buffer, len);
+        let packed = room(&mut self.buffer, len)?;
         if is_write {
             self.data.pack(stream.start, packed, observer)?;
         }

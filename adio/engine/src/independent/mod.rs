@@ -163,12 +163,6 @@ impl Job<'_> {
 }
 
 /// The first `len` bytes of a buffer, which grows if it must.
-fn room(buffer: &mut Vec<u8>, len: u64) -> &mut [u8] {
-    if buffer.capacity() == 0 {
-        *buffer = buffer_pool::take(len as usize);
-    }
-    if buffer.len() < len as usize {
-        buffer.resize(len as usize, 0);
-    }
-    &mut buffer[..len as usize]
+fn room(buffer: &mut Vec<u8>, len: u64) -> Result<&mut [u8]> {
+    buffer_pool::grow(buffer, len as usize).map(|()| &mut buffer[..len as usize])
 }

@@ -198,6 +198,7 @@ fn route(
         (false, _) => tuning.window,
     };
     match stage {
+        _ if setting.separate_files => (Independent, "the ranks have opened different files"),
         Stage::Ordered { converted } if is_small(converted) => SMALL,
         Stage::Independent | Stage::Ordered { .. } => UNDECIDED,
 

@@ -45,6 +45,8 @@ pub(crate) struct Setting {
     pub consistency: Consistency,
     /// Whether a write may read, modify and write under a lock.
     pub may_modify: bool,
+    /// Whether the ranks have opened different files, so that none can act for another.
+    pub separate_files: bool,
 }
 
 impl Setting {
@@ -55,7 +57,7 @@ impl Setting {
             && profile.readable
             && profile.alignment == 0
             && hints.switch(Key::DsWrite) != Switch::Disable;
-        Self { ranks, nodes, profile, consistency, may_modify }
+        Self { ranks, nodes, profile, consistency, may_modify, separate_files: false }
     }
 
     /// Whether all ranks share one page cache.

@@ -3,12 +3,12 @@
 use std::sync::{Arc, OnceLock, atomic::Ordering::Relaxed};
 
 use mpio_base::{Class, Error, Result, ensure};
-use mpio_engine::{Access, Converter};
+use mpio_engine::{Access, Adapter, Rule};
 pub use mpio_engine::{Coordination, Direction, Position};
 use mpio_layout::Buffer;
 
 use super::{Entry, FileHandle};
-use crate::{Host, Out, length};
+use crate::{Host, Out, gpu, length};
 
 /// Linux maps nothing below this address.
 const LOWEST_ADDRESS: i64 = 4096;
@@ -108,7 +108,7 @@ impl<H: Host> Call<H> {
         &self,
         entry: &Entry<H>,
         outlives: bool,
-        converter: &mut Option<Box<dyn Converter>>,
+        converter: &mut Option<Adapter>,
     ) -> Result<Buffer> {
         length(self.count)?;
         let datatype = H::committed_datatype(self.datatype)?;
@@ -120,7 +120,12 @@ impl<H: Host> Call<H> {
             && let Some(datarep) = entry.datarep.lock().clone()
         {
             let outlives = outlives.then_some(&datatype);
-            *converter = datarep.converter(self.direction, self.base, self.datatype, outlives)?;
+            *converter = datarep
+                .converter(self.direction, self.base, self.datatype, outlives)?
+                .map(Adapter::Converter);
+        }
+        if converter.is_none() && buffer.size() > 0 {
+            *converter = gpu::holding(lowest as usize).map(Adapter::Device);
         }
         Ok(buffer)
     }
@@ -134,11 +139,25 @@ pub fn end<H: Host>(
 ) -> Result<()> {
     let entry = file.entry::<H>()?;
     H::check_status(status)?;
-    let split = entry.split.lock().take_if(|split| split.routine == routine);
-    let unmatched = || Error::new(Class::Io, "no split collective of this kind has begun");
-    let outcome = split.ok_or_else(unmatched)?.outcome;
+    let mut split = entry.split.lock();
+    if split.as_ref().is_some_and(|split| split.routine != routine) {
+        let [begun, ended] = [split.as_ref().map_or(routine, |it| it.routine), routine].map(name);
+        entry.file.tolerate(Rule::MatchingEnd, format!("{ended}_end follows {begun}_begin"))?;
+    }
+    let unmatched = || Error::new(Class::Io, "no split collective has begun");
+    let outcome = split.take().ok_or_else(unmatched)?.outcome;
+    drop(split);
     entry.file.comm().bell().wait_until(&mut || outcome.get().is_some());
     report::<H>(outcome.wait().clone(), status)
+}
+
+fn name((direction, position): (Direction, Position)) -> String {
+    let form = match position {
+        Position::At(_) => "at_all",
+        Position::Individual => "all",
+        Position::Shared => "ordered",
+    };
+    format!("MPI_File_{direction}_{form}")
 }
 
 /// The status of a failed access counts nothing.

@@ -2,15 +2,18 @@
 
 use std::{
     ffi::{c_char, c_int},
-    sync::atomic::Ordering::Relaxed,
+    sync::{Once, atomic::Ordering::Relaxed},
 };
 
-use mpio_base::{Class, Error, Result};
+use mpio_base::{Class, Error, Result, stderr};
 pub use mpio_engine::File;
-use mpio_engine::{Operation, View, Whence};
+use mpio_engine::{
+    Operation, View, Whence,
+    hints::{Key, Value},
+};
 
 use super::{FileHandle, Holder, datarep};
-use crate::{Host, Out, OutArray, Text};
+use crate::{Host, Out, OutArray, Text, gpu};
 
 /// Answers a question about a file.
 pub fn get<H: Host, T: Copy, V: TryInto<T>>(
@@ -39,7 +42,9 @@ pub fn get_group<H: Host>(file: FileHandle, out: Out<H::Handle>) -> Result<()> {
 pub fn get_info<H: Host>(file: FileHandle, out: Out<H::Handle>) -> Result<()> {
     let entry = file.entry::<H>()?;
     out.check()?;
-    let hints = entry.file.hints();
+    let mut hints = entry.file.hints();
+    let kinds = gpu::memory_kinds(hints.text(Key::MemoryKinds).unwrap_or_default().into());
+    hints.insert(Key::MemoryKinds, Value::Text(kinds));
     let pairs = hints.iter().map(|(key, value)| (key.name(), value.to_string()));
     let name = entry.name.clone().map(|name| ("filename", name));
     H::give(H::new_info(pairs.chain(name).collect())?, out)
@@ -65,11 +70,25 @@ pub fn set_view<H: Host>(
         let (etype, filetype) = (H::committed_datatype(etype)?, H::committed_datatype(filetype)?);
         Ok((View { displacement, etype, filetype, datarep }, H::hints(info)?))
     });
-    entry.collectively(arguments, |file, (view, hints)| file.set_view(view, hints))?;
+    let outcome = entry.collectively(arguments, |file, (view, hints)| file.set_view(view, hints));
+    outcome.inspect_err(|error| warn_of_refused_view(&entry.file, error))?;
     entry.has_datarep.store(registration.is_some(), Relaxed);
     *entry.datarep.lock() = registration;
     *entry.view_types.lock() = [etype, filetype].map(|it| H::hold_datatype(it).map(Holder));
     Ok(())
+}
+
+/// Many programs ignore the code, and all their ranks then write over each other through the old view.
+#[cold]
+fn warn_of_refused_view(file: &File, error: &Error) {
+    static WARNED: Once = Once::new();
+    if file.comm().rank() == 0 {
+        WARNED.call_once(|| {
+            stderr::warn(format_args!(
+                "MPI_File_set_view has failed, so the old view stays: {error}"
+            ))
+        });
+    }
 }
 
 pub fn get_view<H: Host>(

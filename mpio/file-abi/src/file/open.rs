@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use mpio_base::{Result, block_on, ensure};
+use mpio_base::{Result, block_on};
 use mpio_drivers::Drivers;
 use mpio_engine::{File, Mode, Open};
 use parking_lot::Mutex;
@@ -25,7 +25,7 @@ pub fn open<H: Host>(
     let (comm, group) = H::join(comm)?;
     let arguments = has_room.and_then(|()| {
         let name = OsStr::from_bytes(name.bytes()?).into();
-        Ok(Open { name, mode: mode::<H>(amode)?, hints: H::hints(info)? })
+        Ok(Open { name, mode: mode::<H>(amode), hints: H::hints(info)? })
     });
     let file = block_on(comm.bell(), File::open(Arc::clone(&comm), Arc::new(Drivers), arguments))?;
     let entry = Entry {
@@ -42,12 +42,10 @@ pub fn open<H: Host>(
     out.set(FileHandle(H::files().open.insert(Arc::new(entry))? as usize))
 }
 
-fn mode<H: Host>(amode: c_int) -> Result<Mode> {
+fn mode<H: Host>(amode: c_int) -> Mode {
     let bits = H::constants().modes;
-    let unknown = bits.iter().fold(amode, |rest, bit| rest & !bit);
-    ensure!(unknown == 0, Amode, "the access mode has the unknown bits {unknown:#x}");
     let has = |index: usize| amode & bits[index] != 0;
-    Ok(Mode {
+    Mode {
         read_only: has(0),
         write_only: has(1),
         read_write: has(2),
@@ -57,7 +55,8 @@ fn mode<H: Host>(amode: c_int) -> Result<Mode> {
         unique_open: has(6),
         sequential: has(7),
         append: has(8),
-    })
+        unknown: bits.iter().fold(amode, |rest, bit| rest & !bit) as u32,
+    }
 }
 
 /// A close that fails still closes, but the handle lasts until its error handler has run.
@@ -75,4 +74,11 @@ pub fn close<H: Host>(variable: Out<FileHandle>) -> c_int {
 
 pub fn delete<H: Host>(name: Text, info: H::Handle) -> Result<()> {
     File::delete(&Drivers, OsStr::from_bytes(name.bytes()?), H::hints(info)?)
+}
+
+/// Completes what the files that are still open have pending, as MPI ends. Gives the first failure.
+pub fn finalize<H: Host>() -> Result<()> {
+    let outcomes =
+        Vec::from_iter(H::files().open.all().iter().map(|it| it.file.complete_pending()));
+    outcomes.into_iter().collect()
 }
