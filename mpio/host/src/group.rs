@@ -79,7 +79,7 @@ impl Combine<u64> for Greatest {
 }
 
 #[derive(Clone, Copy)]
-enum Routine {
+enum GroupCall {
     Barrier,
     Split,
     Broadcast,
@@ -121,8 +121,8 @@ impl Group {
 
     /// Begins a collective call. A host may hang or corrupt memory if the ranks are in different
     /// calls or differ in lengths, so they compare those first.
-    fn begin(&self, routine: Routine, root: usize, len: usize) -> Result<impl Sized> {
-        let (running, mine) = (enter()?, [routine as u64, root as u64, len as u64]);
+    fn begin(&self, call: GroupCall, root: usize, len: usize) -> Result<impl Sized> {
+        let (running, mine) = (enter()?, [call as u64, root as u64, len as u64]);
         let mut bounds = [mine, mine.map(|number| !number)];
         self.reduce::<_, Greatest>(bounds.as_flattened_mut())?;
         let what = ["calls", "roots", "lengths"];
@@ -136,19 +136,19 @@ impl Group {
     }
 
     pub fn barrier(&self) -> Result<()> {
-        self.begin(Routine::Barrier, 0, 0).map(drop)
+        self.begin(GroupCall::Barrier, 0, 0).map(drop)
     }
 
     /// Collective. The ranks of each color make one group, ordered by key.
     pub fn split(&self, color: u32, key: i32) -> Result<Self> {
-        let _running = self.begin(Routine::Split, 0, 0)?;
+        let _running = self.begin(GroupCall::Split, 0, 0)?;
         // The host takes no negative color, so a color goes by the first rank that has it.
         let first = self.gather(color)?.iter().position(|&other| other == color).unwrap_or(0);
         Self::own(result(|new| mpi().comm_split(self.comm, first as c_int, key, new))?)
     }
 
     pub fn broadcast(&self, root: usize, bytes: &mut [u8]) -> Result<()> {
-        let _running = self.begin(Routine::Broadcast, root, bytes.len())?;
+        let _running = self.begin(GroupCall::Broadcast, root, bytes.len())?;
         self.broadcast_in_parts(root, bytes)
     }
 
@@ -162,7 +162,7 @@ impl Group {
 
     /// Gives every rank the bytes of each, which may differ in length.
     pub fn all_gather(&self, mine: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let _running = self.begin(Routine::AllGather, 0, 0)?;
+        let _running = self.begin(GroupCall::AllGather, 0, 0)?;
         let lens = self.gather(mine.len())?;
         let total: usize = lens.iter().sum();
         if total > MAX_CALL_LEN {
@@ -207,7 +207,7 @@ impl Group {
     /// # Safety
     /// Any bits are a `T`, which has 1, 2, 4 or 8 bytes.
     pub unsafe fn all_reduce<T: Copy, C: Combine<T>>(&self, values: &mut [T]) -> Result<()> {
-        let _running = self.begin(Routine::AllReduce, size_of::<T>(), values.len())?;
+        let _running = self.begin(GroupCall::AllReduce, size_of::<T>(), values.len())?;
         self.reduce::<T, C>(values)
     }
 

@@ -4,7 +4,7 @@ use std::slice;
 
 use super::{
     doorbell::Doorbell,
-    queue::{Control, Queue, Slot},
+    queue::{Control, FrameSlot, Queue},
 };
 
 /// Small enough that the receiver copies one frame out while the sender copies the next in.
@@ -43,7 +43,7 @@ fn slots_for(ring_len: usize) -> usize {
 impl Inbox {
     /// The bytes that an inbox takes if its ring has `ring_len`.
     pub fn size_for(ring_len: usize) -> usize {
-        size_of::<Header>() + slots_for(ring_len) * size_of::<Slot>() + ring_len
+        size_of::<Header>() + slots_for(ring_len) * size_of::<FrameSlot>() + ring_len
     }
 
     /// # Safety

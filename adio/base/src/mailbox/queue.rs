@@ -15,7 +15,7 @@ const LINE: u32 = 64;
 pub type Label = [u64; 4];
 
 #[repr(C, align(128))]
-pub struct Slot {
+pub struct FrameSlot {
     /// The number of the frame in this slot, plus one.
     pub stamp: AtomicU32,
     pub len: AtomicU32,
@@ -67,7 +67,7 @@ impl Reader {
 
 /// Takes a slot's cache line ahead of time, so that the next frame need not wait for it.
 #[inline]
-fn prepare_to_write(_slot: &Slot) {
+fn prepare_to_write(_slot: &FrameSlot) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: it changes no memory, and processors without the instruction skip it.
     unsafe {
@@ -78,7 +78,7 @@ fn prepare_to_write(_slot: &Slot) {
 #[derive(Clone, Copy)]
 pub struct Queue<'a> {
     control: &'a Control,
-    slots: &'a [Slot],
+    slots: &'a [FrameSlot],
     ring: *mut u8,
     ring_len: u32,
 }
@@ -89,7 +89,7 @@ impl<'a> Queue<'a> {
     /// of slots and `ring_len`, at least 256, are powers of two.
     pub unsafe fn new(
         control: &'a Control,
-        slots: &'a [Slot],
+        slots: &'a [FrameSlot],
         ring: *mut u8,
         ring_len: u32,
     ) -> Self {
@@ -101,7 +101,7 @@ impl<'a> Queue<'a> {
         self.ring_len as usize / 4
     }
 
-    fn slot(&self, frame: u32) -> &Slot {
+    fn slot(&self, frame: u32) -> &FrameSlot {
         &self.slots[frame as usize & (self.slots.len() - 1)]
     }
 

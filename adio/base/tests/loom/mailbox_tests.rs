@@ -1,6 +1,6 @@
 //! Whole messages between two processes, whose threads wait in the real wait loop.
 
-use std::{sync::Arc, time::Duration};
+use std::{rc::Rc, sync::Arc, time::Duration};
 
 use loom::thread;
 
@@ -12,7 +12,7 @@ use crate::{
     event_loop::{Waiter, wait},
     explore,
     inbox::{Header, Inbox},
-    queue::{Queue, Slot},
+    queue::{FrameSlot, Queue},
     slots,
 };
 
@@ -20,20 +20,22 @@ const CHANNEL: u64 = 7;
 
 struct Process {
     mailbox: Mailbox,
-    _memory: Arc<(Header, Vec<Slot>)>,
+    _memory: Rc<(Header, Vec<FrameSlot>)>,
     _ring: Vec<u8>,
 }
 
 // SAFETY: the queue keeps accesses apart, which is what loom checks.
 unsafe impl Sync for Process {}
+// SAFETY: as above, and the `Rc`, which only keeps its memory in place, is never cloned.
+unsafe impl Send for Process {}
 
 impl Process {
     fn new(rank: usize, slot_count: usize) -> Self {
-        let memory = Arc::new((Header::default(), slots(slot_count)));
+        let memory = Rc::new((Header::default(), slots(slot_count)));
         let mut ring = vec![0; RING_LEN];
         // SAFETY: the parts are zeroed, and each model keeps all its processes to its end.
         let inbox = unsafe {
-            let (header, slots) = &*Arc::as_ptr(&memory);
+            let (header, slots) = &*Rc::as_ptr(&memory);
             let queue = Queue::new(&header.control, slots, ring.as_mut_ptr(), RING_LEN as u32);
             Inbox { header, queue, writer: rank }
         };

@@ -56,7 +56,7 @@ fn explore(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {
     builder.check(model);
 }
 
-fn slots(count: usize) -> Vec<queue::Slot> {
+fn slots(count: usize) -> Vec<queue::FrameSlot> {
     let body = || sync::UnsafeCell::new(([0; 4], [0; _]));
-    (0..count).map(|_| queue::Slot { stamp: 0.into(), len: 0.into(), body: body() }).collect()
+    (0..count).map(|_| queue::FrameSlot { stamp: 0.into(), len: 0.into(), body: body() }).collect()
 }

@@ -8,7 +8,7 @@ use crate::{
     RING_LEN,
     doorbell::Doorbell,
     explore,
-    queue::{Control, Queue, Reader, Slot},
+    queue::{Control, FrameSlot, Queue, Reader},
     sync::AtomicU32,
 };
 
@@ -26,7 +26,7 @@ fn wait(bell: &Doorbell, mut done: impl FnMut() -> bool) {
 /// An inbox with the bells of its reader and of two writers.
 struct Inbox {
     control: Control,
-    slots: Vec<Slot>,
+    slots: Vec<FrameSlot>,
     ring: std::cell::UnsafeCell<[u8; RING_LEN]>,
     reader: Doorbell,
     writers: [Doorbell; 2],
