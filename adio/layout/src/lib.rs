@@ -16,7 +16,7 @@ mod signature;
 
 pub use buffer::Buffer;
 pub use datatype::{
-    ArrayOrder, Constructor, Datatype, Dimension, Distribution, Integers, Slice, Unit,
+    ArrayOrder, Constructor, Datatype, Dimension, Distribution, Integers, Marker, Slice, Unit,
 };
 pub use error::{Error, Result};
 pub use kernel::{instruction_set, prefetch};

@@ -27,6 +27,8 @@ calls! {
     File "a call on a file",
     Finalize "MPI_Finalize",
     Gather "MPI_Gather",
+    NeighborAllGather "MPI_Neighbor_allgather",
+    NeighborAllToAll "MPI_Neighbor_alltoall",
     Reduce "MPI_Reduce",
     ReduceScatter "MPI_Reduce_scatter",
     Scan "MPI_Scan",

@@ -32,6 +32,7 @@ pub fn enter<R: Raise>(
 /// - `fn x<Count>(…)` also exports `MPI_x_c` and `PMPI_x_c`. Each name in the angle brackets is a
 ///   type: `c_int` in the plain form, and `i64` in the large-count form.
 /// - `fn x(arguments) -> Type { body }` returns what the body does, which must not panic.
+/// - `prefix "MPIX_";` before the functions gives them that prefix instead of `MPI_`.
 ///
 /// The signature also says how much memory lies behind a pointer, so the body needs no `unsafe`:
 ///
@@ -61,34 +62,36 @@ pub fn enter<R: Raise>(
 /// ```
 #[macro_export]
 macro_rules! export {
-    ($(
+    (prefix $prefix:literal; $(
         $(#[$meta:meta])*
         fn $name:ident $(<$($wide:ident),+>)? ($($arguments:tt)*)
         $([$target:expr])? $(-> $output:ty)? $body:block
     )*) => {$(
-        $crate::export!(@forms [$($($wide)+)?] $(#[$meta])* $name ($($arguments)*)
+        $crate::export!(@forms $prefix [$($($wide)+)?] $(#[$meta])* $name ($($arguments)*)
             $([$target])? $(-> $output)? $body);
     )*};
-    (@forms [] $($function:tt)*) => {
-        const _: () = { $crate::export!(@form "" $($function)*); };
+    (@forms $prefix:literal [] $($function:tt)*) => {
+        const _: () = { $crate::export!(@form $prefix "" $($function)*); };
     };
-    (@forms [$($wide:ident)+] $($function:tt)*) => {
+    (@forms $prefix:literal [$($wide:ident)+] $($function:tt)*) => {
         const _: () = {
             $(type $wide = ::std::ffi::c_int;)+
-            $crate::export!(@form "" $($function)*);
+            $crate::export!(@form $prefix "" $($function)*);
         };
         #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
         const _: () = {
             $(type $wide = i64;)+
-            $crate::export!(@form "_c" $($function)*);
+            $crate::export!(@form $prefix "_c" $($function)*);
         };
     };
-    (@form $suffix:literal $(#[$meta:meta])* $name:ident $arguments:tt [$target:expr] $body:block) => {
-        $crate::export!(@form $suffix $(#[$meta])* $name $arguments -> ::std::ffi::c_int {
-            $crate::enter(concat!("MPI_", stringify!($name), $suffix), || $body, || $target)
+    (@form $prefix:literal $suffix:literal $(#[$meta:meta])* $name:ident
+        $arguments:tt [$target:expr] $body:block
+    ) => {
+        $crate::export!(@form $prefix $suffix $(#[$meta])* $name $arguments -> ::std::ffi::c_int {
+            $crate::enter(concat!($prefix, stringify!($name), $suffix), || $body, || $target)
         });
     };
-    (@form $suffix:literal $(#[$meta:meta])* $name:ident
+    (@form $prefix:literal $suffix:literal $(#[$meta:meta])* $name:ident
         ($($argument:ident: $type:ty $([$len:expr])? $({$($shape:expr),+})?),* $(,)?)
         -> $output:ty $body:block
     ) => {
@@ -109,14 +112,17 @@ macro_rules! export {
             $body
         }
 
-        #[unsafe(export_name = concat!("MPI_", stringify!($name), $suffix))]
+        #[unsafe(export_name = concat!($prefix, stringify!($name), $suffix))]
         extern "C" fn plain($($argument: $type),*) -> $output {
             body($($argument),*)
         }
 
-        #[unsafe(export_name = concat!("PMPI_", stringify!($name), $suffix))]
+        #[unsafe(export_name = concat!("P", $prefix, stringify!($name), $suffix))]
         extern "C" fn profiled($($argument: $type),*) -> $output {
             body($($argument),*)
         }
+    };
+    ($($(#[$meta:meta])* fn $($rest:tt)*)?) => {
+        $crate::export!(prefix "MPI_"; $($(#[$meta])* fn $($rest)*)?);
     };
 }

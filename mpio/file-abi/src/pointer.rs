@@ -55,6 +55,10 @@ impl<T> In<T> {
 }
 
 impl<T> Array<T> {
+    pub fn address(&self) -> usize {
+        self.0.addr()
+    }
+
     pub fn get(&self) -> Result<&[T]> {
         let len = length(self.1)?;
         if len == 0 {
@@ -118,6 +122,10 @@ impl<T: Copy> Out<T> {
 }
 
 impl<T: Copy> OutArray<T> {
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
     pub fn room(self) -> usize {
         self.1
     }

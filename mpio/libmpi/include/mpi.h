@@ -87,11 +87,13 @@ extern int *const MPI_UNWEIGHTED, *const MPI_WEIGHTS_EMPTY;
 #define MPIO_FUNCTION(result, name, parameters) result name parameters, P##name parameters
 #define MPIO_CALL(name, parameters) int name parameters, P##name parameters
 
+#include "mpio_collectives.h"
 #include "mpio_constants.h"
 #include "mpio_files.h"
 #include "mpio_messages.h"
 #include "mpio_objects.h"
 #include "mpio_tool.h"
+#include "mpio_topologies.h"
 #include "mpio_unsupported.h"
 
 #ifdef __cplusplus

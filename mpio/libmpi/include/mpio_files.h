@@ -24,19 +24,21 @@ MPIO_CALL(MPI_File_get_position_shared, (MPI_File fh, MPI_Offset *offset));
 MPIO_CALL(MPI_File_get_byte_offset, (MPI_File fh, MPI_Offset offset, MPI_Offset *disp));
 MPIO_CALL(MPI_File_get_type_extent, (MPI_File fh, MPI_Datatype datatype, MPI_Aint *extent));
 MPIO_CALL(MPI_File_get_type_extent_c, (MPI_File fh, MPI_Datatype datatype, MPI_Count *extent));
-MPIO_CALL(MPI_Register_datarep, (const char *datarep, MPI_Datarep_conversion_function *read_fn,
-    MPI_Datarep_conversion_function *write_fn, MPI_Datarep_extent_function *extent_fn,
-    void *state));
-MPIO_CALL(MPI_Register_datarep_c, (const char *datarep, MPI_Datarep_conversion_function_c *read_fn,
-    MPI_Datarep_conversion_function_c *write_fn, MPI_Datarep_extent_function *extent_fn,
-    void *state));
+MPIO_CALL(MPI_Register_datarep, (const char *datarep,
+    MPI_Datarep_conversion_function *read_conversion_fn,
+    MPI_Datarep_conversion_function *write_conversion_fn,
+    MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state));
+MPIO_CALL(MPI_Register_datarep_c, (const char *datarep,
+    MPI_Datarep_conversion_function_c *read_conversion_fn,
+    MPI_Datarep_conversion_function_c *write_conversion_fn,
+    MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state));
 MPIO_CALL(MPI_File_set_atomicity, (MPI_File fh, int flag));
 MPIO_CALL(MPI_File_get_atomicity, (MPI_File fh, int *flag));
 MPIO_CALL(MPI_File_sync, (MPI_File fh));
-MPIO_CALL(MPI_File_create_errhandler, (MPI_File_errhandler_function *function,
+MPIO_CALL(MPI_File_create_errhandler, (MPI_File_errhandler_function *file_errhandler_fn,
     MPI_Errhandler *errhandler));
-MPIO_CALL(MPI_File_set_errhandler, (MPI_File fh, MPI_Errhandler errhandler));
-MPIO_CALL(MPI_File_get_errhandler, (MPI_File fh, MPI_Errhandler *errhandler));
+MPIO_CALL(MPI_File_set_errhandler, (MPI_File file, MPI_Errhandler errhandler));
+MPIO_CALL(MPI_File_get_errhandler, (MPI_File file, MPI_Errhandler *errhandler));
 MPIO_CALL(MPI_File_call_errhandler, (MPI_File fh, int errorcode));
 MPIO_FUNCTION(MPI_Fint, MPI_File_c2f, (MPI_File handle));
 MPIO_FUNCTION(MPI_File, MPI_File_f2c, (MPI_Fint number));

@@ -107,27 +107,30 @@ MPIO_CALL(MPI_Buffer_flush, (void));
 MPIO_CALL(MPI_Wait, (MPI_Request *request, MPI_Status *status));
 MPIO_CALL(MPI_Test, (MPI_Request *request, int *flag, MPI_Status *status));
 MPIO_CALL(MPI_Request_get_status, (MPI_Request request, int *flag, MPI_Status *status));
-MPIO_CALL(MPI_Waitany, (int count, MPI_Request *requests, int *index, MPI_Status *status));
-MPIO_CALL(MPI_Testany, (int count, MPI_Request *requests, int *index, int *flag,
+MPIO_CALL(MPI_Waitany, (int count, MPI_Request array_of_requests[], int *index,
     MPI_Status *status));
-MPIO_CALL(MPI_Request_get_status_any, (int count, const MPI_Request requests[], int *index,
+MPIO_CALL(MPI_Testany, (int count, MPI_Request array_of_requests[], int *index, int *flag,
+    MPI_Status *status));
+MPIO_CALL(MPI_Request_get_status_any, (int count, const MPI_Request array_of_requests[], int *index,
     int *flag, MPI_Status *status));
-MPIO_CALL(MPI_Waitsome, (int incount, MPI_Request *requests, int *outcount, int *indices,
-    MPI_Status *statuses));
-MPIO_CALL(MPI_Testsome, (int incount, MPI_Request *requests, int *outcount, int *indices,
-    MPI_Status *statuses));
-MPIO_CALL(MPI_Request_get_status_some, (int incount, const MPI_Request requests[], int *outcount,
-    int *indices, MPI_Status *statuses));
-MPIO_CALL(MPI_Waitall, (int count, MPI_Request *requests, MPI_Status *statuses));
-MPIO_CALL(MPI_Testall, (int count, MPI_Request *requests, int *flag, MPI_Status *statuses));
-MPIO_CALL(MPI_Request_get_status_all, (int count, const MPI_Request requests[], int *flag,
-    MPI_Status *statuses));
+MPIO_CALL(MPI_Waitsome, (int incount, MPI_Request array_of_requests[], int *outcount,
+    int array_of_indices[], MPI_Status *array_of_statuses));
+MPIO_CALL(MPI_Testsome, (int incount, MPI_Request array_of_requests[], int *outcount,
+    int array_of_indices[], MPI_Status *array_of_statuses));
+MPIO_CALL(MPI_Request_get_status_some, (int incount, const MPI_Request array_of_requests[],
+    int *outcount, int array_of_indices[], MPI_Status *array_of_statuses));
+MPIO_CALL(MPI_Waitall, (int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses));
+MPIO_CALL(MPI_Testall, (int count, MPI_Request array_of_requests[], int *flag,
+    MPI_Status *array_of_statuses));
+MPIO_CALL(MPI_Request_get_status_all, (int count, const MPI_Request array_of_requests[], int *flag,
+    MPI_Status *array_of_statuses));
 MPIO_CALL(MPI_Start, (MPI_Request *request));
-MPIO_CALL(MPI_Startall, (int count, MPI_Request *requests));
+MPIO_CALL(MPI_Startall, (int count, MPI_Request array_of_requests[]));
 MPIO_CALL(MPI_Request_free, (MPI_Request *request));
 MPIO_CALL(MPI_Cancel, (MPI_Request *request));
-MPIO_CALL(MPI_Grequest_start, (MPI_Grequest_query_function *query, MPI_Grequest_free_function *free,
-    MPI_Grequest_cancel_function *cancel, void *state, MPI_Request *request));
+MPIO_CALL(MPI_Grequest_start, (MPI_Grequest_query_function *query_fn,
+    MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state,
+    MPI_Request *request));
 MPIO_CALL(MPI_Grequest_complete, (MPI_Request request));
 
 /* Statuses */
@@ -142,232 +145,77 @@ MPIO_CALL(MPI_Status_set_elements_c, (MPI_Status *status, MPI_Datatype datatype,
 MPIO_CALL(MPI_Status_set_elements_x, (MPI_Status *status, MPI_Datatype datatype, MPI_Count count));
 MPIO_CALL(MPI_Test_cancelled, (const MPI_Status *status, int *flag));
 MPIO_CALL(MPI_Status_set_cancelled, (MPI_Status *status, int flag));
-MPIO_CALL(MPI_Status_get_source, (const MPI_Status *status, int *value));
-MPIO_CALL(MPI_Status_get_tag, (const MPI_Status *status, int *value));
-MPIO_CALL(MPI_Status_get_error, (const MPI_Status *status, int *value));
-MPIO_CALL(MPI_Status_set_source, (MPI_Status *status, int value));
-MPIO_CALL(MPI_Status_set_tag, (MPI_Status *status, int value));
-MPIO_CALL(MPI_Status_set_error, (MPI_Status *status, int value));
-MPIO_CALL(MPI_Status_c2f, (const MPI_Status *from, MPI_Fint *to));
-MPIO_CALL(MPI_Status_f2c, (const MPI_Fint *from, MPI_Status *to));
-MPIO_CALL(MPI_Status_c2f08, (const MPI_Status *from, MPI_F08_status *to));
-MPIO_CALL(MPI_Status_f082c, (const MPI_F08_status *from, MPI_Status *to));
-MPIO_CALL(MPI_Status_f2f08, (const MPI_Fint *from, MPI_F08_status *to));
-MPIO_CALL(MPI_Status_f082f, (const MPI_F08_status *from, MPI_Fint *to));
-
-/* Collectives */
-
-MPIO_CALL(MPI_Barrier, (MPI_Comm comm));
-MPIO_CALL(MPI_Ibarrier, (MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Bcast, (void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Bcast_c, (void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
-    MPI_Comm comm));
-MPIO_CALL(MPI_Ibcast, (void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm,
-    MPI_Request *request));
-MPIO_CALL(MPI_Ibcast_c, (void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
-    MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Gather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Gather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Igather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Igather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
-    MPI_Request *request));
-MPIO_CALL(MPI_Gatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Gatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
-    int root, MPI_Comm comm));
-MPIO_CALL(MPI_Igatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm,
-    MPI_Request *request));
-MPIO_CALL(MPI_Igatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
-    int root, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Scatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Scatter_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Iscatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Iscatter_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
-    MPI_Request *request));
-MPIO_CALL(MPI_Scatterv, (const void *sendbuf, const int sendcounts[], const int displs[],
-    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
-    MPI_Comm comm));
-MPIO_CALL(MPI_Scatterv_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
-    MPI_Datatype recvtype, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Iscatterv, (const void *sendbuf, const int sendcounts[], const int displs[],
-    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
-    MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Iscatterv_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
-    MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Allgather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Iallgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Iallgather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
-    MPI_Request *request));
-MPIO_CALL(MPI_Allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Allgatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
-    MPI_Comm comm));
-MPIO_CALL(MPI_Iallgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
-    MPI_Request *request));
-MPIO_CALL(MPI_Iallgatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
-    MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Alltoall_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Ialltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-    int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ialltoall_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
-    MPI_Request *request));
-MPIO_CALL(MPI_Alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[],
-    MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-    MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
-    const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Ialltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[],
-    MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-    MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ialltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
-    const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Alltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[],
-    const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
-    const MPI_Datatype recvtypes[], MPI_Comm comm));
-MPIO_CALL(MPI_Alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
-    const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
-    MPI_Comm comm));
-MPIO_CALL(MPI_Ialltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[],
-    const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
-    const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ialltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
-    const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
-    MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Reduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-    MPI_Op op, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Reduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
-    MPI_Op op, int root, MPI_Comm comm));
-MPIO_CALL(MPI_Ireduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-    MPI_Op op, int root, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ireduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
-    MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Allreduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Allreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Iallreduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Iallreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Scan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Scan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Iscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Iscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Exscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Exscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Iexscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-    MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Iexscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Reduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[],
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Reduce_scatter_c, (const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[],
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Ireduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[],
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ireduce_scatter_c, (const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[],
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Reduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount,
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Reduce_scatter_block_c, (const void *sendbuf, void *recvbuf, MPI_Count recvcount,
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
-MPIO_CALL(MPI_Ireduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount,
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ireduce_scatter_block_c, (const void *sendbuf, void *recvbuf, MPI_Count recvcount,
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
-
-/* Reduction operations */
-
-MPIO_CALL(MPI_Op_create, (MPI_User_function *function, int commute, MPI_Op *op));
-MPIO_CALL(MPI_Op_create_c, (MPI_User_function_c *function, int commute, MPI_Op *op));
-MPIO_CALL(MPI_Op_free, (MPI_Op *op));
-MPIO_CALL(MPI_Op_commutative, (MPI_Op op, int *commute));
-MPIO_CALL(MPI_Reduce_local, (const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype,
-    MPI_Op op));
-MPIO_CALL(MPI_Reduce_local_c, (const void *inbuf, void *inoutbuf, MPI_Count count,
-    MPI_Datatype datatype, MPI_Op op));
+MPIO_CALL(MPI_Status_get_source, (const MPI_Status *status, int *source));
+MPIO_CALL(MPI_Status_get_tag, (const MPI_Status *status, int *tag));
+MPIO_CALL(MPI_Status_get_error, (const MPI_Status *status, int *error));
+MPIO_CALL(MPI_Status_set_source, (MPI_Status *status, int source));
+MPIO_CALL(MPI_Status_set_tag, (MPI_Status *status, int tag));
+MPIO_CALL(MPI_Status_set_error, (MPI_Status *status, int error));
+MPIO_CALL(MPI_Status_c2f, (const MPI_Status *c_status, MPI_Fint *f_status));
+MPIO_CALL(MPI_Status_f2c, (const MPI_Fint *f_status, MPI_Status *c_status));
+MPIO_CALL(MPI_Status_c2f08, (const MPI_Status *c_status, MPI_F08_status *f08_status));
+MPIO_CALL(MPI_Status_f082c, (const MPI_F08_status *f08_status, MPI_Status *c_status));
+MPIO_CALL(MPI_Status_f2f08, (const MPI_Fint *f_status, MPI_F08_status *f08_status));
+MPIO_CALL(MPI_Status_f082f, (const MPI_F08_status *f08_status, MPI_Fint *f_status));
 
 /* One-sided communication */
 
-MPIO_CALL(MPI_Put, (const void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-    MPI_Aint disp, int count, MPI_Datatype datatype, MPI_Win win));
-MPIO_CALL(MPI_Put_c, (const void *origin, MPI_Count origin_count, MPI_Datatype origin_type,
-    int rank, MPI_Aint disp, MPI_Count count, MPI_Datatype datatype, MPI_Win win));
-MPIO_CALL(MPI_Rput, (const void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-    MPI_Aint disp, int count, MPI_Datatype datatype, MPI_Win win, MPI_Request *request));
-MPIO_CALL(MPI_Rput_c, (const void *origin, MPI_Count origin_count, MPI_Datatype origin_type,
-    int rank, MPI_Aint disp, MPI_Count count, MPI_Datatype datatype, MPI_Win win,
-    MPI_Request *request));
-MPIO_CALL(MPI_Get, (void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-    MPI_Aint disp, int count, MPI_Datatype datatype, MPI_Win win));
-MPIO_CALL(MPI_Get_c, (void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-    MPI_Aint disp, MPI_Count count, MPI_Datatype datatype, MPI_Win win));
-MPIO_CALL(MPI_Rget, (void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-    MPI_Aint disp, int count, MPI_Datatype datatype, MPI_Win win, MPI_Request *request));
-MPIO_CALL(MPI_Rget_c, (void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-    MPI_Aint disp, MPI_Count count, MPI_Datatype datatype, MPI_Win win, MPI_Request *request));
-MPIO_CALL(MPI_Accumulate, (const void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-    MPI_Aint disp, int count, MPI_Datatype datatype, MPI_Op op, MPI_Win win));
-MPIO_CALL(MPI_Accumulate_c, (const void *origin, MPI_Count origin_count, MPI_Datatype origin_type,
-    int rank, MPI_Aint disp, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Win win));
-MPIO_CALL(MPI_Raccumulate, (const void *origin, int origin_count, MPI_Datatype origin_type,
-    int rank, MPI_Aint disp, int count, MPI_Datatype datatype, MPI_Op op, MPI_Win win,
-    MPI_Request *request));
-MPIO_CALL(MPI_Raccumulate_c, (const void *origin, MPI_Count origin_count, MPI_Datatype origin_type,
-    int rank, MPI_Aint disp, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Win win,
-    MPI_Request *request));
-MPIO_CALL(MPI_Get_accumulate, (const void *origin, int origin_count, MPI_Datatype origin_type,
-    void *result, int result_count, MPI_Datatype result_type, int rank, MPI_Aint disp, int count,
-    MPI_Datatype datatype, MPI_Op op, MPI_Win win));
-MPIO_CALL(MPI_Get_accumulate_c, (const void *origin, MPI_Count origin_count,
-    MPI_Datatype origin_type, void *result, MPI_Count result_count, MPI_Datatype result_type,
-    int rank, MPI_Aint disp, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Win win));
-MPIO_CALL(MPI_Rget_accumulate, (const void *origin, int origin_count, MPI_Datatype origin_type,
-    void *result, int result_count, MPI_Datatype result_type, int rank, MPI_Aint disp, int count,
-    MPI_Datatype datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
-MPIO_CALL(MPI_Rget_accumulate_c, (const void *origin, MPI_Count origin_count,
-    MPI_Datatype origin_type, void *result, MPI_Count result_count, MPI_Datatype result_type,
-    int rank, MPI_Aint disp, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Win win,
-    MPI_Request *request));
-MPIO_CALL(MPI_Fetch_and_op, (const void *origin, void *result, MPI_Datatype datatype, int rank,
-    MPI_Aint disp, MPI_Op op, MPI_Win win));
-MPIO_CALL(MPI_Compare_and_swap, (const void *origin, const void *compare, void *result,
-    MPI_Datatype datatype, int rank, MPI_Aint disp, MPI_Win win));
+MPIO_CALL(MPI_Put, (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win));
+MPIO_CALL(MPI_Put_c, (const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
+    MPI_Win win));
+MPIO_CALL(MPI_Rput, (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win, MPI_Request *request));
+MPIO_CALL(MPI_Rput_c, (const void *origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request));
+MPIO_CALL(MPI_Get, (void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win));
+MPIO_CALL(MPI_Get_c, (void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
+    MPI_Win win));
+MPIO_CALL(MPI_Rget, (void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win, MPI_Request *request));
+MPIO_CALL(MPI_Rget_c, (void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
+    MPI_Win win, MPI_Request *request));
+MPIO_CALL(MPI_Accumulate, (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Op op, MPI_Win win));
+MPIO_CALL(MPI_Accumulate_c, (const void *origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+MPIO_CALL(MPI_Raccumulate, (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Op op, MPI_Win win, MPI_Request *request));
+MPIO_CALL(MPI_Raccumulate_c, (const void *origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
+MPIO_CALL(MPI_Get_accumulate, (const void *origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, void *result_addr, int result_count, MPI_Datatype result_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Op op, MPI_Win win));
+MPIO_CALL(MPI_Get_accumulate_c, (const void *origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count,
+    MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+MPIO_CALL(MPI_Rget_accumulate, (const void *origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, void *result_addr, int result_count, MPI_Datatype result_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Op op, MPI_Win win, MPI_Request *request));
+MPIO_CALL(MPI_Rget_accumulate_c, (const void *origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count,
+    MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
+MPIO_CALL(MPI_Fetch_and_op, (const void *origin_addr, void *result_addr, MPI_Datatype datatype,
+    int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win));
+MPIO_CALL(MPI_Compare_and_swap, (const void *origin_addr, const void *compare_addr,
+    void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win));
 MPIO_CALL(MPI_Win_create, (void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
     MPI_Win *win));
 MPIO_CALL(MPI_Win_create_c, (void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
@@ -385,15 +233,15 @@ MPIO_CALL(MPI_Win_shared_query, (MPI_Win win, int rank, MPI_Aint *size, int *dis
 MPIO_CALL(MPI_Win_shared_query_c, (MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit,
     void *baseptr));
 MPIO_CALL(MPI_Win_free, (MPI_Win *win));
-MPIO_CALL(MPI_Win_fence, (int assertions, MPI_Win win));
-MPIO_CALL(MPI_Win_post, (MPI_Group group, int assertions, MPI_Win win));
-MPIO_CALL(MPI_Win_start, (MPI_Group group, int assertions, MPI_Win win));
+MPIO_CALL(MPI_Win_fence, (int assert, MPI_Win win));
+MPIO_CALL(MPI_Win_post, (MPI_Group group, int assert, MPI_Win win));
+MPIO_CALL(MPI_Win_start, (MPI_Group group, int assert, MPI_Win win));
 MPIO_CALL(MPI_Win_complete, (MPI_Win win));
 MPIO_CALL(MPI_Win_wait, (MPI_Win win));
 MPIO_CALL(MPI_Win_test, (MPI_Win win, int *flag));
-MPIO_CALL(MPI_Win_lock, (int lock_type, int rank, int assertions, MPI_Win win));
+MPIO_CALL(MPI_Win_lock, (int lock_type, int rank, int assert, MPI_Win win));
 MPIO_CALL(MPI_Win_unlock, (int rank, MPI_Win win));
-MPIO_CALL(MPI_Win_lock_all, (int assertions, MPI_Win win));
+MPIO_CALL(MPI_Win_lock_all, (int assert, MPI_Win win));
 MPIO_CALL(MPI_Win_unlock_all, (MPI_Win win));
 MPIO_CALL(MPI_Win_flush, (int rank, MPI_Win win));
 MPIO_CALL(MPI_Win_flush_local, (int rank, MPI_Win win));
@@ -403,7 +251,7 @@ MPIO_CALL(MPI_Win_sync, (MPI_Win win));
 MPIO_CALL(MPI_Win_get_group, (MPI_Win win, MPI_Group *group));
 MPIO_CALL(MPI_Win_set_info, (MPI_Win win, MPI_Info info));
 MPIO_CALL(MPI_Win_get_info, (MPI_Win win, MPI_Info *info_used));
-MPIO_CALL(MPI_Win_create_errhandler, (MPI_Win_errhandler_function *function,
+MPIO_CALL(MPI_Win_create_errhandler, (MPI_Win_errhandler_function *win_errhandler_fn,
     MPI_Errhandler *errhandler));
 MPIO_CALL(MPI_Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler));
 MPIO_CALL(MPI_Win_get_errhandler, (MPI_Win win, MPI_Errhandler *errhandler));

@@ -56,7 +56,7 @@ MPIO_CALL(MPI_Group_size, (MPI_Group group, int *size));
 MPIO_CALL(MPI_Group_rank, (MPI_Group group, int *rank));
 MPIO_CALL(MPI_Group_compare, (MPI_Group group1, MPI_Group group2, int *result));
 MPIO_CALL(MPI_Group_translate_ranks, (MPI_Group group1, int n, const int ranks1[], MPI_Group group2,
-    int *ranks2));
+    int ranks2[]));
 MPIO_CALL(MPI_Group_union, (MPI_Group group1, MPI_Group group2, MPI_Group *newgroup));
 MPIO_CALL(MPI_Group_intersection, (MPI_Group group1, MPI_Group group2, MPI_Group *newgroup));
 MPIO_CALL(MPI_Group_difference, (MPI_Group group1, MPI_Group group2, MPI_Group *newgroup));
@@ -88,9 +88,9 @@ MPIO_CALL(MPI_Comm_test_inter, (MPI_Comm comm, int *flag));
 MPIO_CALL(MPI_Comm_get_parent, (MPI_Comm *parent));
 MPIO_CALL(MPI_Comm_set_info, (MPI_Comm comm, MPI_Info info));
 MPIO_CALL(MPI_Comm_get_info, (MPI_Comm comm, MPI_Info *info_used));
-MPIO_CALL(MPI_Comm_create_errhandler, (MPI_Comm_errhandler_function *function,
+MPIO_CALL(MPI_Comm_create_errhandler, (MPI_Comm_errhandler_function *comm_errhandler_fn,
     MPI_Errhandler *errhandler));
-MPIO_CALL(MPI_Errhandler_create, (MPI_Comm_errhandler_function *function,
+MPIO_CALL(MPI_Errhandler_create, (MPI_Comm_errhandler_function *comm_errhandler_fn,
     MPI_Errhandler *errhandler));
 MPIO_CALL(MPI_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler));
 MPIO_CALL(MPI_Errhandler_set, (MPI_Comm comm, MPI_Errhandler errhandler));
@@ -98,53 +98,38 @@ MPIO_CALL(MPI_Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler *errhandler));
 MPIO_CALL(MPI_Errhandler_get, (MPI_Comm comm, MPI_Errhandler *errhandler));
 MPIO_CALL(MPI_Comm_call_errhandler, (MPI_Comm comm, int errorcode));
 
-/* Cartesian topologies */
-
-MPIO_CALL(MPI_Dims_create, (int nnodes, int ndims, int *dims));
-MPIO_CALL(MPI_Cart_create, (MPI_Comm comm, int ndims, const int dims[], const int periods[],
-    int reorder, MPI_Comm *newcomm));
-MPIO_CALL(MPI_Cart_map, (MPI_Comm comm, int ndims, const int dims[], const int periods[],
-    int *newrank));
-MPIO_CALL(MPI_Cart_sub, (MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm));
-MPIO_CALL(MPI_Topo_test, (MPI_Comm comm, int *status));
-MPIO_CALL(MPI_Cartdim_get, (MPI_Comm comm, int *ndims));
-MPIO_CALL(MPI_Cart_get, (MPI_Comm comm, int maxdims, int *dims, int *periods, int *coords));
-MPIO_CALL(MPI_Cart_coords, (MPI_Comm comm, int rank, int maxdims, int *coords));
-MPIO_CALL(MPI_Cart_rank, (MPI_Comm comm, const int coords[], int *rank));
-MPIO_CALL(MPI_Cart_shift, (MPI_Comm comm, int direction, int disp, int *rank_source,
-    int *rank_dest));
-
 /* Attributes and names */
 
-MPIO_CALL(MPI_Comm_create_keyval, (MPI_Comm_copy_attr_function *copy_fn,
-    MPI_Comm_delete_attr_function *delete_fn, int *keyval, void *state));
-MPIO_CALL(MPI_Comm_free_keyval, (int *keyval));
-MPIO_CALL(MPI_Comm_set_attr, (MPI_Comm comm, int keyval, void *value));
-MPIO_CALL(MPI_Comm_get_attr, (MPI_Comm comm, int keyval, void *value, int *flag));
-MPIO_CALL(MPI_Comm_delete_attr, (MPI_Comm comm, int keyval));
-MPIO_CALL(MPI_Comm_set_name, (MPI_Comm comm, const char *name));
-MPIO_CALL(MPI_Comm_get_name, (MPI_Comm comm, char *name, int *resultlen));
-MPIO_CALL(MPI_Type_create_keyval, (MPI_Type_copy_attr_function *copy_fn,
-    MPI_Type_delete_attr_function *delete_fn, int *keyval, void *state));
-MPIO_CALL(MPI_Type_free_keyval, (int *keyval));
-MPIO_CALL(MPI_Type_set_attr, (MPI_Datatype datatype, int keyval, void *value));
-MPIO_CALL(MPI_Type_get_attr, (MPI_Datatype datatype, int keyval, void *value, int *flag));
-MPIO_CALL(MPI_Type_delete_attr, (MPI_Datatype datatype, int keyval));
-MPIO_CALL(MPI_Type_set_name, (MPI_Datatype datatype, const char *name));
-MPIO_CALL(MPI_Type_get_name, (MPI_Datatype datatype, char *name, int *resultlen));
-MPIO_CALL(MPI_Win_create_keyval, (MPI_Win_copy_attr_function *copy_fn,
-    MPI_Win_delete_attr_function *delete_fn, int *keyval, void *state));
-MPIO_CALL(MPI_Win_free_keyval, (int *keyval));
-MPIO_CALL(MPI_Win_set_attr, (MPI_Win win, int keyval, void *value));
-MPIO_CALL(MPI_Win_get_attr, (MPI_Win win, int keyval, void *value, int *flag));
-MPIO_CALL(MPI_Win_delete_attr, (MPI_Win win, int keyval));
-MPIO_CALL(MPI_Win_set_name, (MPI_Win win, const char *name));
-MPIO_CALL(MPI_Win_get_name, (MPI_Win win, char *name, int *resultlen));
+MPIO_CALL(MPI_Comm_create_keyval, (MPI_Comm_copy_attr_function *comm_copy_attr_fn,
+    MPI_Comm_delete_attr_function *comm_delete_attr_fn, int *comm_keyval, void *extra_state));
+MPIO_CALL(MPI_Comm_free_keyval, (int *comm_keyval));
+MPIO_CALL(MPI_Comm_set_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val));
+MPIO_CALL(MPI_Comm_get_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag));
+MPIO_CALL(MPI_Comm_delete_attr, (MPI_Comm comm, int comm_keyval));
+MPIO_CALL(MPI_Comm_set_name, (MPI_Comm comm, const char *comm_name));
+MPIO_CALL(MPI_Comm_get_name, (MPI_Comm comm, char *comm_name, int *resultlen));
+MPIO_CALL(MPI_Type_create_keyval, (MPI_Type_copy_attr_function *type_copy_attr_fn,
+    MPI_Type_delete_attr_function *type_delete_attr_fn, int *type_keyval, void *extra_state));
+MPIO_CALL(MPI_Type_free_keyval, (int *type_keyval));
+MPIO_CALL(MPI_Type_set_attr, (MPI_Datatype datatype, int type_keyval, void *attribute_val));
+MPIO_CALL(MPI_Type_get_attr, (MPI_Datatype datatype, int type_keyval, void *attribute_val,
+    int *flag));
+MPIO_CALL(MPI_Type_delete_attr, (MPI_Datatype datatype, int type_keyval));
+MPIO_CALL(MPI_Type_set_name, (MPI_Datatype datatype, const char *type_name));
+MPIO_CALL(MPI_Type_get_name, (MPI_Datatype datatype, char *type_name, int *resultlen));
+MPIO_CALL(MPI_Win_create_keyval, (MPI_Win_copy_attr_function *win_copy_attr_fn,
+    MPI_Win_delete_attr_function *win_delete_attr_fn, int *win_keyval, void *extra_state));
+MPIO_CALL(MPI_Win_free_keyval, (int *win_keyval));
+MPIO_CALL(MPI_Win_set_attr, (MPI_Win win, int win_keyval, void *attribute_val));
+MPIO_CALL(MPI_Win_get_attr, (MPI_Win win, int win_keyval, void *attribute_val, int *flag));
+MPIO_CALL(MPI_Win_delete_attr, (MPI_Win win, int win_keyval));
+MPIO_CALL(MPI_Win_set_name, (MPI_Win win, const char *win_name));
+MPIO_CALL(MPI_Win_get_name, (MPI_Win win, char *win_name, int *resultlen));
 MPIO_CALL(MPI_Keyval_create, (MPI_Comm_copy_attr_function *copy_fn,
-    MPI_Comm_delete_attr_function *delete_fn, int *keyval, void *state));
+    MPI_Comm_delete_attr_function *delete_fn, int *keyval, void *extra_state));
 MPIO_CALL(MPI_Keyval_free, (int *keyval));
-MPIO_CALL(MPI_Attr_put, (MPI_Comm comm, int keyval, void *value));
-MPIO_CALL(MPI_Attr_get, (MPI_Comm comm, int keyval, void *value, int *flag));
+MPIO_CALL(MPI_Attr_put, (MPI_Comm comm, int keyval, void *attribute_val));
+MPIO_CALL(MPI_Attr_get, (MPI_Comm comm, int keyval, void *attribute_val, int *flag));
 MPIO_CALL(MPI_Attr_delete, (MPI_Comm comm, int keyval));
 
 /* Datatypes */
@@ -161,45 +146,51 @@ MPIO_CALL(MPI_Type_create_hvector_c, (MPI_Count count, MPI_Count blocklength, MP
     MPI_Datatype oldtype, MPI_Datatype *newtype));
 MPIO_CALL(MPI_Type_hvector, (int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
     MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_indexed, (int count, const int blocklengths[], const int displs[],
-    MPI_Datatype oldtype, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_indexed_c, (MPI_Count count, const MPI_Count blocklengths[],
-    const MPI_Count displs[], MPI_Datatype oldtype, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_hindexed, (int count, const int blocklengths[], const MPI_Aint displs[],
-    MPI_Datatype oldtype, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_hindexed_c, (MPI_Count count, const MPI_Count blocklengths[],
-    const MPI_Count displs[], MPI_Datatype oldtype, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_hindexed, (int count, int blocklengths[], MPI_Aint displs[],
-    MPI_Datatype oldtype, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_indexed_block, (int count, int blocklength, const int displs[],
-    MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_indexed, (int count, const int array_of_blocklengths[],
+    const int array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_indexed_c, (MPI_Count count, const MPI_Count array_of_blocklengths[],
+    const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_hindexed, (int count, const int array_of_blocklengths[],
+    const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_hindexed_c, (MPI_Count count, const MPI_Count array_of_blocklengths[],
+    const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_hindexed, (int count, int array_of_blocklengths[],
+    MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_indexed_block, (int count, int blocklength,
+    const int array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
 MPIO_CALL(MPI_Type_create_indexed_block_c, (MPI_Count count, MPI_Count blocklength,
-    const MPI_Count displs[], MPI_Datatype oldtype, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_hindexed_block, (int count, int blocklength, const MPI_Aint displs[],
-    MPI_Datatype oldtype, MPI_Datatype *newtype));
+    const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_hindexed_block, (int count, int blocklength,
+    const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
 MPIO_CALL(MPI_Type_create_hindexed_block_c, (MPI_Count count, MPI_Count blocklength,
-    const MPI_Count displs[], MPI_Datatype oldtype, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_struct, (int count, const int blocklengths[], const MPI_Aint displs[],
-    const MPI_Datatype types[], MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_struct_c, (MPI_Count count, const MPI_Count blocklengths[],
-    const MPI_Count displs[], const MPI_Datatype types[], MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_struct, (int count, int blocklengths[], MPI_Aint displs[], MPI_Datatype types[],
+    const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_struct, (int count, const int array_of_blocklengths[],
+    const MPI_Aint array_of_displacements[], const MPI_Datatype array_of_types[],
     MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_struct_c, (MPI_Count count, const MPI_Count array_of_blocklengths[],
+    const MPI_Count array_of_displacements[], const MPI_Datatype array_of_types[],
+    MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_struct, (int count, int array_of_blocklengths[],
+    MPI_Aint array_of_displacements[], MPI_Datatype array_of_types[], MPI_Datatype *newtype));
 MPIO_CALL(MPI_Type_create_resized, (MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent,
     MPI_Datatype *newtype));
 MPIO_CALL(MPI_Type_create_resized_c, (MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent,
     MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_subarray, (int ndims, const int sizes[], const int subsizes[],
-    const int starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_subarray_c, (int ndims, const MPI_Count sizes[],
-    const MPI_Count subsizes[], const MPI_Count starts[], int order, MPI_Datatype oldtype,
+MPIO_CALL(MPI_Type_create_subarray, (int ndims, const int array_of_sizes[],
+    const int array_of_subsizes[], const int array_of_starts[], int order, MPI_Datatype oldtype,
     MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_darray, (int size, int rank, int ndims, const int gsizes[],
-    const int distribs[], const int dargs[], const int psizes[], int order, MPI_Datatype oldtype,
-    MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_darray_c, (int size, int rank, int ndims, const MPI_Count gsizes[],
-    const int distribs[], const int dargs[], const int psizes[], int order, MPI_Datatype oldtype,
-    MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_subarray_c, (int ndims, const MPI_Count array_of_sizes[],
+    const MPI_Count array_of_subsizes[], const MPI_Count array_of_starts[], int order,
+    MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_darray, (int size, int rank, int ndims, const int array_of_gsizes[],
+    const int array_of_distribs[], const int array_of_dargs[], const int array_of_psizes[],
+    int order, MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_darray_c, (int size, int rank, int ndims,
+    const MPI_Count array_of_gsizes[], const int array_of_distribs[], const int array_of_dargs[],
+    const int array_of_psizes[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_f90_real, (int p, int r, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_f90_complex, (int p, int r, MPI_Datatype *newtype));
+MPIO_CALL(MPI_Type_create_f90_integer, (int r, MPI_Datatype *newtype));
 MPIO_CALL(MPI_Type_commit, (MPI_Datatype *datatype));
 MPIO_CALL(MPI_Type_free, (MPI_Datatype *datatype));
 MPIO_CALL(MPI_Type_dup, (MPI_Datatype oldtype, MPI_Datatype *newtype));
@@ -209,12 +200,15 @@ MPIO_CALL(MPI_Type_size_x, (MPI_Datatype datatype, MPI_Count *size));
 MPIO_CALL(MPI_Type_get_extent, (MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent));
 MPIO_CALL(MPI_Type_get_extent_c, (MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent));
 MPIO_CALL(MPI_Type_get_extent_x, (MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent));
-MPIO_CALL(MPI_Type_get_true_extent, (MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent));
-MPIO_CALL(MPI_Type_get_true_extent_c, (MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent));
-MPIO_CALL(MPI_Type_get_true_extent_x, (MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent));
+MPIO_CALL(MPI_Type_get_true_extent, (MPI_Datatype datatype, MPI_Aint *true_lb,
+    MPI_Aint *true_extent));
+MPIO_CALL(MPI_Type_get_true_extent_c, (MPI_Datatype datatype, MPI_Count *true_lb,
+    MPI_Count *true_extent));
+MPIO_CALL(MPI_Type_get_true_extent_x, (MPI_Datatype datatype, MPI_Count *true_lb,
+    MPI_Count *true_extent));
 MPIO_CALL(MPI_Type_extent, (MPI_Datatype datatype, MPI_Aint *extent));
-MPIO_CALL(MPI_Type_lb, (MPI_Datatype datatype, MPI_Aint *lb));
-MPIO_CALL(MPI_Type_ub, (MPI_Datatype datatype, MPI_Aint *ub));
+MPIO_CALL(MPI_Type_lb, (MPI_Datatype datatype, MPI_Aint *displacement));
+MPIO_CALL(MPI_Type_ub, (MPI_Datatype datatype, MPI_Aint *displacement));
 MPIO_CALL(MPI_Type_match_size, (int typeclass, int size, MPI_Datatype *datatype));
 MPIO_CALL(MPI_Type_get_value_index, (MPI_Datatype value_type, MPI_Datatype index_type,
     MPI_Datatype *pair_type));
@@ -224,10 +218,12 @@ MPIO_CALL(MPI_Type_get_envelope_c, (MPI_Datatype datatype, MPI_Count *num_intege
     MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes,
     int *combiner));
 MPIO_CALL(MPI_Type_get_contents, (MPI_Datatype datatype, int max_integers, int max_addresses,
-    int max_datatypes, int *integers, MPI_Aint *addresses, MPI_Datatype *datatypes));
+    int max_datatypes, int array_of_integers[], MPI_Aint array_of_addresses[],
+    MPI_Datatype array_of_datatypes[]));
 MPIO_CALL(MPI_Type_get_contents_c, (MPI_Datatype datatype, MPI_Count max_integers,
-    MPI_Count max_addresses, MPI_Count max_large_counts, MPI_Count max_datatypes, int *integers,
-    MPI_Aint *addresses, MPI_Count *large_counts, MPI_Datatype *datatypes));
+    MPI_Count max_addresses, MPI_Count max_large_counts, MPI_Count max_datatypes,
+    int array_of_integers[], MPI_Aint array_of_addresses[], MPI_Count array_of_large_counts[],
+    MPI_Datatype array_of_datatypes[]));
 
 /* Packing */
 
@@ -246,9 +242,9 @@ MPIO_CALL(MPI_Pack_external, (const char *datarep, const void *inbuf, int incoun
     MPI_Datatype datatype, void *outbuf, MPI_Aint outsize, MPI_Aint *position));
 MPIO_CALL(MPI_Pack_external_c, (const char *datarep, const void *inbuf, MPI_Count incount,
     MPI_Datatype datatype, void *outbuf, MPI_Count outsize, MPI_Count *position));
-MPIO_CALL(MPI_Unpack_external, (const char *datarep, const void *inbuf, MPI_Aint insize,
+MPIO_CALL(MPI_Unpack_external, (const char datarep[], const void *inbuf, MPI_Aint insize,
     MPI_Aint *position, void *outbuf, int outcount, MPI_Datatype datatype));
-MPIO_CALL(MPI_Unpack_external_c, (const char *datarep, const void *inbuf, MPI_Count insize,
+MPIO_CALL(MPI_Unpack_external_c, (const char datarep[], const void *inbuf, MPI_Count insize,
     MPI_Count *position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype));
 MPIO_CALL(MPI_Pack_external_size, (const char *datarep, int incount, MPI_Datatype datatype,
     MPI_Aint *size));

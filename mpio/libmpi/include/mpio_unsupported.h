@@ -3,115 +3,52 @@
 /* Spawning and ports */
 
 MPIO_CALL(MPI_Comm_spawn, (const char *command, char *argv[], int maxprocs, MPI_Info info, int root,
-    MPI_Comm comm, MPI_Comm *intercomm, int errcodes[]));
-MPIO_CALL(MPI_Comm_spawn_multiple, (int count, char *commands[], char **argvs[],
-    const int maxprocs[], const MPI_Info infos[], int root, MPI_Comm comm, MPI_Comm *intercomm,
-    int errcodes[]));
-MPIO_CALL(MPI_Comm_accept, (const char *port, MPI_Info info, int root, MPI_Comm comm,
+    MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]));
+MPIO_CALL(MPI_Comm_spawn_multiple, (int count, char *array_of_commands[], char **argvs[],
+    const int array_of_maxprocs[], const MPI_Info array_of_info[], int root, MPI_Comm comm,
+    MPI_Comm *intercomm, int array_of_errcodes[]));
+MPIO_CALL(MPI_Comm_accept, (const char *port_name, MPI_Info info, int root, MPI_Comm comm,
     MPI_Comm *newcomm));
-MPIO_CALL(MPI_Comm_connect, (const char *port, MPI_Info info, int root, MPI_Comm comm,
+MPIO_CALL(MPI_Comm_connect, (const char *port_name, MPI_Info info, int root, MPI_Comm comm,
     MPI_Comm *newcomm));
 MPIO_CALL(MPI_Comm_join, (int fd, MPI_Comm *intercomm));
-MPIO_CALL(MPI_Open_port, (MPI_Info info, char *port));
-MPIO_CALL(MPI_Close_port, (const char *port));
-MPIO_CALL(MPI_Publish_name, (const char *service, MPI_Info info, const char *port));
-MPIO_CALL(MPI_Unpublish_name, (const char *service, MPI_Info info, const char *port));
-MPIO_CALL(MPI_Lookup_name, (const char *service, MPI_Info info, char *port));
+MPIO_CALL(MPI_Open_port, (MPI_Info info, char *port_name));
+MPIO_CALL(MPI_Close_port, (const char *port_name));
+MPIO_CALL(MPI_Publish_name, (const char *service_name, MPI_Info info, const char *port_name));
+MPIO_CALL(MPI_Unpublish_name, (const char *service_name, MPI_Info info, const char *port_name));
+MPIO_CALL(MPI_Lookup_name, (const char *service_name, MPI_Info info, char *port_name));
 
 /* Intercommunicators */
 
-MPIO_CALL(MPI_Intercomm_create, (MPI_Comm local, int local_leader, MPI_Comm peer, int remote_leader,
-    int tag, MPI_Comm *newcomm));
-MPIO_CALL(MPI_Intercomm_create_from_groups, (MPI_Group local, int local_leader, MPI_Group remote,
-    int remote_leader, const char *tag, MPI_Info info, MPI_Errhandler errhandler,
-    MPI_Comm *newcomm));
-MPIO_CALL(MPI_Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm *newcomm));
+MPIO_CALL(MPI_Intercomm_create, (MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm,
+    int remote_leader, int tag, MPI_Comm *newintercomm));
+MPIO_CALL(MPI_Intercomm_create_from_groups, (MPI_Group local_group, int local_leader,
+    MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info,
+    MPI_Errhandler errhandler, MPI_Comm *newintercomm));
+MPIO_CALL(MPI_Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm *newintracomm));
 MPIO_CALL(MPI_Comm_remote_group, (MPI_Comm comm, MPI_Group *group));
 MPIO_CALL(MPI_Comm_remote_size, (MPI_Comm comm, int *size));
 
-/* Graph topologies */
+/* Persistent neighborhood collectives */
 
-MPIO_CALL(MPI_Graph_create, (MPI_Comm comm, int nnodes, const int index[], const int edges[],
-    int reorder, MPI_Comm *newcomm));
-MPIO_CALL(MPI_Graph_get, (MPI_Comm comm, int maxindex, int maxedges, int index[], int edges[]));
-MPIO_CALL(MPI_Graph_map, (MPI_Comm comm, int nnodes, const int index[], const int edges[],
-    int *newrank));
-MPIO_CALL(MPI_Graph_neighbors, (MPI_Comm comm, int rank, int maxneighbors, int neighbors[]));
-MPIO_CALL(MPI_Graph_neighbors_count, (MPI_Comm comm, int rank, int *count));
-MPIO_CALL(MPI_Graphdims_get, (MPI_Comm comm, int *nnodes, int *nedges));
-MPIO_CALL(MPI_Dist_graph_create, (MPI_Comm comm, int n, const int sources[], const int degrees[],
-    const int destinations[], const int *weights, MPI_Info info, int reorder, MPI_Comm *newcomm));
-MPIO_CALL(MPI_Dist_graph_create_adjacent, (MPI_Comm comm, int indegree, const int sources[],
-    const int *sourceweights, int outdegree, const int destinations[], const int *destweights,
-    MPI_Info info, int reorder, MPI_Comm *newcomm));
-MPIO_CALL(MPI_Dist_graph_neighbors, (MPI_Comm comm, int maxindegree, int sources[],
-    int *sourceweights, int maxoutdegree, int destinations[], int *destweights));
-MPIO_CALL(MPI_Dist_graph_neighbors_count, (MPI_Comm comm, int *indegree, int *outdegree,
-    int *weighted));
-
-/* Neighborhood collectives */
-
-MPIO_CALL(MPI_Neighbor_allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Neighbor_allgather_c, (const void *sendbuf, MPI_Count sendcount,
-    MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
-    MPI_Comm comm));
-MPIO_CALL(MPI_Ineighbor_allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ineighbor_allgather_c, (const void *sendbuf, MPI_Count sendcount,
-    MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
-    MPI_Request *request));
 MPIO_CALL(MPI_Neighbor_allgather_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
     void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
     MPI_Request *request));
 MPIO_CALL(MPI_Neighbor_allgather_init_c, (const void *sendbuf, MPI_Count sendcount,
     MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
     MPI_Info info, MPI_Request *request));
-MPIO_CALL(MPI_Neighbor_allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
-    MPI_Comm comm));
-MPIO_CALL(MPI_Neighbor_allgatherv_c, (const void *sendbuf, MPI_Count sendcount,
-    MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[],
-    MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Ineighbor_allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
-    MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ineighbor_allgatherv_c, (const void *sendbuf, MPI_Count sendcount,
-    MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[],
-    MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
 MPIO_CALL(MPI_Neighbor_allgatherv_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
-    MPI_Comm comm, MPI_Info info, MPI_Request *request));
+    void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
+    MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Neighbor_allgatherv_init_c, (const void *sendbuf, MPI_Count sendcount,
-    MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[],
+    MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[],
     MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request));
-MPIO_CALL(MPI_Neighbor_alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Neighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Ineighbor_alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ineighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount,
-    MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
-    MPI_Request *request));
 MPIO_CALL(MPI_Neighbor_alltoall_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
     void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
     MPI_Request *request));
 MPIO_CALL(MPI_Neighbor_alltoall_init_c, (const void *sendbuf, MPI_Count sendcount,
     MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
     MPI_Info info, MPI_Request *request));
-MPIO_CALL(MPI_Neighbor_alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[],
-    MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-    MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Neighbor_alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
-    const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm));
-MPIO_CALL(MPI_Ineighbor_alltoallv, (const void *sendbuf, const int sendcounts[],
-    const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
-    const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ineighbor_alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
-    const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
 MPIO_CALL(MPI_Neighbor_alltoallv_init, (const void *sendbuf, const int sendcounts[],
     const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
     const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
@@ -120,20 +57,6 @@ MPIO_CALL(MPI_Neighbor_alltoallv_init_c, (const void *sendbuf, const MPI_Count s
     const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[],
     const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
     MPI_Request *request));
-MPIO_CALL(MPI_Neighbor_alltoallw, (const void *sendbuf, const int sendcounts[],
-    const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-    const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm));
-MPIO_CALL(MPI_Neighbor_alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
-    const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
-    MPI_Comm comm));
-MPIO_CALL(MPI_Ineighbor_alltoallw, (const void *sendbuf, const int sendcounts[],
-    const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-    const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request));
-MPIO_CALL(MPI_Ineighbor_alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
-    const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
-    MPI_Comm comm, MPI_Request *request));
 MPIO_CALL(MPI_Neighbor_alltoallw_init, (const void *sendbuf, const int sendcounts[],
     const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
     const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info,
@@ -163,16 +86,16 @@ MPIO_CALL(MPI_Scatter_init_c, (const void *sendbuf, MPI_Count sendcount, MPI_Dat
     void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
     MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Gatherv_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, int root,
+    void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
     MPI_Comm comm, MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Gatherv_init_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
     int root, MPI_Comm comm, MPI_Info info, MPI_Request *request));
-MPIO_CALL(MPI_Scatterv_init, (const void *sendbuf, const int sendcounts[], const int sdispls[],
+MPIO_CALL(MPI_Scatterv_init, (const void *sendbuf, const int sendcounts[], const int displs[],
     MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
     MPI_Comm comm, MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Scatterv_init_c, (const void *sendbuf, const MPI_Count sendcounts[],
-    const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
+    const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
     MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Allgather_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
     void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
@@ -187,10 +110,10 @@ MPIO_CALL(MPI_Alltoall_init_c, (const void *sendbuf, MPI_Count sendcount, MPI_Da
     void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
     MPI_Request *request));
 MPIO_CALL(MPI_Allgatherv_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
-    MPI_Comm comm, MPI_Info info, MPI_Request *request));
+    void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
+    MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Allgatherv_init_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
     MPI_Comm comm, MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Alltoallv_init, (const void *sendbuf, const int sendcounts[], const int sdispls[],
     MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
@@ -223,9 +146,9 @@ MPIO_CALL(MPI_Exscan_init, (const void *sendbuf, void *recvbuf, int count, MPI_D
     MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Exscan_init_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
     MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
-MPIO_CALL(MPI_Reduce_scatter_block_init, (const void *sendbuf, void *recvbuf, int count,
+MPIO_CALL(MPI_Reduce_scatter_block_init, (const void *sendbuf, void *recvbuf, int recvcount,
     MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
-MPIO_CALL(MPI_Reduce_scatter_block_init_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+MPIO_CALL(MPI_Reduce_scatter_block_init_c, (const void *sendbuf, void *recvbuf, MPI_Count recvcount,
     MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Reduce_scatter_init, (const void *sendbuf, void *recvbuf, const int recvcounts[],
     MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
@@ -238,10 +161,10 @@ MPIO_CALL(MPI_Reduce_scatter_init_c, (const void *sendbuf, void *recvbuf,
 MPIO_CALL(MPI_Psend_init, (const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype,
     int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Precv_init, (void *buf, int partitions, MPI_Count count, MPI_Datatype datatype,
-    int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request));
+    int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 MPIO_CALL(MPI_Pready, (int partition, MPI_Request request));
-MPIO_CALL(MPI_Pready_range, (int low, int high, MPI_Request request));
-MPIO_CALL(MPI_Pready_list, (int length, const int partitions[], MPI_Request request));
+MPIO_CALL(MPI_Pready_range, (int partition_low, int partition_high, MPI_Request request));
+MPIO_CALL(MPI_Pready_list, (int length, const int array_of_partitions[], MPI_Request request));
 MPIO_CALL(MPI_Parrived, (MPI_Request request, int partition, int *flag));
 
 /* Sessions */
@@ -249,11 +172,11 @@ MPIO_CALL(MPI_Parrived, (MPI_Request request, int partition, int *flag));
 MPIO_CALL(MPI_Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session));
 MPIO_CALL(MPI_Session_finalize, (MPI_Session *session));
 MPIO_CALL(MPI_Session_get_info, (MPI_Session session, MPI_Info *info_used));
-MPIO_CALL(MPI_Session_get_num_psets, (MPI_Session session, MPI_Info info, int *count));
-MPIO_CALL(MPI_Session_get_nth_pset, (MPI_Session session, MPI_Info info, int n, int *length,
-    char *name));
-MPIO_CALL(MPI_Session_get_pset_info, (MPI_Session session, const char *name, MPI_Info *info));
-MPIO_CALL(MPI_Session_create_errhandler, (MPI_Session_errhandler_function *function,
+MPIO_CALL(MPI_Session_get_num_psets, (MPI_Session session, MPI_Info info, int *npset_names));
+MPIO_CALL(MPI_Session_get_nth_pset, (MPI_Session session, MPI_Info info, int n, int *pset_len,
+    char *pset_name));
+MPIO_CALL(MPI_Session_get_pset_info, (MPI_Session session, const char *pset_name, MPI_Info *info));
+MPIO_CALL(MPI_Session_create_errhandler, (MPI_Session_errhandler_function *session_errhandler_fn,
     MPI_Errhandler *errhandler));
 MPIO_CALL(MPI_Session_set_errhandler, (MPI_Session session, MPI_Errhandler errhandler));
 MPIO_CALL(MPI_Session_get_errhandler, (MPI_Session session, MPI_Errhandler *errhandler));
@@ -264,9 +187,9 @@ MPIO_CALL(MPI_Session_detach_buffer, (MPI_Session session, void *buffer_addr, in
 MPIO_CALL(MPI_Session_detach_buffer_c, (MPI_Session session, void *buffer_addr, MPI_Count *size));
 MPIO_CALL(MPI_Session_flush_buffer, (MPI_Session session));
 MPIO_CALL(MPI_Session_iflush_buffer, (MPI_Session session, MPI_Request *request));
-MPIO_CALL(MPI_Group_from_session_pset, (MPI_Session session, const char *name,
+MPIO_CALL(MPI_Group_from_session_pset, (MPI_Session session, const char *pset_name,
     MPI_Group *newgroup));
-MPIO_CALL(MPI_Comm_create_from_group, (MPI_Group group, const char *tag, MPI_Info info,
+MPIO_CALL(MPI_Comm_create_from_group, (MPI_Group group, const char *stringtag, MPI_Info info,
     MPI_Errhandler errhandler, MPI_Comm *newcomm));
 
 /* Dynamic windows */
@@ -285,16 +208,14 @@ MPIO_CALL(MPI_Comm_flush_buffer, (MPI_Comm comm));
 MPIO_CALL(MPI_Comm_iflush_buffer, (MPI_Comm comm, MPI_Request *request));
 MPIO_CALL(MPI_Buffer_iflush, (MPI_Request *request));
 
-/* Fortran kinds, hardware resources and the MPI 5 binary interface */
+/* Hardware resources and the MPI 5 binary interface */
 
-MPIO_CALL(MPI_Type_create_f90_real, (int precision, int range, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_f90_complex, (int precision, int range, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Type_create_f90_integer, (int range, MPI_Datatype *newtype));
-MPIO_CALL(MPI_Get_hw_resource_info, (MPI_Info *info));
+MPIO_CALL(MPI_Get_hw_resource_info, (MPI_Info *hw_info));
 MPIO_CALL(MPI_Abi_get_info, (MPI_Info *info));
 MPIO_CALL(MPI_Abi_get_fortran_info, (MPI_Info *info));
 MPIO_CALL(MPI_Abi_set_fortran_info, (MPI_Info info));
-MPIO_CALL(MPI_Abi_get_version, (int *major, int *minor));
-MPIO_CALL(MPI_Abi_get_fortran_booleans, (int size, void *true_value, void *false_value,
+MPIO_CALL(MPI_Abi_get_version, (int *abi_major, int *abi_minor));
+MPIO_CALL(MPI_Abi_get_fortran_booleans, (int logical_size, void *logical_true, void *logical_false,
     int *is_set));
-MPIO_CALL(MPI_Abi_set_fortran_booleans, (int size, void *true_value, void *false_value));
+MPIO_CALL(MPI_Abi_set_fortran_booleans, (int logical_size, void *logical_true,
+    void *logical_false));

@@ -6,13 +6,11 @@ use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{In, Out, export};
 
 use crate::{
-    constants::{PROC_NULL, UNDEFINED, or_undefined},
+    constants::{PROC_NULL, or_undefined},
     errhandler::NoObject,
     handle::Comm,
-    topology::Grid,
+    topology::{Grid, Topology},
 };
-
-const CART: c_int = 2;
 
 impl Comm {
     /// The length of an array with an element for each dimension. It is 0 without a grid.
@@ -23,8 +21,10 @@ impl Comm {
     /// The grid, and this process's rank.
     fn grid(self) -> Result<(Grid, usize)> {
         let comm = self.get()?;
-        let missing = || Error::new(Class::Topology, "the communicator has no Cartesian topology");
-        Ok((comm.grid.clone().ok_or_else(missing)?, comm.core.rank()))
+        match &comm.topology {
+            Some(Topology::Cartesian(grid)) => Ok((grid.clone(), comm.core.rank())),
+            _ => Err(Error::new(Class::Topology, "the communicator has no Cartesian topology")),
+        }
     }
 }
 
@@ -70,7 +70,7 @@ export! {
         _reorder: c_int, newcomm: Out<Comm>,
     ) [comm] {
         let (grid, points) = Grid::new(ndims, dims, periods, comm.get()?.core.size())?;
-        comm.derive(newcomm, Some(grid), |core| {
+        comm.derive(newcomm, Some(Topology::Cartesian(grid)), |core| {
             core.create(&core.group().include(0..points as i64)?)
         })
     }
@@ -91,13 +91,9 @@ export! {
             grid.0.iter().zip(remain).filter(|(_, remains)| **remains != 0).map(|(axis, _)| *axis);
         let dropped = grid.coordinates(rank).into_iter().zip(remain);
         let corner = grid.rank_at(dropped.map(|(at, &remains)| if remains != 0 { 0 } else { at }));
-        comm.derive(newcomm, Some(Grid(kept.collect())), |core| {
+        comm.derive(newcomm, Some(Topology::Cartesian(Grid(kept.collect()))), |core| {
             core.split(corner.map(|rank| rank as u32), 0)
         })
-    }
-
-    fn Topo_test(comm: Comm, status: Out<c_int>) [comm] {
-        status.set(if comm.get()?.grid.is_some() { CART } else { UNDEFINED })
     }
 
     fn Cartdim_get(comm: Comm, ndims: Out<c_int>) [comm] { ndims.fit(comm.grid()?.0.0.len()) }
@@ -130,11 +126,8 @@ export! {
     ) [comm] {
         let (grid, rank) = comm.grid()?;
         ensure!((direction as usize) < grid.0.len(), Dims, "the grid has no dimension {direction}");
-        let neighbour = |distance: i64| {
-            let mut coordinates = grid.coordinates(rank);
-            coordinates[direction as usize] += distance;
-            grid.rank_at(coordinates).unwrap_or(PROC_NULL)
-        };
+        let neighbour =
+            |distance| grid.shifted(rank, direction as usize, distance).unwrap_or(PROC_NULL);
         rank_source.set(neighbour(-i64::from(disp))).and(rank_dest.set(neighbour(disp.into())))
     }
 }

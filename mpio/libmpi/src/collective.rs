@@ -39,6 +39,8 @@ macro_rules! collectives {
     })*};
 }
 
+pub(crate) use collectives;
+
 fn root_of(comm: &CommObject, root: c_int) -> Result<usize> {
     comm.core.group().rank(root.into()).map_err(|error| Error::new(Class::Root, error.message))
 }

@@ -21,7 +21,7 @@ use crate::{
     group,
     handle::{Comm, Group, Info, Request, prefix},
     process::process,
-    topology::Grid,
+    topology::Topology,
 };
 
 const WORLD: Comm = Comm(0x4400_0000);
@@ -37,7 +37,7 @@ static UNIVERSE_SIZE: AtomicI32 = AtomicI32::new(1);
 
 pub struct CommObject {
     pub core: Communicator,
-    pub grid: Option<Grid>,
+    pub topology: Option<Topology>,
     pub attributes: Attributes,
     pub errors: Arc<HandlerSlot>,
 }
@@ -48,7 +48,7 @@ pub fn start(process: &Process) {
         errors.object.store(handle.0, Ordering::Relaxed);
         Arc::new(CommObject {
             core,
-            grid: None,
+            topology: None,
             attributes: Attributes::new(Kind::Comm, name),
             errors,
         })
@@ -83,7 +83,7 @@ impl Comm {
     pub fn derive(
         self,
         result: Out<Comm>,
-        grid: Option<Grid>,
+        topology: Option<Topology>,
         make: impl FnOnce(&Communicator) -> Result<Option<Communicator>>,
     ) -> Result<()> {
         let parent = self.get()?;
@@ -94,7 +94,7 @@ impl Comm {
         let attributes = Attributes::new(Kind::Comm, "");
         let handle = COMMS.insert(Arc::new(CommObject {
             core,
-            grid,
+            topology,
             attributes,
             errors: errors.clone(),
         }))?;
@@ -105,7 +105,7 @@ impl Comm {
     fn duplicate(self, info: Info, result: Out<Comm>) -> Result<()> {
         let parent = self.get()?;
         info.check()?;
-        self.derive(result, parent.grid.clone(), |core| Ok(Some(core.duplicate())))?;
+        self.derive(result, parent.topology.clone(), |core| Ok(Some(core.duplicate())))?;
         parent
             .attributes
             .copy_to(self.0, &result.get()?.get()?.attributes)

@@ -28,6 +28,10 @@ struct Contents {
 impl Contents {
     /// A datatype that came out of another has the large form only if it needs it.
     fn of(handle: Type) -> Result<Self> {
+        if let Some((combiner, numbers)) = handle.kind_request() {
+            let integers = numbers.into_iter().map(i64::from).collect();
+            return Ok(Self { combiner, integers, ..Self::default() });
+        }
         let object = handle.get()?;
         let constructor = object.datatype.constructor();
         let contents = Self::new(constructor, object.is_large);
@@ -70,7 +74,7 @@ impl Contents {
     fn describe(&mut self, constructor: &Constructor) -> c_int {
         let by_unit = |unit, extents, bytes| if unit == Unit::Extents { extents } else { bytes };
         match *constructor {
-            Constructor::Primitive(_) | Constructor::Pair(_) => NAMED,
+            Constructor::Primitive(_) | Constructor::Pair(_) | Constructor::Marker(_) => NAMED,
             Constructor::Dup(_) => 2,
             Constructor::Contiguous { count, .. } => {
                 self.counts([count]);

@@ -12,6 +12,7 @@ use std::{
 use mpio_base::{Class, Error, Result, ensure};
 use mpio_file_abi::{Out, Raise, Table, export};
 use mpio_layout::{Constructor, Datatype, Pair, Primitive};
+use parking_lot::Mutex;
 
 use crate::{
     attribute::Attributes,
@@ -25,18 +26,18 @@ use crate::{
 const SIZED: u32 = 0x4c00_0000;
 const PADDED_PAIR: u32 = 0x8c00_0000;
 const PADDED_PAIRS: &str = "FLOAT_INT DOUBLE_INT LONG_INT SHORT_INT LONG_DOUBLE_INT";
-/// By index. A dash is one that is not supported.
+/// By index. A dash is one that is not supported, and `X_` marks a name with the prefix `MPIX_`.
 const SIZED_TYPES: &str = "- CHAR UNSIGNED_CHAR SHORT UNSIGNED_SHORT INT UNSIGNED LONG \
     UNSIGNED_LONG LONG_LONG_INT FLOAT DOUBLE LONG_DOUBLE BYTE WCHAR PACKED \
-    - - - - - - 2INT - \
+    LB UB - - - - 2INT - \
     SIGNED_CHAR UNSIGNED_LONG_LONG CHARACTER INTEGER REAL LOGICAL COMPLEX DOUBLE_PRECISION \
     2INTEGER 2REAL DOUBLE_COMPLEX 2DOUBLE_PRECISION - - REAL2 REAL4 \
     COMPLEX8 REAL8 COMPLEX16 REAL16 COMPLEX32 INTEGER1 COMPLEX4 INTEGER2 \
     INTEGER4 INTEGER8 INTEGER16 CXX_BOOL CXX_FLOAT_COMPLEX CXX_DOUBLE_COMPLEX \
     CXX_LONG_DOUBLE_COMPLEX INT8_T \
     INT16_T INT32_T INT64_T UINT8_T UINT16_T UINT32_T UINT64_T C_BOOL \
-    C_FLOAT_COMPLEX C_DOUBLE_COMPLEX C_LONG_DOUBLE_COMPLEX AINT OFFSET COUNT - LOGICAL1 \
-    LOGICAL2 LOGICAL4 LOGICAL8 LOGICAL16";
+    C_FLOAT_COMPLEX C_DOUBLE_COMPLEX C_LONG_DOUBLE_COMPLEX AINT OFFSET COUNT X_C_FLOAT16 LOGICAL1 \
+    LOGICAL2 LOGICAL4 LOGICAL8 LOGICAL16 X_BFLOAT16";
 
 type Predefined = Vec<Option<(Type, Arc<TypeObject>)>>;
 
@@ -44,6 +45,17 @@ type Predefined = Vec<Option<(Type, Arc<TypeObject>)>>;
 static PREDEFINED: LazyLock<[Predefined; 2]> =
     LazyLock::new(|| [predefine(SIZED, SIZED_TYPES), predefine(PADDED_PAIR, PADDED_PAIRS)]);
 static TYPES: Table<Arc<TypeObject>> = Table::new(prefix(Type::NULL.0), Class::Type, "datatype");
+static KINDS: Mutex<Vec<FortranKind>> = Mutex::new(Vec::new());
+
+/// A combiner `MPI_COMBINER_F90_…` with its precision and range.
+pub type KindRequest = (c_int, Vec<c_int>);
+
+/// A datatype from `MPI_Type_create_f90_…`. It counts as predefined, but has no name.
+struct FortranKind {
+    request: KindRequest,
+    handle: Type,
+    datatype: Datatype,
+}
 
 pub struct TypeObject {
     pub datatype: Datatype,
@@ -66,7 +78,7 @@ impl TypeObject {
 
 fn predefine(prefix: u32, names: &str) -> Predefined {
     let define = |(index, name): (usize, &str)| {
-        let name = format!("MPI_{name}");
+        let name = format!("MPI{}{name}", if name.starts_with("X_") { "" } else { "_" });
         let datatype = Datatype::predefined(&name)?;
         let size = if prefix == SIZED { datatype.size() as u32 } else { 0 };
         let handle = Type((prefix | size << 8 | index as u32) as c_int);
@@ -75,18 +87,13 @@ fn predefine(prefix: u32, names: &str) -> Predefined {
     names.split(' ').enumerate().map(define).collect()
 }
 
-fn predefined_name(datatype: &Datatype) -> Option<&'static str> {
-    match datatype.constructor() {
-        Constructor::Primitive(primitive) => Some(primitive.name()),
-        Constructor::Pair(pair) => Some(pair.name),
-        _ => None,
-    }
-}
-
 impl Type {
     /// The handle of a predefined datatype, or else a new, committed one for the program to free.
     pub fn of(datatype: &Datatype) -> Result<Self> {
-        match predefined_name(datatype) {
+        if let Some(kind) = KINDS.lock().iter().find(|kind| kind.datatype.is(datatype)) {
+            return Ok(kind.handle);
+        }
+        match datatype.constructor().name() {
             Some(name) => Self::named(name),
             None => TYPES.insert(TypeObject::new(datatype.clone(), "", false, true)).map(Self),
         }
@@ -94,10 +101,27 @@ impl Type {
 
     pub fn named(name: &str) -> Result<Self> {
         let mut all = PREDEFINED.iter().flatten().flatten();
-        let found = all.find(|(_, object)| predefined_name(&object.datatype) == Some(name));
+        let found = all.find(|(_, object)| object.datatype.constructor().name() == Some(name));
         found
             .map(|(handle, _)| *handle)
             .ok_or_else(|| Error::new(Class::Arg, format!("there is no {name}")))
+    }
+
+    /// The same request always gives the same handle.
+    pub fn of_kind(request: KindRequest, primitive: Primitive) -> Result<Self> {
+        let mut kinds = KINDS.lock();
+        if let Some(kind) = kinds.iter().find(|kind| kind.request == request) {
+            return Ok(kind.handle);
+        }
+        // Not the shared datatype of the primitive, so that `Type::of` can tell the two apart.
+        let datatype = Datatype::new(Constructor::Primitive(primitive))?;
+        let handle = Self(TYPES.insert(TypeObject::new(datatype.clone(), "", false, true))?);
+        kinds.push(FortranKind { request, handle, datatype });
+        Ok(handle)
+    }
+
+    pub fn kind_request(self) -> Option<KindRequest> {
+        KINDS.lock().iter().find(|kind| kind.handle == self).map(|kind| kind.request.clone())
     }
 
     /// Gives the program a new datatype.
@@ -137,7 +161,8 @@ impl Type {
     }
 
     pub fn free(self) -> Result<()> {
-        ensure!(self.predefined().is_none(), Type, "a predefined datatype cannot be freed");
+        let is_predefined = self.predefined().is_some() || self.kind_request().is_some();
+        ensure!(!is_predefined, Type, "a predefined datatype cannot be freed");
         self.get()?.attributes.clear(self.0)?;
         TYPES.remove(self.0).map(drop)
     }
@@ -225,7 +250,7 @@ export! {
 
     fn Type_get_value_index(value_type: Type, index_type: Type, pair_type: Out<Type>) [NoObject] {
         let names =
-            [value_type.datatype()?, index_type.datatype()?].map(|part| predefined_name(&part));
+            [value_type.datatype()?, index_type.datatype()?].map(|part| part.constructor().name());
         let pair = Pair::ALL
             .iter()
             .find(|pair| [pair.value, pair.index].map(Primitive::name).map(Some) == names);

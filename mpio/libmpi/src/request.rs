@@ -13,10 +13,13 @@ use crate::{
     error::{self, check_callback},
     handle::{Request, prefix},
     process::process,
+    section::{Sections, Staged},
     status::Status,
 };
 
 static REQUESTS: Table<Entry> = Table::new(prefix(Request::NULL.0), Class::Request, "request");
+/// Requests that were freed while they were active, and whose sections are still in use.
+static ABANDONED: Mutex<Vec<(Operation, Arc<Sections>)>> = Mutex::new(Vec::new());
 
 type QueryFunction = Option<unsafe extern "C" fn(Opaque, *mut Status) -> c_int>;
 type FreeFunction = Option<unsafe extern "C" fn(Opaque) -> c_int>;
@@ -32,6 +35,8 @@ struct Entry {
     /// The object whose error handler is called if the operation fails.
     error_target: Option<Arc<dyn ErrorTarget>>,
     kind: Kind,
+    /// The copies of Fortran array sections that the operation works on.
+    sections: Option<Arc<Sections>>,
 }
 
 #[derive(Clone)]
@@ -108,6 +113,7 @@ impl Request {
             initial,
             error_target: Some(error_target),
             kind: Kind::Plain,
+            sections: None,
         };
         REQUESTS.insert(entry).map(Self)
     }
@@ -124,6 +130,7 @@ impl Request {
             initial,
             error_target: Some(error_target),
             kind: Kind::Persistent(start),
+            sections: None,
         };
         result.set(Self(REQUESTS.insert(entry)?))
     }
@@ -168,10 +175,12 @@ impl Request {
     }
 
     fn restart(self) -> Result<()> {
-        let start = REQUESTS.with(self.0, |entry| match (&entry.kind, &entry.operation) {
-            (Kind::Persistent(start), None) => Ok(Arc::clone(start)),
-            _ => Err(Error::new(Class::Request, "the request is not persistent, or is active")),
-        })??;
+        let (start, sections) =
+            REQUESTS.with(self.0, |entry| match (&entry.kind, &entry.operation) {
+                (Kind::Persistent(start), None) => Ok((Arc::clone(start), entry.sections.clone())),
+                _ => Err(Error::new(Class::Request, "the request is not persistent, or is active")),
+            })??;
+        sections.inspect(|sections| sections.copy_in());
         let operation = start()?;
         REQUESTS.with(self.0, |entry| entry.operation = Some(operation))
     }
@@ -192,7 +201,14 @@ impl Request {
             *is_freed = true;
             return Ok(());
         }
-        REQUESTS.remove(self.0)?;
+        if let Entry { operation: Some(operation), sections: Some(sections), .. } =
+            REQUESTS.remove(self.0)?
+        {
+            let mut abandoned = ABANDONED.lock();
+            abandoned.push((operation, sections));
+            let done = abandoned.extract_if(.., |(operation, _)| operation.is_done());
+            done.for_each(|(_, sections)| sections.copy_out());
+        }
         check_callback("free", generalized.map_or(0, |generalized| generalized.free()))
     }
 }
@@ -200,6 +216,7 @@ impl Request {
 impl Entry {
     #[inline]
     fn completion(self, call: &str) -> Completion {
+        self.sections.inspect(|sections| sections.copy_out());
         let mut status = self.initial;
         if let Kind::Generalized(generalized) = &self.kind {
             status.error = generalized.query(&mut status);
@@ -254,7 +271,7 @@ export! {
         let pending = Mutex::new(Some((completer, false)));
         let kind = Kind::Generalized(Arc::new(Generalized { query, free, cancel, state, pending }));
         let (operation, initial) = (Some(operation), Status::EMPTY);
-        let entry = Entry { operation, initial, error_target: None, kind };
+        let entry = Entry { operation, initial, error_target: None, kind, sections: None };
         request.set(Request(REQUESTS.insert(entry)?))
     }
 
@@ -266,5 +283,14 @@ export! {
         let (completer, is_freed) = pending.ok_or_else(refusal)?;
         completer.complete(Ok(0));
         if is_freed { request.free() } else { Ok(()) }
+    }
+}
+
+export! {
+    prefix "MPIO_";
+
+    /// Hands the sections of a call to the request that it has made.
+    fn Section_attach(sections: &mut Staged, request: Request) [NoObject] {
+        REQUESTS.with(request.0, |entry| entry.sections = sections.take())
     }
 }

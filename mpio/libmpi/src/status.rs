@@ -1,6 +1,6 @@
 //! `MPI_Status`.
 
-use std::ffi::c_int;
+use std::{ffi::c_int, sync::atomic::AtomicUsize};
 
 use mpio_base::{Class, Error, Result};
 use mpio_file_abi::{Out, OutArray, export, length};
@@ -198,19 +198,13 @@ export! {
     }
 }
 
-/// Exports pointers whose only use is to be told from others.
+/// Exports the addresses of Fortran's `MPI_STATUS_IGNORE` and its like, for C to compare with.
+/// They are variables because the Fortran library sets them when it is loaded.
 macro_rules! sentinels {
-    ($($name:ident $address:expr,)*) => {$(
+    ($($name:ident)*) => {$(
         #[unsafe(no_mangle)]
-        static $name: usize = $address;
+        static $name: AtomicUsize = AtomicUsize::new(IGNORE);
     )*};
 }
 
-sentinels! {
-    MPI_F_STATUS_IGNORE IGNORE,
-    MPI_F_STATUSES_IGNORE IGNORE,
-    MPI_F08_STATUS_IGNORE IGNORE,
-    MPI_F08_STATUSES_IGNORE IGNORE,
-    MPI_UNWEIGHTED 2,
-    MPI_WEIGHTS_EMPTY 3,
-}
+sentinels!(MPI_F_STATUS_IGNORE MPI_F_STATUSES_IGNORE MPI_F08_STATUS_IGNORE MPI_F08_STATUSES_IGNORE);

@@ -5,6 +5,40 @@ use std::ffi::c_int;
 use mpio_base::{Result, ensure};
 use mpio_file_abi::Array;
 
+#[derive(Clone)]
+pub enum Topology {
+    Cartesian(Grid),
+    /// The neighbours of every rank.
+    Graph(Vec<Vec<c_int>>),
+    Distributed(Edges),
+}
+
+/// One rank's part of a distributed graph. Each edge is the rank at its other end, and a weight.
+#[derive(Clone)]
+pub struct Edges {
+    pub sources: Vec<[c_int; 2]>,
+    pub destinations: Vec<[c_int; 2]>,
+    pub is_weighted: bool,
+}
+
+impl Topology {
+    /// The sources and the destinations of a rank, in the order of their parts in a buffer.
+    /// `None` is a neighbour beyond the edge of a grid.
+    pub fn neighbors(&self, rank: usize) -> [Vec<Option<c_int>>; 2] {
+        let both: Vec<_> = match self {
+            Self::Cartesian(grid) => (0..grid.0.len())
+                .flat_map(|axis| [-1, 1].map(|distance| grid.shifted(rank, axis, distance)))
+                .collect(),
+            Self::Graph(neighbors) => neighbors[rank].iter().copied().map(Some).collect(),
+            Self::Distributed(Edges { sources, destinations, .. }) => {
+                return [sources, destinations]
+                    .map(|edges| edges.iter().map(|edge| Some(edge[0])).collect());
+            }
+        };
+        [both.clone(), both]
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub size: i64,
@@ -41,6 +75,13 @@ impl Grid {
             (*coordinate, rest) = (rest % axis.size, rest / axis.size);
         }
         coordinates
+    }
+
+    /// The rank at a distance from another, along one axis.
+    pub fn shifted(&self, rank: usize, axis: usize, distance: i64) -> Option<c_int> {
+        let mut coordinates = self.coordinates(rank);
+        coordinates[axis] += distance;
+        self.rank_at(coordinates)
     }
 
     /// `None` if the coordinates lie beyond an edge that is not periodic.

@@ -1,21 +1,39 @@
-//! The one list of functions that resolve, so that prebuilt programs load, but only raise an error.
+//! The functions of MPI that resolve, so that prebuilt programs load, but only raise an error.
 
-use mpio_base::{Class, Error, Result};
-use mpio_file_abi::export;
+use std::{collections::BTreeSet, ffi::c_int};
+
+use mpio_base::{Class, Error, Result, stderr};
+use mpio_file_abi::{Raise, export};
+use parking_lot::Mutex;
 
 use crate::handle::{Comm, Win};
 
-fn refuse() -> Result<()> {
+pub fn refuse() -> Result<()> {
     let message = "mpio's own MPI does not support this call; to use it with mpio's I/O, start \
                    the program with your MPI's mpiexec and `mpio over`";
     Err(Error::new(Class::UnsupportedOperation, message))
 }
 
-/// Each group starts with the arguments up to the object that hears of the error. C lets a
+/// Names each call once on standard error before it raises the error, since callers drop codes.
+pub struct Announced<R>(pub R);
+
+impl<R: Raise<Error = Error>> Raise for Announced<R> {
+    type Error = Error;
+
+    fn raise(self, call: &'static str, error: Error) -> c_int {
+        static NAMED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+        if NAMED.lock().insert(call) {
+            stderr::warn(format_args!("{call}: {error}"));
+        }
+        self.0.raise(call, error)
+    }
+}
+
+/// Each group starts with the arguments up to the object whose handler gets the error. C lets a
 /// function ignore those that follow.
 macro_rules! unsupported {
-    ($($arguments:tt $target:tt: $($name:ident $(<$wide:ident>)?)*;)*) => {
-        $($(export! { fn $name $(<$wide>)? $arguments $target { refuse() } })*)*
+    ($($arguments:tt [$target:expr]: $($name:ident $(<$wide:ident>)?)*;)*) => {
+        $($(export! { fn $name $(<$wide>)? $arguments [Announced($target)] { refuse() } })*)*
     };
 }
 
@@ -33,16 +51,13 @@ unsupported! {
         Session_attach_buffer<_C> Session_call_errhandler Session_create_errhandler
         Session_detach_buffer<_C> Session_finalize Session_flush_buffer
         Session_get_errhandler Session_get_info Session_get_nth_pset Session_get_num_psets
-        Session_get_pset_info Session_iflush_buffer Session_init Session_set_errhandler
-        Type_create_f90_complex Type_create_f90_integer Type_create_f90_real;
+        Session_get_pset_info Session_iflush_buffer Session_init Session_set_errhandler;
     (win: Win) [win]:
         Win_attach Win_detach;
     (comm: Comm) [comm]:
         Barrier_init
         Comm_attach_buffer<_C> Comm_detach_buffer<_C> Comm_flush_buffer Comm_iflush_buffer
-        Comm_remote_group Comm_remote_size Intercomm_create Intercomm_merge
-        Dist_graph_create Dist_graph_create_adjacent Dist_graph_neighbors Dist_graph_neighbors_count
-        Graph_create Graph_get Graph_map Graph_neighbors Graph_neighbors_count Graphdims_get;
+        Comm_remote_group Comm_remote_size Intercomm_create Intercomm_merge;
     (_1: Any, comm: Comm) [comm]:
         Win_create_dynamic;
     (_1: Any, _2: Any, _3: Any, comm: Comm) [comm]:
@@ -56,13 +71,11 @@ unsupported! {
     (_1: Any, _2: Any, _3: Any, _4: Any, _5: Any, _6: Any, comm: Comm) [comm]:
         Comm_spawn_multiple Precv_init Psend_init
         Allgather_init<_C> Alltoall_init<_C> Reduce_init<_C>
-        Neighbor_allgather<_C> Ineighbor_allgather<_C> Neighbor_allgather_init<_C>
-        Neighbor_alltoall<_C> Ineighbor_alltoall<_C> Neighbor_alltoall_init<_C>;
+        Neighbor_allgather_init<_C> Neighbor_alltoall_init<_C>;
     (_1: Any, _2: Any, _3: Any, _4: Any, _5: Any, _6: Any, _7: Any, comm: Comm) [comm]:
         Allgatherv_init<_C> Gather_init<_C> Scatter_init<_C>
-        Neighbor_allgatherv<_C> Ineighbor_allgatherv<_C> Neighbor_allgatherv_init<_C>;
+        Neighbor_allgatherv_init<_C>;
     (_1: Any, _2: Any, _3: Any, _4: Any, _5: Any, _6: Any, _7: Any, _8: Any, comm: Comm) [comm]:
         Alltoallv_init<_C> Alltoallw_init<_C> Gatherv_init<_C> Scatterv_init<_C>
-        Neighbor_alltoallv<_C> Ineighbor_alltoallv<_C> Neighbor_alltoallv_init<_C>
-        Neighbor_alltoallw<_C> Ineighbor_alltoallw<_C> Neighbor_alltoallw_init<_C>;
+        Neighbor_alltoallv_init<_C> Neighbor_alltoallw_init<_C>;
 }

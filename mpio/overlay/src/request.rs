@@ -52,7 +52,8 @@ static HOOK: LazyLock<Hook> = LazyLock::new(|| {
         mpi().insist(complete_finished());
         0
     }
-    if mpi().has("PMPIX_Grequest_start") {
+    // mpio's own MPI has the extension too, but only as a name that refuses.
+    if mpi().has("PMPIX_Grequest_start") && !mpi().has("MPIO_Section_open") {
         Hook::Polled
     } else if mpi().has("opal_progress_register") && mpi().register_progress(progress).is_ok() {
         Hook::Progress

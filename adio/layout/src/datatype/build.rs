@@ -1,8 +1,8 @@
 //! What each constructor makes of its arguments: a layout, a signature and bounds.
 
-use std::sync::Arc;
+use std::{cmp::Reverse, sync::Arc};
 
-use super::{Constructor, Datatype, Unit, array};
+use super::{Constructor, Datatype, Marker, Unit, array};
 use crate::{Error, Layout, Primitive, Result, Signature, layout::Builder, product, sum};
 
 #[derive(Clone, Debug)]
@@ -15,7 +15,8 @@ pub(super) struct Built {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Bounds {
-    origin: Origin,
+    /// Of the lower and the upper bound. They differ only if there is one kind of [`Marker`].
+    origins: [Origin; 2],
     lower: i64,
     upper: i64,
 }
@@ -26,14 +27,14 @@ enum Origin {
     #[default]
     Nothing,
     Data,
-    /// Set by `resized`, a subarray or a distributed array.
+    /// Set by `resized`, a subarray, a distributed array or a [`Marker`].
     Markers,
 }
 
 impl Bounds {
     /// The bounds of `count` copies `stride` apart, with the first moved by `distance`.
     fn repeated(self, count: i64, stride: i64, distance: i64) -> Result<Self> {
-        if count == 0 || self.origin == Origin::Nothing {
+        if count == 0 || self.origins[0] == Origin::Nothing {
             return Ok(Self::default());
         }
         let reach = product(count - 1, stride)?;
@@ -42,10 +43,10 @@ impl Bounds {
     }
 
     fn union(self, other: Self) -> Self {
-        if self.origin != other.origin {
-            return if self.origin > other.origin { self } else { other };
-        }
-        Self { lower: self.lower.min(other.lower), upper: self.upper.max(other.upper), ..self }
+        let lower =
+            (self.origins[0], Reverse(self.lower)).max((other.origins[0], Reverse(other.lower)));
+        let upper = (self.origins[1], self.upper).max((other.origins[1], other.upper));
+        Self { origins: [lower.0, upper.0], lower: lower.1.0, upper: upper.1 }
     }
 }
 
@@ -75,6 +76,16 @@ impl Built {
                 let displacement =
                     (value.extent() as u64).next_multiple_of(index.alignment as u64) as i64;
                 Self::structure([(&value, 1, 0), (&index, 1, displacement)].into_iter())?
+            }
+            Constructor::Marker(marker) => {
+                let origins = match marker {
+                    Marker::Lower => [Origin::Markers, Origin::Data],
+                    Marker::Upper => [Origin::Data, Origin::Markers],
+                };
+                Self {
+                    bounds: Bounds { origins, lower: 0, upper: 0 },
+                    ..Self::structure([].into_iter())?
+                }
             }
             Constructor::Dup(of) => child(of).clone(),
             Constructor::Contiguous { count, of } => {
@@ -122,7 +133,7 @@ impl Built {
         Self {
             layout: Arc::new(Layout::block(0, size)),
             signature: Signature::of(primitive),
-            bounds: Bounds { origin: Origin::Data, lower: 0, upper: size as i64 },
+            bounds: Bounds { origins: [Origin::Data; 2], lower: 0, upper: size as i64 },
             alignment: 1,
         }
     }
@@ -141,7 +152,7 @@ impl Built {
 
     pub fn resized(self, lower: i64, extent: i64) -> Result<Self> {
         let bounds = Bounds {
-            origin: Origin::Markers,
+            origins: [Origin::Markers; 2],
             lower: sum(lower, 0)?,
             upper: sum(lower, sum(extent, 0)?)?,
         };
@@ -201,7 +212,7 @@ impl Built {
             member.signature.repeated(len)
         }))?;
         let mut built = joined.finish(signature)?;
-        if built.bounds.origin == Origin::Data {
+        if built.bounds.origins[1] == Origin::Data {
             let extent = sum(built.bounds.upper, -built.bounds.lower)?;
             built.bounds.upper = sum(built.bounds.upper, (-extent).rem_euclid(built.alignment))?;
         }

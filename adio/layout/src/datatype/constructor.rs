@@ -8,6 +8,7 @@ use crate::{Datatype, Integers, Pair, Primitive};
 pub enum Constructor {
     Primitive(Primitive),
     Pair(Pair),
+    Marker(Marker),
     Dup(Datatype),
     Contiguous {
         count: i64,
@@ -59,6 +60,13 @@ pub enum Constructor {
     },
 }
 
+/// `MPI_LB` or `MPI_UB` of MPI 1. It holds no data, and fixes one bound of a struct that has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    Lower,
+    Upper,
+}
+
 /// What a stride or a displacement counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
@@ -106,11 +114,22 @@ impl Constructor {
         Self::Indexed { lens: lens.into(), displacements: displacements.into(), unit, of }
     }
 
+    /// The name of the constant in C, if this is a predefined datatype.
+    pub fn name(&self) -> Option<&'static str> {
+        match self {
+            Self::Primitive(primitive) => Some(primitive.name()),
+            Self::Pair(pair) => Some(pair.name),
+            Self::Marker(Marker::Lower) => Some("MPI_LB"),
+            Self::Marker(Marker::Upper) => Some("MPI_UB"),
+            _ => None,
+        }
+    }
+
     /// The datatypes among the arguments.
     pub fn children(&self) -> &[Datatype] {
         use Constructor::*;
         match self {
-            Primitive(_) | Pair(_) => &[],
+            Primitive(_) | Pair(_) | Marker(_) => &[],
             Struct { types, .. } => types,
             Dup(of)
             | Contiguous { of, .. }

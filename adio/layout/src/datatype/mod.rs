@@ -11,7 +11,7 @@ use std::{
 };
 
 use build::Built;
-pub use constructor::{ArrayOrder, Constructor, Dimension, Distribution, Slice, Unit};
+pub use constructor::{ArrayOrder, Constructor, Dimension, Distribution, Marker, Slice, Unit};
 pub use integers::Integers;
 
 use crate::{Error, Layout, MAX_DEPTH, Pair, Primitive, Result, Signature};
@@ -40,13 +40,14 @@ impl Datatype {
         Ok(Self(Arc::new(Node { constructor, depth, built })))
     }
 
-    /// A primitive or a pair by the name of its constant in C, such as `MPI_INT`.
+    /// A predefined datatype by the name of its constant in C, such as `MPI_INT`.
     pub fn predefined(name: &str) -> Option<Self> {
         let primitive = Primitive::ALL.iter().find(|primitive| primitive.name() == name);
-        let pair = || Pair::ALL.iter().find(|pair| pair.name == name);
+        let markers = [Marker::Lower, Marker::Upper].map(Constructor::Marker);
+        let mut others = Pair::ALL.iter().copied().map(Constructor::Pair).chain(markers);
         primitive
             .map(|&primitive| primitive.into())
-            .or_else(|| Self::new(Constructor::Pair(*pair()?)).ok())
+            .or_else(|| Self::new(others.find(|other| other.name() == Some(name))?).ok())
     }
 
     pub fn constructor(&self) -> &Constructor {

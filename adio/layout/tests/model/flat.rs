@@ -75,7 +75,9 @@ impl Flat {
                     if external { primitive.external_size() } else { primitive.size() } as i64,
                 ));
             }
-            Constructor::Pair(_) => unreachable!("pairs have a test of their own"),
+            Constructor::Pair(_) | Constructor::Marker(_) => {
+                unreachable!("they have their own tests")
+            }
             Constructor::Dup(_) => flat = children[0].clone(),
             Constructor::Contiguous { count, .. } => flat.push(&children[0], *count, 0),
             Constructor::Vector { count, len, stride, unit, .. } => {

@@ -75,6 +75,19 @@ impl Collective {
         self.end()
     }
 
+    /// Sends and receives one part for each edge of a topology. If several edges join the same two
+    /// ranks, their parts match in the order in which they are listed.
+    pub async fn exchange_with_neighbors(
+        mut self,
+        sends: Vec<(usize, Span)>,
+        receives: Vec<(usize, Span)>,
+    ) -> Result<()> {
+        let receives = receives.iter().map(|(from, into)| self.start_receive(*from, into));
+        let sends = sends.iter().map(|(to, bytes)| self.start_send(*to, bytes));
+        self.finish_all(receives.chain(sends).collect()).await;
+        self.end()
+    }
+
     /// The other ranks, starting with the next, so that not all turn to the same one first.
     fn others(&self) -> impl Iterator<Item = usize> + use<> {
         let (rank, size) = self.place();

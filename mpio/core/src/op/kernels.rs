@@ -2,11 +2,14 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use half::{bf16, f16};
 use mpio_layout::{Family, Pair, Primitive};
 
 use super::Op;
 #[cfg(target_arch = "x86_64")]
 use super::long_double::LongDouble;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+use super::quad::Quad;
 
 /// Sets each value in a number of bytes at the second address to the one at the first, combined
 /// with it. They need no alignment.
@@ -62,10 +65,14 @@ pub fn for_primitive(op: Op, primitive: Primitive) -> Option<Kernel> {
         // The standard leaves `MPI_CHAR` out, but MPICH takes it and programs rely on that.
         (Family::Raw, _) if primitive == Primitive::Char => integer!(op, std::ffi::c_char),
         (Family::Raw, _) if primitive == Primitive::Byte && is_bitwise => unsigned(op, 1),
+        _ if primitive == Primitive::BFloat16 => floating::<bf16>(op, false),
+        (Family::Real | Family::Complex, 2) => floating::<f16>(op, is_complex),
         (Family::Real | Family::Complex, 4) => floating::<f32>(op, is_complex),
         (Family::Real | Family::Complex, 8) => floating::<f64>(op, is_complex),
         #[cfg(target_arch = "x86_64")]
         _ if primitive.is_long_double() => floating::<LongDouble>(op, is_complex),
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        (Family::Real | Family::Complex, 16) => floating::<Quad>(op, is_complex),
         _ => None,
     }
 }
@@ -112,6 +119,8 @@ pub fn for_pair(op: Op, Pair { value, index, .. }: Pair) -> Option<Kernel> {
         (DoublePrecision, _) => located::<f64, f64>(op),
         #[cfg(target_arch = "x86_64")]
         (LongDouble, _) => located::<self::LongDouble, i32>(op),
+        #[cfg(target_arch = "aarch64")]
+        (LongDouble, _) => located::<Quad, i32>(op),
         _ => None,
     }
 }

@@ -3,6 +3,8 @@
 mod kernels;
 #[cfg(target_arch = "x86_64")]
 mod long_double;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod quad;
 
 use std::sync::Arc;
 

@@ -24,11 +24,7 @@ macro_rules! construct {
 
 /// The predefined handle, or else a new and committed one.
 pub fn encode(datatype: &Datatype) -> Result<Handle> {
-    let name = match datatype.constructor() {
-        Constructor::Primitive(primitive) => primitive.name(),
-        Constructor::Pair(pair) => pair.name,
-        constructor => return derived(constructor),
-    };
+    let Some(name) = datatype.constructor().name() else { return derived(datatype.constructor()) };
     let by_name = || Some(mpi().abi.datatypes.iter().find(|entry| entry.0 == name)?.1);
     origin(datatype)
         .or_else(by_name)
@@ -113,6 +109,6 @@ fn build<N: TryFrom<i64>>(
         Resized { lower_bound, extent, .. } => {
             construct!("create_resized", of[0] => Handle, *lower_bound => i64, *extent => i64)
         }
-        Dup(_) | Primitive(_) | Pair(_) => construct!("dup", of[0] => Handle),
+        Dup(_) | Primitive(_) | Pair(_) | Marker(_) => construct!("dup", of[0] => Handle),
     }
 }
