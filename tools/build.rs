@@ -25,19 +25,17 @@ const SOURCES: &[&str] = &[
     "drivers",
     "mpio/core",
     "mpio/file-abi",
+    "mpio/fortran",
     "mpio/host",
     "mpio/libmpi",
     "mpio/overlay",
 ];
 
-/// The names that programs built for MPICH ask for: conda's, then Debian's.
-const STAND_INS: [&str; 6] = [
-    "libmpi.so.12",
-    "libmpicxx.so.12",
-    "libmpifort.so.12",
-    "libmpich.so.12",
-    "libmpichcxx.so.12",
-    "libmpichfort.so.12",
+/// The names that programs built for MPICH ask for, conda's and then Debian's, by the library that
+/// each leads to.
+const STAND_INS: [(&str, &[&str]); 2] = [
+    ("libmpi.so.12", &["libmpi.so.12", "libmpicxx.so.12", "libmpich.so.12", "libmpichcxx.so.12"]),
+    ("libmpifort.so.12", &["libmpifort.so.12", "libmpichfort.so.12"]),
 ];
 
 fn main() -> Result<()> {
@@ -61,27 +59,35 @@ fn main() -> Result<()> {
 
 /// Returns each file's place under a prefix, and where it is now.
 fn build_files(workspace: &Path, out: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let built = build_libraries(workspace, &out.join("target"))?;
+    let fortran = out.join("fortran");
+    let built = build_libraries(workspace, &out.join("target"), &fortran)?;
     let mut files = vec![
         ("lib/libmpi.so.12".into(), built.join("libmpi.so")),
         ("lib/libmpio_overlay.so".into(), built.join("libmpio_overlay.so")),
     ];
     // The linker records a dependency by its soname, so this makes the others name a path.
     let real = out.join("real.so");
-    link_empty("$ORIGIN/../libmpi.so.12", Path::new("-lc"), &real)?;
-    for soname in STAND_INS {
-        link_empty(soname, &real, &out.join(soname))?;
-        files.push((format!("lib/mpio/{soname}"), out.join(soname)));
+    for (library, sonames) in STAND_INS {
+        link_empty(&format!("$ORIGIN/../{library}"), Path::new("-lc"), &real)?;
+        for soname in sonames {
+            link_empty(soname, &real, &out.join(soname))?;
+            files.push((format!("lib/mpio/{soname}"), out.join(soname)));
+        }
     }
-    list_headers(&workspace.join("mpio/libmpi/include"), "include", &mut files)?;
+    for folder in ["include", "lib"] {
+        list_files(&fortran.join(folder), folder, &mut files)?;
+    }
+    list_files(&workspace.join("mpio/libmpi/include"), "include", &mut files)?;
     files.sort();
     Ok(files)
 }
 
-fn build_libraries(workspace: &Path, target_dir: &Path) -> Result<PathBuf> {
+fn build_libraries(workspace: &Path, target_dir: &Path, fortran: &Path) -> Result<PathBuf> {
     let (target, profile) = (env::var("TARGET")?, env::var("PROFILE")?);
     run(Command::new(env::var("CARGO")?)
-        .args(["build", "--locked", "-p", "mpio-libmpi", "-p", "mpio-overlay", "--target", &target])
+        .args(["build", "--locked", "--target", &target])
+        .args(["-p", "mpio-fortran", "-p", "mpio-libmpi", "-p", "mpio-overlay"])
+        .env("MPIO_FORTRAN_PREFIX", fortran)
         .args((profile == "release").then_some("--release"))
         .current_dir(workspace)
         // The outer Cargo holds the lock on any folder that the user has configured.
@@ -100,12 +106,12 @@ fn link_empty(soname: &str, dependency: &Path, output: &Path) -> Result<()> {
         .arg(output))
 }
 
-fn list_headers(folder: &Path, place: &str, files: &mut Vec<(String, PathBuf)>) -> Result<()> {
+fn list_files(folder: &Path, place: &str, files: &mut Vec<(String, PathBuf)>) -> Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = format!("{place}/{}", entry.file_name().display());
         if entry.file_type()?.is_dir() {
-            list_headers(&entry.path(), &name, files)?;
+            list_files(&entry.path(), &name, files)?;
         } else {
             files.push((name, entry.path()));
         }

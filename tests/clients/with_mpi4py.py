@@ -16,6 +16,10 @@ def communicate(MPI, world):
     assert world.bcast(world.rank, root=world.size - 1) == world.size - 1
     assert world.allreduce(1) == world.size
 
+    halves = np.full(3, 0.5, np.float16)
+    world.Allreduce(MPI.IN_PLACE, halves)
+    assert np.all(halves == world.size / 2)
+
     cell = np.zeros(1, "i4")
     window = MPI.Win.Create(cell, comm=world)
     window.Fence()

@@ -3,7 +3,7 @@
 
 use std::{fs, ops::RangeInclusive};
 
-use mpio_tests::{Host, Job, Mpi, Outcome, peer, source};
+use mpio_tests::{Host, Job, Mpi, Outcome, mpio, peer, source};
 
 const SIZES: RangeInclusive<usize> = 1..=3;
 
@@ -89,4 +89,36 @@ fn a_program_for_open_mpi_is_refused() {
     let program = Mpi::Alone(Host::OpenMpi).compile("tools/project/hello.c");
     let outcome = Job::new(Mpi::Core, 2, &program.path).run();
     assert!(!outcome.expect_failure(&["libmpi.so.40", "mpio over"]).path("letters").exists());
+}
+
+fn simulation(ranks: usize, script: &str) -> Job {
+    let python = peer("simulation-mpich").join("bin/python");
+    Job::new(Mpi::Core, ranks, python).arg(source("clients").join(script)).env("MPIO_EXPLAIN", "1")
+}
+
+#[test]
+fn petsc4py_writes_and_loads_through_mpi_io() {
+    for ranks in [1, 3] {
+        simulation(ranks, "with_petsc4py.py").arg("-viewer_binary_mpiio").run().expect_mpio();
+    }
+}
+
+#[test]
+fn dolfinx_writes_and_reads_xdmf() {
+    simulation(3, "with_dolfinx.py").seconds(180).run().expect_mpio();
+}
+
+#[test]
+fn netcdf_fortran_writes_through_hdf5_and_pnetcdf() {
+    let script = r#""$0" fc -I"$2/include" "$1" "$2/lib/libnetcdff.so" -Wl,-rpath,"$2/lib" \
+        -Wl,--allow-shlib-undefined"#;
+    let job = Job::plain("sh").args(["-ec", script]).arg(mpio());
+    let job = job.args([source("clients/with_netcdf.F90"), peer("simulation-mpich")]);
+    let built = job.run().expect_success();
+    for ranks in SIZES {
+        Job::new(Mpi::Core, ranks, built.path("a.out"))
+            .env("MPIO_EXPLAIN", "1")
+            .run()
+            .expect_mpio();
+    }
 }

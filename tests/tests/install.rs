@@ -119,6 +119,17 @@ mod with_other_tools {
         assert!(stdout.starts_with("1 on mpio\n") && stdout.contains("2 on mpio\n"), "{stdout}");
     }
 
+    #[test]
+    fn fortran_builds_by_wrapper_by_pkg_config_and_by_cmake() {
+        let script = r#"project="$1/../fortran_project"; export PKG_CONFIG_PATH="$0/lib/pkgconfig"
+            mpifort -Wall -Werror -std=f2018 -c "$project/hello.f90"; mpif90 hello.o; ./a.out
+            eval gfortran '"$project/hello.f90"' "$(pkg-config --cflags --libs mpi-fort)"
+            mpiexec -n 2 ./a.out
+            cmake "$project" >&2; make >&2; mpiexec -n 3 ./hello"#;
+        let stdout = Prefix::installed("with a blank").script(script);
+        assert_eq!(stdout, "1 on mpio\n2 on mpio\n3 on mpio\n");
+    }
+
     /// Uses every command that needs the libraries.
     fn check_commands(prefix: &Prefix) {
         let script = r#"mpio cc "$1/hello.c"; mpio run -n 2 ./a.out; mpio-bench >&2"#;

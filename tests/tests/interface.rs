@@ -80,11 +80,18 @@ fn exactly_the_listed_functions_refuse() {
     let list = code.rsplit("unsupported! {").next().unwrap();
     assert!(documented("Supported").is_disjoint(&words(list).map(String::from).collect()));
     let program = Mpi::Core.compile_with("staged/unsupported.c", &["-ldl"]);
-    program.job(1).args(listed.iter().map(|name| format!("MPI_{name}"))).run().expect_success();
+    let names = listed.iter().map(|name| format!("MPI_{name}"));
+    let names: Vec<_> = names.chain(["MPIX_Isend_enqueue".into()]).collect();
+    let outcome = program.job(1).args(&names).args(&names).run().expect_success();
+    for name in names {
+        assert_eq!(outcome.stderr.matches(&format!(" {name}: ")).count(), 1, "{name}: {outcome}");
+    }
 }
 
 #[cfg(feature = "peers")]
 mod beside_mpich {
+    use std::path::PathBuf;
+
     use mpio_tests::{Host, peer};
 
     use super::*;
@@ -98,13 +105,24 @@ mod beside_mpich {
 
     #[test]
     fn every_symbol_of_mpich_resolves() {
-        let exports = exports();
-        let ours: BTreeSet<_> = words(&exports).collect();
-        for prefix in [Host::Mpich.prefix(), peer("clients-mpich")] {
-            let theirs = symbols(&prefix.join("lib/libmpi.so.12"));
-            let missing =
-                words(&theirs).filter(|name| name.starts_with("MPI_") && !ours.contains(name));
-            assert_eq!(missing.collect::<Vec<_>>(), Vec::<&str>::new());
+        let installed =
+            Job::plain(mpio()).args(["install", "--prefix", "."]).run().expect_success();
+        let names = |libraries: [PathBuf; 2]| -> Names {
+            let text = libraries.map(|library| symbols(&library)).concat();
+            let names = text.lines().filter_map(|line| line.split(' ').nth(2));
+            names.filter(|name| !["_init", "_fini"].contains(name)).map(String::from).collect()
+        };
+        let in_prefix = |prefix: &Path| {
+            names(["lib/libmpi.so.12", "lib/libmpifort.so.12"].map(|name| prefix.join(name)))
+        };
+        let debian = ["libmpich.so.12", "libmpichfort.so.12"]
+            .map(|name| format!("/usr/lib/{}-linux-gnu/{name}", std::env::consts::ARCH).into());
+        let ours = in_prefix(&installed.path(""));
+        for theirs in
+            [in_prefix(&Host::Mpich.prefix()), in_prefix(&peer("clients-mpich")), names(debian)]
+        {
+            assert!(theirs.len() > 5000);
+            assert_eq!(&theirs - &ours, Names::new());
         }
     }
 
@@ -138,7 +156,7 @@ mod beside_mpich {
         let mut code = "#include <mpi.h>\n#define MPIO_CALL(name, list) int (name) list\n\
                         #define MPIO_FUNCTION(type, name, list) type (name) list\n"
             .to_owned();
-        for part in ["files", "messages", "objects", "unsupported"] {
+        for part in ["collectives", "files", "messages", "objects", "topologies", "unsupported"] {
             code += &format!("#include \"mpio_{part}.h\"\n");
         }
         run_with(&Host::Mpich.prefix().join("include"), &(code + "int main(void) {}\n"));

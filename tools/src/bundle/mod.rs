@@ -24,8 +24,9 @@ use self::preload::can_preload;
 // `FILES` holds each file's place under a prefix and its bytes; `DIGEST` is a hash of them all.
 include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
-/// The name by which the linker finds the library.
-const LINK_NAME: &str = "lib/libmpi.so";
+/// The names by which the linker finds the libraries, and the files that they lead to.
+const LINKS: [(&str, &str); 2] =
+    [("lib/libmpi.so", "libmpi.so.12"), ("lib/libmpifort.so", "libmpifort.so.12")];
 /// A place for linking to the overlay, where the search finds no `libmpi` but the host's.
 const OVERLAY_LINK: &str = "lib/mpio-overlay/libmpio_overlay.so";
 /// The folder of the empty libraries that take the place of MPICH's, and depend on ours.
@@ -69,7 +70,8 @@ impl Bundle {
         complete.then(|| Self { root: root.into(), temporary: false })
     }
 
-    fn cached() -> Result<Self> {
+    /// The bundle in the user's cache, even if this command is installed in a prefix.
+    pub fn cached() -> Result<Self> {
         cache::in_first_usable(|folder, temporary| {
             let bundle = Self { root: folder.join(DIGEST), temporary };
             bundle.unpack_once()?;
@@ -103,7 +105,8 @@ impl Bundle {
         let is_whole = |(name, bytes): &(&str, &[u8])| {
             fs::metadata(self.root.join(name)).is_ok_and(|found| found.len() == bytes.len() as u64)
         };
-        self.root.join(LINK_NAME).is_symlink() && FILES.iter().all(is_whole)
+        LINKS.iter().all(|(link, _)| self.root.join(link).is_symlink())
+            && FILES.iter().all(is_whole)
     }
 
     /// Writes what is missing or cut short. A whole file stays, since a job may be using it.
@@ -119,12 +122,14 @@ impl Bundle {
                 }
             }
         }
-        unless_present(symlink("libmpi.so.12", self.root.join(LINK_NAME)))
+        LINKS
+            .iter()
+            .try_for_each(|(link, file)| unless_present(symlink(file, self.root.join(link))))
     }
 
     /// The places under a prefix that [`Bundle::install`] writes.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        FILES.iter().map(|(name, _)| *name).chain([LINK_NAME, OVERLAY_LINK])
+        FILES.iter().map(|(name, _)| *name).chain(LINKS.map(|(link, _)| link)).chain([OVERLAY_LINK])
     }
 
     /// Whether some version of mpio is installed in a prefix.
@@ -140,7 +145,9 @@ impl Bundle {
             let mode = if name.starts_with("lib/") { 0o755 } else { 0o644 };
             replace_file(&prefix.join(name), bytes, mode)?;
         }
-        replace_link(&prefix.join(LINK_NAME), "libmpi.so.12")?;
+        for (link, file) in LINKS {
+            replace_link(&prefix.join(link), file)?;
+        }
         replace_link(&prefix.join(OVERLAY_LINK), "../libmpio_overlay.so")?;
         replace_file(&prefix.join(STAMP), DIGEST.as_bytes(), 0o644)
     }

@@ -1,4 +1,4 @@
-//! `mpio cc` and `mpio c++`: the system's compilers, with mpio's headers and library.
+//! `mpio cc`, `mpio c++` and `mpio fc`: the system's compilers, with mpio's headers and library.
 
 use std::{
     env,
@@ -12,6 +12,8 @@ use std::{
 use anyhow::Result;
 use mpio_tools::bundle::Bundle;
 
+use crate::modules::Gfortran;
+
 /// How build systems ask a wrapper for its command line.
 const SHOW: [&str; 5] = ["-show", "-compile-info", "-link-info", "-compile_info", "-link_info"];
 /// With these the compiler stops before it links.
@@ -20,6 +22,19 @@ const NO_LINK: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
 pub enum Language {
     C,
     Cxx,
+    Fortran,
+}
+
+impl Language {
+    pub fn compiler(&self) -> OsString {
+        // Not `CC`, which is often this very command.
+        let (variable, usual) = match self {
+            Self::C => ("MPIO_CC", "cc"),
+            Self::Cxx => ("MPIO_CXX", "c++"),
+            Self::Fortran => ("MPIO_FC", "gfortran"),
+        };
+        env::var_os(variable).filter(|it| !it.is_empty()).unwrap_or(usual.into())
+    }
 }
 
 pub fn run(language: Language, mut args: Vec<OsString>) -> Result<()> {
@@ -29,15 +44,13 @@ pub fn run(language: Language, mut args: Vec<OsString>) -> Result<()> {
     let has_input = args.iter().any(|arg| arg == "-" || !arg.as_bytes().starts_with(b"-"));
     let links = (show || has_input) && !args.iter().any(|arg| is_among(&NO_LINK, arg));
 
-    // Not `CC`, which is often this very command.
-    let (variable, usual) = match language {
-        Language::C => ("MPIO_CC", "cc"),
-        Language::Cxx => ("MPIO_CXX", "c++"),
-    };
-    let compiler = env::var_os(variable).filter(|it| !it.is_empty()).unwrap_or(usual.into());
-
-    let bundle = Bundle::for_compiler()?;
-    let mut command = Command::new(compiler);
+    let (compiler, bundle) = (language.compiler(), Bundle::for_compiler()?);
+    let mut command = Command::new(&compiler);
+    let is_fortran = matches!(language, Language::Fortran);
+    if let Some(gfortran) = is_fortran.then(|| Gfortran::detect(&compiler)).flatten() {
+        // With `mpif.h` a program passes buffers of any type to one procedure.
+        command.arg("-fallow-argument-mismatch").arg(joined("-I", &gfortran.modules(&bundle)?));
+    }
     command.arg(joined("-I", &bundle.include_dir()));
     command.args(links.then(|| joined("-L", &bundle.lib_dir()))).args(args);
     if links {
@@ -47,7 +60,7 @@ pub fn run(language: Language, mut args: Vec<OsString>) -> Result<()> {
             // `-Wl,` would split the path at commas.
             command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(bundle.lib_dir());
         }
-        command.arg("-lmpi");
+        command.args(is_fortran.then_some("-lmpifort")).arg("-lmpi");
     }
     if show { print(&command) } else { crate::become_program(command) }
 }

@@ -14,10 +14,14 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use mpio_tools::bundle::{Bundle, replace_file, replace_link};
 
-use crate::{ALIASES, compile::escaped};
+use crate::{
+    ALIASES,
+    compile::{Language, escaped},
+    modules::Gfortran,
+};
 
 /// The names under which projects ask pkg-config for an MPI.
-const PACKAGES: [&str; 4] = ["mpio", "mpi", "mpi-c", "mpi-cxx"];
+const PACKAGES: [&str; 5] = ["mpio", "mpi", "mpi-c", "mpi-cxx", "mpi-fort"];
 /// Where each shell looks for the completions of the command `%`.
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash", "share/bash-completion/completions/%"),
@@ -48,7 +52,13 @@ pub fn run(prefix: &Path) -> Result<()> {
         replace_link(&prefix.join(link), "mpio")?;
     }
     for package in packages {
-        replace_file(&prefix.join(package), &package_text(prefix), 0o644)?;
+        let libraries = if package.ends_with("fort.pc") { "-lmpifort -lmpi" } else { "-lmpi" };
+        replace_file(&prefix.join(package), &package_text(prefix, libraries), 0o644)?;
+    }
+    if let Some(gfortran) = Gfortran::detect(&Language::Fortran.compiler())
+        && let Err(error) = gfortran.install_modules(prefix)
+    {
+        eprintln!("mpio: warning: the prefix has no Fortran modules: {error:#}");
     }
     Ok(writeln!(io::stdout(), "Installed. Put {:?} on PATH.", prefix.join("bin"))?)
 }
@@ -72,7 +82,7 @@ fn copy_commands(prefix: &Path) -> Result<()> {
     Ok(())
 }
 
-fn package_text(prefix: &Path) -> Vec<u8> {
+fn package_text(prefix: &Path, libraries: &str) -> Vec<u8> {
     let prefix = prefix.as_os_str().as_bytes();
     // `-Wl,` splits at commas, but is the form that every user of pkg-config understands.
     let rpath = if prefix.contains(&b',') { "-Xlinker -rpath=" } else { "-Wl,-rpath," };
@@ -85,7 +95,7 @@ Name: mpio
 Description: MPI-IO, with an MPI for one machine
 Version: {}
 Cflags: -I${{includedir}}
-Libs: -L${{libdir}} {rpath}${{libdir}} -lmpi
+Libs: -L${{libdir}} {rpath}${{libdir}} {libraries}
 ",
         env!("CARGO_PKG_VERSION")
     );

@@ -1,8 +1,9 @@
-//! The command `mpio`, which is also `mpicc`, `mpicxx` and `mpiexec` when called by those names.
+//! The command `mpio`, which is also `mpicc`, `mpiexec` and their like when called by those names.
 
 mod compile;
 mod hints;
 mod install;
+mod modules;
 mod stripe;
 
 use std::{
@@ -25,8 +26,16 @@ use mpio_tools::{
 };
 
 /// The usual names of MPI's commands, and the subcommands that they stand for.
-const ALIASES: [(&str, &str); 5] =
-    [("mpicc", "cc"), ("mpicxx", "c++"), ("mpic++", "c++"), ("mpiexec", "run"), ("mpirun", "run")];
+const ALIASES: [(&str, &str); 8] = [
+    ("mpicc", "cc"),
+    ("mpicxx", "c++"),
+    ("mpic++", "c++"),
+    ("mpifort", "fc"),
+    ("mpif90", "fc"),
+    ("mpif77", "fc"),
+    ("mpiexec", "run"),
+    ("mpirun", "run"),
+];
 
 /// MPI-IO, on one machine by itself or on a cluster over the site's MPI
 #[derive(Parser)]
@@ -75,6 +84,12 @@ Rank 0 gets standard input. The exit status is that of the first rank to fail."
   mpio c++ -show                         Print the command instead of running it"
     )]
     Cxx(CompilerArgs),
+    /// Run the Fortran compiler with mpio's modules and libraries
+    #[command(after_help = "Examples:
+  mpio fc -O2 app.f90 -o app
+  MPIO_FC=gfortran-14 mpio fc -c app.f90   Use another compiler than gfortran
+  mpio fc -show                            Print the command instead of running it")]
+    Fc(CompilerArgs),
     /// List the hints, with their values, defaults and meanings
     #[command(after_help = "Examples:
   mpio hints
@@ -87,7 +102,7 @@ Rank 0 gets standard input. The exit status is that of the first rank to fail."
   mpio stripe export out.dat plain.dat
   mpio stripe import plain.dat in.dat --unit 4m --targets /disk0,/disk1")]
     Stripe(stripe::Command),
-    /// Lay out mpicc, mpicxx, mpiexec, the headers and the libraries, as other MPIs do
+    /// Lay out mpicc, mpicxx, mpifort, mpiexec, the headers and the libraries, as other MPIs do
     #[command(after_help = "Examples:
   mpio install --prefix ~/opt/mpio
   cmake -S . -B build -DMPI_HOME=$HOME/opt/mpio")]
@@ -155,6 +170,7 @@ fn execute(cli: Cli) -> Result<()> {
         }
         Cli::Cc(CompilerArgs { args }) => compile::run(Language::C, args),
         Cli::Cxx(CompilerArgs { args }) => compile::run(Language::Cxx, args),
+        Cli::Fc(CompilerArgs { args }) => compile::run(Language::Fortran, args),
         Cli::Hints => hints::print(),
         Cli::Stripe(command) => stripe::run(command),
         Cli::Install { prefix } => install::run(&prefix),
