@@ -50,7 +50,8 @@ static void parallel_edges_match_in_order(void)
 static void any_rank_may_name_an_edge(void)
 {
     MPI_Comm star;
-    int *all = ramp(size, 0), ones[size], zeros[size], sources[size], got[size], in, out, is_weighted;
+    int *all = ramp(size, 0), ones[size], zeros[size], sources[size], got[size];
+    int in, out, is_weighted;
     for (int i = 0; i < size; i++)
         ones[i] = 1, zeros[i] = 0;
     CHECK_OK(MPI_Dist_graph_create(WORLD, rank == size - 1 ? size : 0, all, ones, zeros,

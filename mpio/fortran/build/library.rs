@@ -11,7 +11,7 @@ use crate::{
 /// The procedures that `c/by_hand.h` defines, because their arguments follow no general rule.
 const BY_HAND: [&str; 4] =
     ["Grequest_start", "Info_get_string", "Register_datarep", "Register_datarep_c"];
-/// Further names of procedures: the forms for `type(c_ptr)`, and those of earlier versions of MPICH.
+/// Further names: the forms for `type(c_ptr)`, and those of earlier versions of MPICH.
 const SYNONYMS: [(&str, &str); 7] = [
     ("Alloc_mem", "alloc_mem_cptr"),
     ("Win_allocate", "win_allocate_cptr"),

@@ -1,4 +1,4 @@
-/* The procedures that cannot be generated from a C prototype. build/library.rs names most of them. */
+/* The procedures that no C prototype describes. build/library.rs names most of them. */
 #include <stdio.h>
 
 #include "convert.h"

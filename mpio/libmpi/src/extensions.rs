@@ -1,5 +1,5 @@
 //! The functions that MPICH's library exports beyond the standard: its `MPIX_` extensions, and
-//! those that its own bindings and tools use. All resolve, so that a library that mentions one loads.
+//! those that its own bindings and tools use. All resolve, so a library that names one loads.
 
 use std::ffi::c_int;
 
