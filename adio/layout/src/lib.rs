@@ -1,5 +1,7 @@
 //! MPI datatypes as compact trees, with copy and byte-order kernels. No I/O and no MPI.
 //!
+//! This crate is internal to mpio. Its interface may change in any release.
+//!
 //! A [`Datatype`] has two sides. Its [`Layout`] says where its bytes lie, and its [`Signature`]
 //! says which values they hold. The bytes of a layout in order, without the gaps, are its
 //! *stream*: a *position* counts bytes of the stream, and an *offset* is a place in memory or in

@@ -1,6 +1,8 @@
 //! A seeded simulator. It runs the engine's own code for every rank of a job on one thread, in
 //! virtual time, over a modelled network and a file in memory.
 //!
+//! This crate is internal to mpio. Its interface may change in any release.
+//!
 //! A [`Simulation`] runs any program, with messages in random order and injected errors if it is
 //! asked to, and fails if ranks are left waiting. [`estimate`] gives the costs of one access.
 //!

@@ -1,4 +1,6 @@
 //! The MPI_File entry points, generic over the MPI beneath.
+//!
+//! This crate is internal to mpio. Its interface may change in any release.
 
 mod export;
 #[doc(hidden)]
