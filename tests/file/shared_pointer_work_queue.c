@@ -1,5 +1,6 @@
 // Concurrent reads at the shared pointer hand out each record once. Ordered
-// accesses of any sizes follow the order of ranks. Neither needs a helper file.
+// accesses of any sizes follow the order of ranks. Neither needs a helper file, except
+// across nodes below MPI_THREAD_MULTIPLE, for which a test sets CHECK_POINTER_FILE.
 // ranks: 4
 #include "files.h"
 #include <glob.h>
@@ -29,7 +30,7 @@ static void each_record_is_read_once(void)
 
     glob_t files;
     CHECK_EQ(glob("*", GLOB_PERIOD, NULL, &files), 0);
-    CHECK_EQ(files.gl_pathc, 3);
+    CHECK_EQ(files.gl_pathc, getenv("CHECK_POINTER_FILE") ? 4 : 3);
     globfree(&files);
     CHECK_OK(MPI_File_close(&fh));
 }

@@ -103,7 +103,8 @@ mod hosts {
             ("file/sequential_mode.c", 2),
             ("file/shared_pointer_work_queue.c", 4),
         ] {
-            job(host, name, ranks).env(RAISE, "0").env(SHARE, "0").run().expect_mpio();
+            let job = job(host, name, ranks).env(RAISE, "0").env(SHARE, "0");
+            job.env("CHECK_POINTER_FILE", "1").run().expect_mpio();
         }
     }
 
