@@ -152,11 +152,13 @@ impl File {
             let Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
             let decide = |_| {
-                if !atomic || store.setting.has_locks() || file.0.mode.read_only {
-                    return Ok(());
-                }
-                let what = "the file system has no locks that hold across nodes (if it has, set mpio_locks)";
-                group.tolerate(Rule::AtomicLocks, what.into())
+                let is_possible = store.setting.has_locks() || file.0.mode.read_only;
+                ensure!(
+                    !atomic || is_possible,
+                    UnsupportedOperation,
+                    "the file system has no locks that hold across nodes; if it has, say so with the hint mpio_locks"
+                );
+                Ok(())
             };
             group.agree(Routine::SetAtomicity, Ok(Same(format!("atomicity {atomic}"))), decide).await?;
             let mut settings = Settings::clone(&file.settings());

@@ -21,7 +21,6 @@ pub enum Rule {
     ViewHasRoom,
     MatchingEnd,
     SequentialSize,
-    AtomicLocks,
     FileToDelete,
 }
 
@@ -68,11 +67,6 @@ impl Rule {
                 UnsupportedOperation,
                 "a sequential file cannot be preallocated",
                 "the space is allocated",
-            ),
-            Rule::AtomicLocks => (
-                UnsupportedOperation,
-                "atomic mode needs locks that hold between the ranks",
-                "their accesses may mix",
             ),
             Rule::FileToDelete => (
                 NoSuchFile,

@@ -72,7 +72,8 @@ impl Caller {
         let buffer = Ok(buffer.unwrap());
         let access = Access { direction, position, coordination, buffer, converter: None };
         if let Some(moved) = answer(self.file.access(access).await) {
-            let least = if direction == Direction::Write { memory.len() } else { 0 };
+            let has_room = self.file.view().filetype.size() > 0;
+            let least = if direction == Direction::Write && has_room { memory.len() } else { 0 };
             assert!((least..=memory.len()).contains(&(moved as usize)));
         }
     }
