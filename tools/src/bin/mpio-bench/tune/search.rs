@@ -78,7 +78,8 @@ impl Search {
     fn jump(&self, dice: &mut fastrand::Rng) -> Option<Choice> {
         let mut random = || {
             let mut choice = self.best.clone();
-            for axis in dice.choose_multiple(0..self.sizes.len(), 2) {
+            let open = (0..self.sizes.len()).filter(|&axis| self.sizes[axis] > 1);
+            for axis in dice.choose_multiple(open, 2) {
                 choice[axis] = dice.usize(..self.sizes[axis]);
             }
             choice

@@ -1,6 +1,6 @@
 //! The hints that `tune` may change, and the values that it tries.
 
-use std::{iter, mem};
+use std::iter;
 
 use clap::ValueEnum;
 use mpio_engine::hints::Key;
@@ -86,16 +86,13 @@ impl Space {
     }
 
     /// Stops searching the hints that cannot matter for these calls, unless the user has listed
-    /// them, and returns their names. One that was given holds from now on.
+    /// them, and returns their names. One that was given is still compared with its default.
     pub fn narrow(&mut self, seen: &Seen) -> Vec<String> {
-        let (mut left_out, starts) = (Vec::new(), mem::take(&mut self.start));
-        for (axis, start) in mem::take(&mut self.axes).into_iter().zip(starts) {
-            if self.listed.contains(&axis.name) || can_matter(&axis.name, seen) {
-                self.axes.push(axis);
-                self.start.push(start);
-            } else {
-                axis.apply(start, &mut self.fixed);
-                left_out.extend((axis.values.len() > 1).then_some(axis.name));
+        let mut left_out = Vec::new();
+        for (axis, &start) in self.axes.iter_mut().zip(&self.start) {
+            if !self.listed.contains(&axis.name) && !can_matter(&axis.name, seen) {
+                left_out.extend((start == 0 && axis.values.len() > 1).then(|| axis.name.clone()));
+                axis.values.truncate(start + 1);
             }
         }
         left_out
