@@ -51,8 +51,10 @@ pub fn grow(buffer: &mut Vec<u8>, len: usize) -> Result<()> {
 /// Keeps the memory of a message that is done with, if another is likely to need it.
 #[inline]
 pub fn give(mut bytes: Vec<u8>) {
-    bytes.clear();
-    with_pool(bytes.capacity(), |pool| (pool.len() < MOST).then(|| pool.push(bytes)));
+    if bytes.capacity() > 0 {
+        bytes.clear();
+        with_pool(bytes.capacity(), |pool| (pool.len() < MOST).then(|| pool.push(bytes)));
+    }
 }
 
 /// Frees the long buffers, at the end of an exchange.

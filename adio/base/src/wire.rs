@@ -47,9 +47,10 @@ impl<C> Decode<C> for Bytes {
     fn decode<D: Decoder<Context = C>>(decoder: &mut D) -> Result<Self, DecodeError> {
         let (len, reader) = (usize::decode(decoder)?, decoder.reader());
         let bytes = reader.peek_read(len).ok_or(DecodeError::UnexpectedEnd { additional: len })?;
-        let bytes = Self(bytes.to_vec());
+        let mut copy = crate::buffer_pool::take(len);
+        copy.extend_from_slice(bytes);
         reader.consume(len);
-        Ok(bytes)
+        Ok(Self(copy))
     }
 }
 bincode::impl_borrow_decode!(Bytes);

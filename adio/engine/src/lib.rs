@@ -3,11 +3,12 @@
 //!
 //! [`File`] is the entry. Every read and write is one [`Access`], which becomes an [`Operation`]
 //! that the caller waits for or starts in the background. From the top down, the layers are `file`,
-//! `collective`, `independent`, `store` and `driver`. `plan` chooses among their methods.
+//! `behind`, `collective`, `independent`, `store` and `driver`. `plan` chooses among their methods.
 //!
 //! This crate is internal to mpio. Its interface may change in any release.
 
 mod access;
+mod behind;
 mod collective;
 pub mod driver;
 mod file;

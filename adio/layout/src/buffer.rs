@@ -25,6 +25,7 @@ impl Buffer {
     /// # Safety
     /// As long as this buffer or a clone is used, those bytes are readable, writable too if
     /// anything is unpacked, and nothing else changes them or reads what is being unpacked.
+    #[inline(always)]
     pub unsafe fn new(base: *mut u8, count: i64, datatype: &Datatype) -> Result<Self> {
         Ok(Self {
             base,
@@ -37,6 +38,7 @@ impl Buffer {
     ///
     /// # Safety
     /// As for [`Buffer::new`].
+    #[inline]
     pub unsafe fn bytes(base: *mut u8, layout: Layout) -> Result<Self> {
         let signature = Signature::bytes(layout.size())?;
         Ok(Self { base, layout, signature })

@@ -55,6 +55,7 @@ impl Signature {
         Self::of(Primitive::Byte).repeated(len as i64)
     }
 
+    #[inline(always)]
     pub(crate) fn repeated(&self, count: i64) -> Result<Self> {
         let Totals { native, external, .. } = self.totals();
         product(native.max(external) as i64, count)?;

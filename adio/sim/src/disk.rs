@@ -1,6 +1,6 @@
 //! The one file of a simulation, and a driver for it that holds the engine to its contract.
 
-use std::{ffi::OsStr, io, ops::Range, path::PathBuf, sync::Arc};
+use std::{ffi::OsStr, io, ops::Range, path::PathBuf, sync::Arc, time::Duration};
 
 use mpio_base::{Batch, Progress};
 use mpio_engine::{
@@ -96,6 +96,11 @@ impl Storage for Seat {
             let end = std::mem::replace(&mut world.processes[self.rank].clock, start);
             world.complete_at(self.rank, end, complete);
         });
+    }
+
+    /// A simulated program never computes, so no time passes between its calls.
+    fn after(&self, _: Duration, _: Box<dyn FnOnce() + Send>) -> bool {
+        false
     }
 
     fn delete(&self, _: &OsStr, _: &Hints) -> io::Result<()> {

@@ -13,13 +13,16 @@ use mpio_tests::{Job, Mpi};
 const STYLE: &str = "INJECTED_STYLE";
 
 /// A name, hints, and the words that `script` knows.
-const METHODS: [(&str, &str, &str); 7] = [
+const METHODS: [(&str, &str, &str); 10] = [
     ("aggregated", "romio_cb_write=enable;romio_cb_read=enable", "collective"),
     ("background", "romio_cb_write=enable;romio_cb_read=enable", "collective started"),
     ("automatic", "", "collective"),
     ("atomic", "", "collective atomic"),
     ("ordered", "", "ordered"),
     ("sieved", "romio_ds_write=enable;romio_ds_read=enable;mpio_mapping=disable", "independent"),
+    ("held", "mpio_write_behind=1m", "collective held"),
+    ("held-ordered", "mpio_write_behind=1m", "ordered held"),
+    ("held-in-a-page", "mpio_write_behind=5k", "independent held"),
     ("listed", "romio_ds_write=disable;romio_ds_read=disable", "independent started"),
 ];
 

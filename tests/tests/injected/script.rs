@@ -6,7 +6,7 @@ use mpio_base::{Class, Error, Result, block_on};
 use mpio_core::Communicator;
 use mpio_drivers::Drivers;
 use mpio_engine::{
-    Access, Coordination, Direction, File, Mode, Open, Position, View,
+    Access, Coordination, Direction, File, Mode, Open, Operation, Position, View,
     driver::{Driver, OpenMode, Piece, Storage},
     hints::Hints,
 };
@@ -57,8 +57,12 @@ impl Script<'_> {
         let open = Open { name: NAME.into(), mode, hints: Hints::default() };
         let opening = File::open(comm.clone(), storage, Ok(open));
         if let Some(file) = self.call("open", true, || block_on(comm.bell(), opening)) {
-            self.use_file(&file, &*witness);
-            self.call("close", true, || file.close().wait());
+            if self.is("held") {
+                self.write_behind(&file, &*witness);
+            } else {
+                self.use_file(&file, &*witness);
+                self.call("close", true, || file.close().wait());
+            }
             assert!(!file.is_open(), "{}", self.case);
         }
         self.gather(self.fault.strikes() > 0).contains(&true)
@@ -96,12 +100,22 @@ impl Script<'_> {
         }
     }
 
-    /// Returns whether it succeeded.
-    fn access(&self, file: &File, direction: Direction, data: &mut [u8]) -> bool {
+    /// A held write may fail in any later call, but the close must then fail too.
+    fn write_behind(&self, file: &File, witness: &dyn Driver) {
+        file.set_view(self.view(), Hints::default()).wait().unwrap();
+        let mut data = self.data(self.world.rank());
+        let closed = self.call("write and close", true, || {
+            let written = self.operation(file, Direction::Write, &mut data).wait();
+            file.close().wait().and(written)
+        });
+        self.check_file(witness, closed.is_some());
+    }
+
+    fn operation(&self, file: &File, direction: Direction, data: &mut [u8]) -> Operation<u64> {
         let collective = !self.is("independent");
-        // SAFETY: the access ends before this function does, and has the bytes to itself.
+        // SAFETY: the access ends before the caller touches the bytes again.
         let buffer = unsafe { Buffer::new(data.as_mut_ptr(), data.len() as i64, &byte()) };
-        let operation = file.access(Access {
+        file.access(Access {
             direction,
             position: if self.is("ordered") { Position::Shared } else { Position::At(0) },
             coordination: if collective {
@@ -111,7 +125,13 @@ impl Script<'_> {
             },
             buffer: Ok(buffer.unwrap()),
             converter: None,
-        });
+        })
+    }
+
+    /// Returns whether it succeeded.
+    fn access(&self, file: &File, direction: Direction, data: &mut [u8]) -> bool {
+        let (operation, collective) =
+            (self.operation(file, direction, data), !self.is("independent"));
         let moved = self.call(&direction.to_string(), collective, || {
             if !self.is("started") {
                 return operation.wait();

@@ -5,7 +5,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use mpio_base::{Result, ensure};
+use mpio_base::{Result, buffer_pool, ensure};
 use mpio_layout::{Buffer, Layout, Signature, Totals};
 
 use super::{Converter, Datarep, DeviceMemory, device::stage, selection::Place};
@@ -48,15 +48,33 @@ impl Data {
         Self { buffer, conversion: None }
     }
 
+    /// Bytes that are those of the file already.
+    ///
+    /// # Safety
+    /// They outlive the result, which is only ever written from.
+    pub unsafe fn packed_in(bytes: &[u8]) -> Self {
+        let layout = Layout::block(0, bytes.len() as u64);
+        // SAFETY: the block is the slice.
+        let buffer = unsafe { Buffer::bytes(bytes.as_ptr().cast_mut(), layout) };
+        Self::native(buffer.expect("a slice is within all limits"))
+    }
+
     /// Leaves no data behind, so that another thread can own it for a while.
     pub fn take(&mut self) -> Self {
-        // SAFETY: an empty buffer has no bytes to vouch for.
-        let empty = unsafe { Buffer::bytes(std::ptr::null_mut(), Layout::EMPTY) };
-        std::mem::replace(self, Self::native(empty.expect("no bytes are within all limits")))
+        // SAFETY: there are no bytes to vouch for.
+        std::mem::replace(self, unsafe { Self::packed_in(&[]) })
     }
 
     /// A registered representation without a converter takes the bytes as they are in memory.
+    #[inline(always)]
     pub fn new(buffer: Buffer, datarep: &Datarep, adapter: Option<Adapter>) -> Result<Self> {
+        match (datarep, adapter) {
+            (Datarep::Native | Datarep::Internal, None) => Ok(Self::native(buffer)),
+            (_, adapter) => Self::adapted(buffer, datarep, adapter),
+        }
+    }
+
+    fn adapted(buffer: Buffer, datarep: &Datarep, adapter: Option<Adapter>) -> Result<Self> {
         let is_external32 = matches!(datarep, Datarep::External32);
         let signature = if is_external32 || matches!(adapter, Some(Adapter::Converter(_))) {
             datarep.measure(buffer.signature())?
@@ -125,14 +143,26 @@ impl Data {
 
     /// The whole stream.
     pub fn packed(&mut self, observer: &Observer) -> Result<Vec<u8>> {
-        if let Some(start) =
-            self.unconverted().and_then(Buffer::contiguous).filter(|_| self.size() > 0)
-        {
-            // SAFETY: the buffer is these bytes.
-            return Ok(unsafe { std::slice::from_raw_parts(start, self.size() as usize) }.to_vec());
+        let mut bytes = buffer_pool::take(self.size() as usize);
+        self.append_to(&mut bytes, observer).map(|()| bytes)
+    }
+
+    /// Adds the whole stream to `bytes`, or after an error nothing.
+    #[inline]
+    pub fn append_to(&mut self, bytes: &mut Vec<u8>, observer: &Observer) -> Result<()> {
+        let len = self.size();
+        bytes.reserve_exact(len as usize);
+        let base = bytes.spare_capacity_mut().as_mut_ptr().cast();
+        // SAFETY: the vector has room for the block, which is filled before it counts.
+        unsafe {
+            self.copy_out(
+                0..len,
+                Place { layout: &Layout::block(0, len), base, position: 0 },
+                observer,
+            )?;
+            bytes.set_len(bytes.len() + len as usize);
         }
-        let mut bytes = vec![0; self.size() as usize];
-        self.pack(0, &mut bytes, observer).map(|()| bytes)
+        Ok(())
     }
 
     /// Stores `packed` from a position of the stream on.

@@ -3,6 +3,7 @@
 mod data;
 mod datarep;
 mod device;
+mod log;
 mod selection;
 mod view;
 
@@ -10,6 +11,7 @@ pub use data::Adapter;
 pub(crate) use data::Data;
 pub use datarep::{Converter, Datarep};
 pub use device::{DeviceMemory, Rows};
+pub(crate) use log::{Index, Log, hull};
 pub(crate) use selection::Selection;
 pub(crate) use view::Tiling;
 pub use view::View;

@@ -41,6 +41,7 @@ impl Selection {
         self.layout.order() == Order::Ascending
     }
 
+    #[inline]
     pub fn offset_at(&self, position: u64) -> u64 {
         self.layout.offset_at(self.start + position) as u64
     }
@@ -57,7 +58,11 @@ impl Selection {
     }
 
     /// A range of the file that holds the whole selection.
+    #[inline]
     pub fn span(&self) -> Range<u64> {
+        if self.layout.is_contiguous() && self.len > 0 {
+            return self.offset_at(0)..self.offset_at(0) + self.len;
+        }
         self.span_of(&(0..self.len))
     }
 

@@ -31,6 +31,8 @@ pub(crate) struct Tiling {
     pub etype_size: u64,
     pub etype_extent: i64,
     tile: Datatype,
+    /// Where a tile without holes starts.
+    dense_from: Option<i64>,
 }
 
 fn too_far() -> Error {
@@ -66,7 +68,9 @@ impl Tiling {
             Type,
             "a filetype of {size} bytes is not made of etypes of {etype_size}"
         );
-        Ok(Self { view, etype_size, etype_extent: etype.extent(), tile })
+        let is_dense = size > 0 && tile.layout().is_contiguous() && tile.extent() == size as i64;
+        let dense_from = is_dense.then(|| tile.layout().bounds().start);
+        Ok(Self { view, etype_size, etype_extent: etype.extent(), tile, dense_from })
     }
 
     /// The filetype as it lies in the file.
@@ -89,12 +93,9 @@ impl Tiling {
     }
 
     /// Where the view starts, if it has no holes.
+    #[inline]
     pub fn contiguous_from(&self) -> Option<i64> {
-        let layout = self.tile.layout();
-        let is_contiguous = layout.size() > 0
-            && layout.is_contiguous()
-            && self.tile.extent() == layout.size() as i64;
-        is_contiguous.then(|| self.displacement().saturating_add(layout.bounds().start))
+        self.dense_from.map(|start| self.displacement().saturating_add(start))
     }
 
     /// The mean size of the view's blocks, if it has holes.
@@ -104,6 +105,7 @@ impl Tiling {
     }
 
     /// How many etypes an access of `len` bytes is.
+    #[inline]
     pub fn etypes(&self, len: u64) -> Result<i64> {
         let size = self.etype_size;
         ensure!(
@@ -115,14 +117,12 @@ impl Tiling {
     }
 
     /// The `len` visible bytes from an offset in etypes on.
-    #[inline]
+    #[inline(always)]
     pub fn select(&self, offset: i64, len: u64) -> Result<Selection> {
         ensure!(offset >= 0, Arg, "the offset is negative ({offset})");
         if len == 0 {
             return Ok(Selection::EMPTY);
         }
-        let size = self.tile.size();
-        ensure!(size > 0, Type, "the filetype selects no bytes");
         let position = (offset as u64)
             .checked_mul(self.etype_size)
             .filter(|&position| position <= MAX_BYTES as u64);
@@ -132,6 +132,12 @@ impl Tiling {
                 Layout::block(position as i64, len).shifted(start).map_err(|_| too_far())?;
             return Ok(Selection::whole(layout));
         }
+        self.select_with_holes(position, len)
+    }
+
+    fn select_with_holes(&self, position: u64, len: u64) -> Result<Selection> {
+        let size = self.tile.size();
+        ensure!(size > 0, Type, "the filetype selects no bytes");
         let (tile, start) = (position / size, position % size);
         let layout = ((tile as i64).checked_mul(self.tile.extent()))
             .and_then(|distance| distance.checked_add(self.displacement()))

@@ -176,7 +176,7 @@ impl Aggregator<'_> {
         let group = &self.call.file.group;
         for (&forwarder, mask) in &assembly.others {
             group.comm.expect(forwarder, Topic::Data as Tag, mask.size() + WindowMessage::OVERHEAD);
-            group.send(forwarder, Topic::Reply, WindowMessage::encode(assembly.step, 0, None));
+            group.send(forwarder, Topic::Reply, wire::encode(&assembly.step));
         }
         self.invited.insert(assembly.step, assembly);
     }
@@ -188,7 +188,7 @@ impl Aggregator<'_> {
         self.outcome = mem::replace(&mut self.outcome, Ok(())).and(outcome.map(drop));
         let _timer = call.observer().time(Counter::Exchange);
         for (forwarder, mask) in mem::take(&mut assembly.others) {
-            let reply = WindowMessage::encode(step, end_of_file, Some((&mask, assembly.bytes())));
+            let reply = WindowMessage::encode(step, end_of_file, &mask, assembly.bytes());
             call.file.group.send(forwarder, Topic::Reply, reply);
         }
         match assembly.own {

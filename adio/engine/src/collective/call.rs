@@ -7,14 +7,14 @@
 use bincode::{Decode, Encode};
 use mpio_base::{Result, wire::Bytes};
 
-use super::{Collective, small::Blocks, two_phase::TwoPhase};
+use super::{Collective, small::Blocks, two_phase::Part};
 use crate::{
     access::{Data, Selection, Tiling},
     driver::Direction,
     group::{Merge, Routine},
     independent,
     observe::{Decision, Method},
-    plan::{self, Domains, Exclusion, Plan, Route, Shape, Stage, Tuning},
+    plan::{self, Exclusion, Plan, Route, Shape, Stage, Tuning},
 };
 
 /// One rank's collective read or write.
@@ -152,7 +152,7 @@ impl Call<'_> {
         ordered: Option<Ordered<'_>>,
     ) -> Result<Verdict> {
         let (group, limit) =
-            (&self.file.group, self.file.store.setting.combining_limit(self.tuning));
+            (&self.file.group, self.tuning.combining_limit(&self.file.store.setting));
         // Where the part of each child starts among those of this rank's subtree.
         let mut starts = Vec::new();
         let merge = |parts: &mut Parts, next: Parts| {
@@ -195,10 +195,13 @@ impl Call<'_> {
             store.set_lease(plan.exclusion != Exclusion::Always).await?;
         }
         let Some(blocks) = blocks else { return Ok(Verdict::Open { shape, busy }) };
-        let (mut bytes, end_of_file) = match store.may_block_for(shape.extent()) {
-            true => blocks.transfer(store, &plan, len)?,
-            false => Box::pin(store.run(move |store| blocks.transfer(store, &plan, len))).await?,
-        };
+        let (mut bytes, end_of_file) =
+            match store.may_block_for(if plan.atomic { u64::MAX } else { shape.extent() }) {
+                true => blocks.transfer(store, &plan, len)?,
+                false => {
+                    Box::pin(store.run(move |store| blocks.transfer(store, &plan, len))).await?
+                }
+            };
         if ordered.is_some() {
             // The ranks do not know their offsets, so the bytes end where the file does.
             bytes.truncate(end_of_file.saturating_sub(shape.span.start).min(len) as usize);
@@ -208,36 +211,20 @@ impl Call<'_> {
 
     async fn alone(&mut self, plan: Plan, selection: &Selection) -> Result<u64> {
         self.file.store.observer().explain(self.direction, plan.reason, Decision::Independent);
-        independent::run(&self.file.store, (selection, self.data), move |store, selection, data| {
-            independent::transfer(store, &plan, selection, data)
-        })
+        independent::run(
+            &self.file.store,
+            !plan.atomic,
+            (selection, self.data),
+            move |store, selection, data| independent::transfer(store, &plan, selection, data),
+        )
         .await
     }
 
     async fn together(&mut self, plan: Plan, shape: &Shape, selection: &Selection) -> Result<u64> {
-        let (file, Tuning { window, strategy, .. }) = (self.file, *self.tuning);
-        let mut ring = None;
-        if plan.route == Route::TwoPhase {
-            ring = file.take_ring(self.routine, window, shape.bytes).await?;
-        }
-        let moved = match ring {
-            Some(mut ring) => {
-                let aggregators = file.aggregators.count(self.direction);
-                let domains = Domains::new(shape.span.clone(), aggregators, window, strategy);
-                let decision = Decision::TwoPhase(&domains, strategy);
-                file.store.observer().explain(self.direction, plan.reason, decision);
-                let mut call = TwoPhase::new(file, (plan, domains), &ring, (shape, selection));
-                let moved = call.run(self.routine, selection, self.data).await;
-                let windows = call.windows.steps();
-                drop(call);
-                ring.advance(windows);
-                *file.ring.lock() = Some(ring);
-                moved
-            }
-            None if plan.route == Route::TwoPhase => {
-                self.alone(plan.without_windows(), selection).await
-            }
-            None => self.alone(plan, selection).await,
+        let (file, part) = (self.file, Part::Selected(selection, self.data));
+        let moved = match file.two_phase(self.routine, (plan, shape, self.tuning), part).await? {
+            Some(moved) => moved,
+            None => self.alone(plan.without_windows(), selection).await,
         };
         file.group.confirm(self.routine, moved.clone().map(drop)).await?;
         moved

@@ -11,7 +11,7 @@ use super::{
     two_phase::{TwoPhase, Window},
 };
 use crate::{
-    access::{Data, Selection},
+    access::{Data, Index, Selection},
     driver::Direction,
     observe::stats::Counter,
     plan::Tally,
@@ -29,6 +29,23 @@ impl TwoPhase<'_> {
             Direction::Write => self.fill(mine, selection, data).await,
             Direction::Read => {
                 zip(self.drain(mine, selection, data), self.request(mine, selection)).await.0
+            }
+        }
+    }
+
+    /// The same for held writes.
+    pub(super) async fn contribute_log(&self, mine: &Tally, index: &Index<'_>) {
+        for window in self.windows(|step| mine.count(step) > 0) {
+            until(|| window.slot.is_open().then_some(())).await;
+            let _timer = self.observer().time(Counter::Exchange);
+            let mut marker = Marker::new(window.bitmap(self.shift), self.shift, window.range.start);
+            let (place, memory) = ((window.step, &window.range), window.slot.memory());
+            // SAFETY: the open slot holds the window. Ranks that hold the same byte race for it, as
+            // they would in the file.
+            unsafe { index.fill(place, memory, &mut |runs| marker.mark(runs)) };
+            drop(marker);
+            if window.slot.arrive() {
+                self.notify(self.forwarder(window.step));
             }
         }
     }

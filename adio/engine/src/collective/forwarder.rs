@@ -53,17 +53,22 @@ impl TwoPhase<'_> {
                 }
                 Event::Reply(aggregator, message) => {
                     let _timer = self.observer().time(Counter::Exchange);
-                    let WindowMessage { step, end_of_file, bytes } =
-                        WindowMessage::decode(&message);
-                    let (mut claim, mask) =
-                        offered.remove(&step).expect("a reply follows an offer");
+                    let mut take = |step| offered.remove(&step).expect("a reply follows an offer");
                     if self.plan.direction == Direction::Read {
-                        mask.expand(bytes, &mut claim);
+                        let reply = WindowMessage::decode(&message);
+                        let (mut claim, mask) = take(reply.step);
+                        mask.expand(reply.bytes, &mut claim);
+                        self.finish(claim, reply.end_of_file);
                     } else {
-                        let data = WindowMessage::encode(step, 0, Some((&mask, &claim)));
-                        group.send(aggregator, Topic::Data, data);
+                        let step = wire::decode(&message).expect("an invitation is a step");
+                        let (claim, mask) = take(step);
+                        group.send(
+                            aggregator,
+                            Topic::Data,
+                            WindowMessage::encode(step, 0, &mask, &claim),
+                        );
+                        self.finish(claim, 0);
                     }
-                    self.finish(claim, end_of_file);
                     buffer_pool::give(message);
                 }
             }

@@ -15,13 +15,10 @@ pub(super) struct WindowMessage<'a> {
 impl<'a> WindowMessage<'a> {
     pub const OVERHEAD: usize = 16;
 
-    /// A message with the bytes that a mask selects in a window, or with none.
-    pub fn encode(step: u64, end_of_file: u64, contents: Option<(&Mask, &[u8])>) -> Vec<u8> {
-        let len = contents.map_or(0, |(mask, _)| mask.size());
-        let mut message = buffer_pool::take(len + Self::OVERHEAD);
-        if let Some((mask, window)) = contents {
-            mask.compress(window, &mut message);
-        }
+    /// A message with the bytes that a mask selects in a window.
+    pub fn encode(step: u64, end_of_file: u64, mask: &Mask, window: &[u8]) -> Vec<u8> {
+        let mut message = buffer_pool::take(mask.size() + Self::OVERHEAD);
+        mask.compress(window, &mut message);
         message.extend([step, end_of_file].map(u64::to_le_bytes).as_flattened());
         message
     }

@@ -6,6 +6,7 @@ mod contributor;
 mod coverage;
 mod forwarder;
 mod headcount;
+mod held;
 mod message;
 mod participants;
 mod ring;
@@ -15,4 +16,5 @@ mod two_phase;
 mod window_io;
 
 pub(crate) use call::{Call, Ordered};
+pub(crate) use held::write_log;
 pub(crate) use participants::Collective;

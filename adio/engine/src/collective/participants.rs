@@ -32,8 +32,8 @@ impl Collective {
 
     /// The node's aggregators, or else its leader.
     pub(super) fn forwarders(&self, direction: Direction) -> Vec<usize> {
-        let is_here = |rank: &usize| self.node.ranks.binary_search(rank).is_ok();
-        let here: Vec<usize> = self.aggregators.ranks(direction).filter(is_here).collect();
+        let here: Vec<usize> =
+            self.aggregators.ranks(direction).filter(|rank| self.node.has(*rank)).collect();
         if here.is_empty() { vec![self.node.leader()] } else { here }
     }
 
@@ -41,7 +41,7 @@ impl Collective {
     /// cannot get the memory for it.
     pub(super) async fn take_ring(
         &self,
-        routine: Routine,
+        (routine, direction): (Routine, Direction),
         window: u64,
         bytes: u64,
     ) -> Result<Option<Ring>> {
@@ -49,10 +49,13 @@ impl Collective {
         if kept.is_some() {
             return Ok(kept);
         }
-        // A window keeps its slot while it is in flight, and two more are being filled meanwhile.
-        let in_flight = self.aggregators.count(Direction::Read) * self.store.setting.profile.depth;
-        let in_flight = in_flight.min((MOST_IN_FLIGHT / window) as usize);
-        let slots = in_flight.max(self.forwarders(Direction::Read).len()).max(2) + 2;
+        // An aggregator's window keeps its slot while it is in flight, and so may those of other nodes
+        // between them. Two more windows are being filled meanwhile.
+        let here = self.aggregators.ranks(direction).filter(|rank| self.node.has(*rank)).count();
+        let busy = self.aggregators.count(direction).min(2 * here);
+        let in_flight =
+            (busy * self.store.setting.profile.depth).min((MOST_IN_FLIGHT / window) as usize);
+        let slots = in_flight.max(here).max(2) + 2;
         let (body, head) = slot_sizes(window);
         let segment = self.node.share(&self.group, slots * (body + head)).await.ok();
         if self.group.rank == self.node.leader() && bytes >= (slots * body) as u64 {

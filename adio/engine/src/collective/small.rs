@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bincode::{Decode, Encode};
-use mpio_base::{Result, wire::Bytes};
+use mpio_base::{Result, buffer_pool, wire::Bytes};
 use mpio_layout::Layout;
 
 use crate::{access::Selection, driver::Direction, independent, plan::Plan, store::Store};
@@ -33,6 +33,7 @@ impl Blocks {
     pub fn append(&mut self, next: Self) {
         next.places.into_iter().for_each(|(offset, len)| self.push(offset, len));
         self.bytes.0.extend_from_slice(&next.bytes.0);
+        buffer_pool::give(next.bytes.0);
     }
 
     /// Reads or writes all the blocks, each byte of the file once. Returns the bytes that were read,
@@ -46,7 +47,9 @@ impl Blocks {
             }
             _ => transfer_sorted(store, plan, &places, &mut bytes)?,
         };
-        bytes.truncate(if plan.direction == Direction::Read { len as usize } else { 0 });
+        if plan.direction == Direction::Write {
+            buffer_pool::give(std::mem::take(&mut bytes));
+        }
         Ok((bytes, end_of_file))
     }
 }
@@ -72,7 +75,8 @@ fn transfer_sorted(
         size += (offset + len).saturating_sub(*end);
         *end = (offset + len).max(*end);
     }
-    let mut sorted = vec![0; size as usize];
+    let mut sorted = buffer_pool::take(size as usize);
+    sorted.resize(size as usize, 0);
     let mut for_each_block = |sorted: &mut [u8], copy: fn(&mut [u8], &mut [u8])| {
         let mut rest = &mut *bytes;
         for (&(_, len), &position) in places.iter().zip(&positions) {
@@ -87,6 +91,7 @@ fn transfer_sorted(
     if plan.direction == Direction::Read {
         for_each_block(&mut sorted, |block, place| block.copy_from_slice(place));
     }
+    buffer_pool::give(sorted);
     Ok(end_of_file)
 }
 

@@ -17,16 +17,22 @@ use super::{
     ring::{Claim, Ring, Slot},
 };
 use crate::{
-    access::{Data, Selection},
+    access::{Data, Log, Selection},
     driver::Direction,
     group::Routine,
-    observe::{Method, Observer, stats::Counter},
-    plan::{Domains, Plan, Shape, Tally},
+    observe::{Decision, Method, Observer, stats::Counter},
+    plan::{Domains, Plan, Route, Shape, Tally, Tuning},
 };
 
 /// Ranks that overlap can hide holes from the sum of their bytes, but only narrow ones if no rank's
 /// own gaps are this wide.
 const WIDE_GAP: u64 = 256 << 10;
+
+/// What one rank has for a call.
+pub(super) enum Part<'a> {
+    Selected(&'a Selection, &'a mut Data),
+    Held(&'a Log),
+}
 
 pub(super) struct TwoPhase<'a> {
     pub file: &'a Collective,
@@ -60,23 +66,57 @@ impl<'a> Window<'a> {
     }
 }
 
+impl Collective {
+    /// Collective. Gives `None` if the plan takes another route, or some node has no memory for it.
+    pub(super) async fn two_phase(
+        &self,
+        routine: Routine,
+        (plan, shape, tuning): (Plan, &Shape, &Tuning),
+        part: Part<'_>,
+    ) -> Result<Option<Result<u64>>> {
+        if plan.route != Route::TwoPhase {
+            return Ok(None);
+        }
+        let Tuning { window, strategy, .. } = *tuning;
+        let Some(mut ring) = self.take_ring((routine, plan.direction), window, shape.bytes).await?
+        else {
+            return Ok(None);
+        };
+        let aggregators = self.aggregators.count(plan.direction);
+        let domains = Domains::new(shape.span.clone(), aggregators, window, strategy);
+        let decision = Decision::TwoPhase(&domains, strategy);
+        self.store.observer().explain(plan.direction, plan.reason, decision);
+        let mut call = TwoPhase::new(self, (plan, domains), &ring, (shape, &part));
+        let moved = call.run(routine, part).await;
+        let windows = call.windows.steps();
+        drop(call);
+        ring.advance(windows);
+        *self.ring.lock() = Some(ring);
+        Ok(Some(moved))
+    }
+}
+
 impl<'a> TwoPhase<'a> {
-    pub fn new(
+    fn new(
         file: &'a Collective,
         (plan, domains): (Plan, Domains),
         ring: &'a Ring,
-        (all, own): (&Shape, &Selection),
+        (all, own): (&Shape, &Part<'_>),
     ) -> Self {
-        let is_dense = plan.direction == Direction::Write
-            && all.bytes == all.extent()
-            && own.layout().widest_gap() < WIDE_GAP;
+        let is_dense = plan.direction == Direction::Write && all.bytes == all.extent();
+        let dense = match own {
+            Part::Selected(own, _) if is_dense && own.layout().widest_gap() < WIDE_GAP => {
+                own.span()
+            }
+            _ => 0..0,
+        };
         Self {
             file,
             plan,
             ring,
             shift: all.alignment_bits.min(domains.alignment_bits()),
             domains,
-            dense: if is_dense { own.span() } else { 0..0 },
+            dense,
             forwarders: file.forwarders(plan.direction),
             windows: Tally::default(),
             rounds: Tally::default(),
@@ -85,25 +125,38 @@ impl<'a> TwoPhase<'a> {
     }
 
     /// Returns how many bytes of this rank's selection lay before the end of the file.
-    pub async fn run(
-        &mut self,
-        routine: Routine,
-        selection: &Selection,
-        data: &mut Data,
-    ) -> Result<u64> {
+    async fn run(&mut self, routine: Routine, part: Part<'_>) -> Result<u64> {
         let observer = self.observer();
-        observer.note(self.plan.direction, Method::TwoPhase, selection.len);
         observer.count(Counter::Rounds, self.domains.rounds());
         let timer = observer.time(Counter::Planning);
-        let mine = Tally::of(selection, &self.domains);
+        let (mine, index) = match &part {
+            Part::Selected(selection, _) => {
+                observer.note(self.plan.direction, Method::TwoPhase, selection.len);
+                (Tally::of(selection, &self.domains), None)
+            }
+            &Part::Held(log) => {
+                let index = log.index(self.domains.window_at());
+                (index.windows().collect(), Some(index))
+            }
+        };
         drop(timer);
         self.windows = self.count_node(&mine).await?;
         if self.file.store.setting.nodes > 1 {
             self.rounds = self.count_nodes(routine).await?;
         }
+        let contribute = async {
+            match (part, &index) {
+                (Part::Selected(selection, data), _) => {
+                    self.contribute(&mine, selection, data).await
+                }
+                (_, index) => {
+                    self.contribute_log(&mine, index.as_ref().expect("it was made above")).await;
+                    Ok(0)
+                }
+            }
+        };
         let (moved, ((), aggregated)) =
-            zip(self.contribute(&mine, selection, data), zip(self.forward(), self.aggregate()))
-                .await;
+            zip(contribute, zip(self.forward(), self.aggregate())).await;
         buffer_pool::release();
         aggregated.and(moved)
     }
@@ -142,9 +195,9 @@ impl<'a> TwoPhase<'a> {
     /// The aggregator itself if it is on this node.
     pub fn forwarder(&self, step: u64) -> usize {
         let aggregator = self.aggregator(step);
-        match self.file.node.ranks.binary_search(&aggregator) {
-            Ok(_) => aggregator,
-            Err(_) => self.forwarders[self.domains.aggregator(step) % self.forwarders.len()],
+        match self.file.node.has(aggregator) {
+            true => aggregator,
+            false => self.forwarders[self.domains.aggregator(step) % self.forwarders.len()],
         }
     }
 

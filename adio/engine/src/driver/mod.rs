@@ -14,6 +14,7 @@ use std::{
     os::fd::BorrowedFd,
     path::PathBuf,
     sync::Arc,
+    time::Duration,
 };
 
 use bincode::{Decode, Encode};
@@ -53,6 +54,15 @@ pub trait Storage: Send + Sync {
     /// Starts a batch of calls to this storage's drivers, and returns without waiting for it.
     fn submit(&self, progress: &Arc<Progress>, batch: Batch) {
         progress.submit(batch);
+    }
+
+    /// Runs `work` in the background after a delay, and says whether it will.
+    fn after(&self, delay: Duration, work: Box<dyn FnOnce() + Send>) -> bool {
+        let wait = move || {
+            std::thread::sleep(delay);
+            work();
+        };
+        mpio_base::thread::spawn("mpio-timer", wait).is_ok()
     }
 
     fn delete(&self, name: &OsStr, hints: &Hints) -> io::Result<()>;

@@ -1,19 +1,25 @@
 //! Every read and write: a direction, a way of positioning, and a coordination.
 
-use std::{ops::Range, pin::pin, sync::Arc};
+use std::{
+    ops::{ControlFlow, Range},
+    pin::pin,
+    sync::Arc,
+};
 
-use mpio_base::{Order, Result, block_on};
+use mpio_base::{Order, Progress, Result, block_on};
 use mpio_layout::Buffer;
 use mpio_record::Completion;
 
 use super::{File, Operation, Settings, operation::Kind, watched::CLAIMED};
 use crate::{
-    access::{Adapter, Data, Selection},
+    access::{Adapter, Data, Datarep, Selection},
+    behind::is_any_held,
     collective::{Call, Ordered},
     driver::Direction,
     group::{Routine, Rule},
     independent,
     observe::stats::Counter,
+    plan::Tuning,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +71,12 @@ struct Prepared {
     claim: Range<i64>,
     /// The etypes that an independent access has yet to take of the shared file pointer.
     unclaimed: Option<i64>,
+}
+
+/// Whether an access goes to the file with no regard for write-behind.
+#[inline(always)]
+fn is_direct(tuning: &Tuning) -> bool {
+    tuning.write_behind() == 0 && !is_any_held()
 }
 
 impl File {
@@ -129,10 +141,28 @@ impl File {
     #[inline]
     fn transfer_now(&self, access: Access) -> Result<u64> {
         let (kind, routine) = access.routine();
-        match &mut self.prepare(access, kind) {
-            Ok(prepared) => self.wait_for(kind, pin!(self.run(kind, routine, prepared))),
-            Err(error) => self.refusal(kind, routine, error.clone()).wait(),
+        let mut prepared = self.prepare(access, kind);
+        let prepared = match &mut prepared {
+            Ok(prepared) => prepared,
+            Err(error) => return self.refusal(kind, routine, error.clone()).wait(),
+        };
+        if kind != Kind::Independent || prepared.unclaimed.is_some() {
+            return self.wait_for_access(kind, routine, prepared);
         }
+        // It waits for no other rank, so it needs no future.
+        let Prepared { direction, settings, selection, data, .. } = prepared;
+        let moved = self.alone((routine, *direction), (selection, data), &settings.tuning);
+        self.finish(prepared, moved)
+    }
+
+    #[inline(never)]
+    fn wait_for_access(
+        &self,
+        kind: Kind,
+        routine: Routine,
+        prepared: &mut Prepared,
+    ) -> Result<u64> {
+        self.wait_for(kind, pin!(self.run(kind, routine, prepared)))
     }
 
     async fn run(&self, kind: Kind, routine: Routine, prepared: &mut Prepared) -> Result<u64> {
@@ -140,30 +170,71 @@ impl File {
         self.claim_shared(prepared)
             .await
             .map_err(|error| collective.group.blame(routine, error))?;
-        let Prepared { direction, settings, selection, data, claim, .. } = prepared;
+        let Prepared { direction, settings, selection, data, .. } = prepared;
         let (direction, tuning) = (*direction, &settings.tuning);
         let observer = collective.store.observer();
-        let mut call = Call { file: collective, routine, direction, data, tuning };
         let moved = match kind {
-            Kind::Independent => {
-                let tuning = *tuning;
-                let work = move |store: &_, selection: &_, data: &mut _| {
-                    independent::call(store, direction, (selection, data), &tuning)
+            Kind::Independent if Progress::is_current_thread() => {
+                let (file, tuning) = (self.clone(), *tuning);
+                let work = move |_: &_, selection: &_, data: &mut _| {
+                    file.alone((routine, direction), (selection, data), &tuning)
                 };
-                let moved = independent::run(&collective.store, (selection, data), work).await;
-                moved.map_err(|error| collective.group.blame(routine, error))
+                let is_plain = is_direct(&tuning) && !tuning.atomic;
+                independent::run(&collective.store, is_plain, (selection, data), work).await
             }
-            Kind::Collective => observer.time_waiting(pin!(call.at(selection))).await,
-            Kind::Ordered => {
+            Kind::Independent => self.alone((routine, direction), (selection, data), tuning),
+            _ => {
                 let advance = &|etypes| self.0.shared_pointer.advance(etypes);
                 let ordered =
                     Ordered { tiling: &settings.tiling, is_uniform: settings.uniform, advance };
-                observer.time_waiting(pin!(call.ordered(ordered))).await
+                let place = if kind == Kind::Ordered { Err(ordered) } else { Ok(&*selection) };
+                let call = Call { file: collective, routine, direction, data, tuning };
+                observer.time_waiting(pin!(self.together(call, place))).await
             }
         };
-        let moved = moved.inspect_err(|_| self.give_back(claim))?;
-        observer.count([Counter::BytesRead, Counter::BytesWritten][direction as usize], moved);
-        Ok(data.in_memory(moved))
+        self.finish(prepared, moved)
+    }
+
+    #[inline(always)]
+    fn finish(&self, prepared: &Prepared, moved: Result<u64>) -> Result<u64> {
+        let moved = moved.inspect_err(|_| self.give_back(&prepared.claim))?;
+        let counter = [Counter::BytesRead, Counter::BytesWritten][prepared.direction as usize];
+        self.0.collective.store.observer().count(counter, moved);
+        Ok(prepared.data.in_memory(moved))
+    }
+
+    #[inline(always)]
+    fn alone(
+        &self,
+        (routine, direction): (Routine, Direction),
+        access: (&Selection, &mut Data),
+        tuning: &Tuning,
+    ) -> Result<u64> {
+        let moved = match is_direct(tuning) {
+            true => independent::call(&self.0.collective.store, direction, access, tuning),
+            false => self.0.behind.access(direction, access, tuning),
+        };
+        moved.map_err(|error| self.0.collective.group.blame(routine, error))
+    }
+
+    /// A collective access to a selection, or an ordered one.
+    async fn together(
+        &self,
+        mut call: Call<'_>,
+        place: Result<&Selection, Ordered<'_>>,
+    ) -> Result<u64> {
+        let mut found = None;
+        if !is_direct(call.tuning) {
+            let (what, len) = ((call.routine, call.direction), call.data.size());
+            match self.hold_collective(what, place, (call.data, call.tuning)).await? {
+                ControlFlow::Break(()) => return Ok(len),
+                ControlFlow::Continue(selection) => found = selection,
+            }
+        }
+        match found.as_ref().map_or(place, Ok) {
+            Ok(selection) => call.at(selection).await,
+            Err(ordered) => call.ordered(ordered).await,
+        }
     }
 
     async fn claim_shared(&self, prepared: &mut Prepared) -> Result<()> {
@@ -184,7 +255,7 @@ impl File {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn prepare(&self, access: Access, kind: Kind) -> Result<Prepared> {
         self.check_open()?;
         let buffer = access.buffer?;
@@ -192,7 +263,11 @@ impl File {
         if access.position != Position::Shared {
             self.0.mode.allows_seeking()?;
         }
-        let settings = self.settings();
+        let cursor = self.0.cursor.lock();
+        let settings = Arc::clone(&cursor.settings);
+        // A registered representation calls the program, which may call back.
+        let is_registered = matches!(settings.tiling.view.datarep, Datarep::Registered { .. });
+        let cursor = Some(cursor).filter(|_| !is_registered);
         let tiling = &settings.tiling;
         let mut data = Data::new(buffer, &tiling.view.datarep, access.converter)?;
         if tiling.is_empty() && data.size() > 0 {
@@ -208,7 +283,7 @@ impl File {
         let selection = match access.position {
             Position::At(offset) => tiling.select(offset, len)?,
             Position::Individual => {
-                let mut cursor = self.0.cursor.lock();
+                let mut cursor = cursor.unwrap_or_else(|| self.0.cursor.lock());
                 let selection = tiling.select(cursor.position, len)?;
                 claim = cursor.position..cursor.position + etypes;
                 cursor.position = claim.end;

@@ -1,6 +1,9 @@
 //! Closing and deleting.
 
-use std::{ffi::OsStr, sync::atomic::Ordering::Release};
+use std::{
+    ffi::OsStr,
+    sync::{Arc, atomic::Ordering::Release},
+};
 
 use mpio_base::{Class, Error, Result};
 
@@ -10,7 +13,6 @@ use crate::{
     group::{self, Breaches, Merge, Routine, Rule},
     hints::Hints,
     observe::{self, Account, Watch},
-    store::Store,
 };
 
 impl Merge for Account {
@@ -27,15 +29,17 @@ impl File {
         self.collective(Routine::Close, Ok(()), async move |()| {
             file.drained().await;
             let (group, store) = (&file.0.collective.group, &file.0.collective.store);
-            let closed = store.run(Store::close).await;
-            let account = closed
-                .map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()));
             let was_dissolved = group.is_dissolved();
+            // If the ranks cannot write together, each writes what it holds by itself.
+            let flushed = file.write_out_held(Routine::Flush).await;
+            let behind = Arc::clone(&file.0.behind);
+            let closed = store.run(move |store| behind.close().and(store.close())).await;
+            let account = closed.map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()));
             let agreed =
                 group.agree_async(Routine::Close, account, |it| file.after_close(it)).await;
             file.0.closed.store(true, Release);
             group.comm.bell().ring();
-            if was_dissolved { Ok(()) } else { agreed }
+            if was_dissolved { Ok(()) } else { agreed.and(flushed) }
         })
         .watched_closing()
     }
@@ -46,7 +50,8 @@ impl File {
         let (queue, group) = (&self.0.queue, &self.0.collective.group);
         let is_turn = queue.turn();
         self.comm().bell().wait_until(&mut || is_turn() && !queue.has_range_tasks());
-        group.take_unreported().judge(false, &group.name)
+        let written = Arc::clone(&self.0.behind).close().map_err(|error| group.blame("write", error));
+        group.take_unreported().judge(false, &group.name).and(written)
     }
 
     /// Rank 0's part, when all ranks have finished with the file.

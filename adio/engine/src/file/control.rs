@@ -83,9 +83,10 @@ impl File {
             pointer.follow(0);
             tiling.view.displacement.get_or_insert(current);
             let (hints, tuning) = file.tuned(&hints, agreed, finest);
+            let written = file.retune(Routine::SetView, &tuning).await;
             file.apply(Settings { tiling, uniform, finest_block: finest, hints, tuning });
             file.0.cursor.lock().position = 0;
-            Ok(())
+            written
         })
         .watched(move |file, watch, has_failed| file.view_action(watch, &given, has_failed))
     }
@@ -106,8 +107,9 @@ impl File {
             let mine = Ok(Proposal::new(group.rank, own.clone()));
             let agreed = group.agree_async(Routine::SetInfo, mine, decide).await?;
             let (hints, tuning) = file.tuned(&own, agreed, finest);
+            let written = file.retune(Routine::SetInfo, &tuning).await;
             file.apply(Settings { hints, tuning, ..Settings::clone(&old) });
-            Ok(())
+            written
         })
         .watched(move |file, _, _| file.info_action(&given))
     }
@@ -136,8 +138,17 @@ impl File {
             tuning = Tuning::new(&hints, &setting.profile);
             tuning.atomic = old.tuning.atomic;
         }
-        tuning.sieving_views = finest_block.is_some_and(|it| setting.sieves_view(it, &tuning));
-        (hints, tuning)
+        (hints, tuning.for_views(setting, finest_block))
+    }
+
+    /// Collective. Writes out what is held if that would be done differently from now on.
+    async fn retune(&self, routine: Routine, new: &Tuning) -> Result<()> {
+        let key = |tuning: &Tuning| (tuning.write_behind(), tuning.sieving_views);
+        let old = self.settings().tuning;
+        if old.write_behind() == 0 || key(&old) == key(new) {
+            return Ok(());
+        }
+        self.write_out_held(routine).await
     }
 
     fn apply(&self, settings: Settings) {
@@ -151,6 +162,7 @@ impl File {
         self.collective(Routine::SetAtomicity, Ok(()), async move |()| {
             let Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
+            file.write_out_held(Routine::SetAtomicity).await?;
             let decide = |_| {
                 let is_possible = store.setting.has_locks() || file.0.mode.read_only;
                 ensure!(
@@ -200,6 +212,7 @@ impl File {
         self.collective(routine, checked, async move |()| {
             let Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
+            file.write_out_held(routine).await?;
             let decide = |_| store.run(move |store| resize(store, size as u64));
             group.agree_async(routine, Ok(Same(format!("the size {size}"))), decide).await?;
             store.run(Store::refresh).await.map_err(|error| group.blame(routine, error))
@@ -212,7 +225,9 @@ impl File {
         self.collective(Routine::Sync, Ok(()), async move |()| {
             let Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
-            group.confirm(Routine::Sync, store.run(Store::sync).await).await
+            file.write_out_held(Routine::Sync).await?;
+            let synced = store.run(Store::sync).await;
+            group.confirm(Routine::Sync, file.0.behind.failure().and(synced)).await
         })
         .watched_as(Action::Sync)
     }

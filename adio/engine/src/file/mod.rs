@@ -3,6 +3,7 @@
 mod access;
 mod close;
 mod control;
+mod held;
 mod mode;
 mod open;
 mod operation;
@@ -26,6 +27,7 @@ pub use pointers::Whence;
 
 use crate::{
     access::{Datarep, Tiling, View},
+    behind::WriteBehind,
     collective::Collective,
     driver::Direction,
     group::Rule,
@@ -42,6 +44,7 @@ pub struct File(Arc<Shared>);
 
 struct Shared {
     collective: Collective,
+    behind: Arc<WriteBehind>,
     /// The absolute name, without a prefix.
     path: OsString,
     driver_name: String,
@@ -86,6 +89,7 @@ impl File {
             .map_err(|error| self.0.collective.group.blame(action, error))
     }
 
+    #[inline]
     fn check_open(&self) -> Result<()> {
         ensure!(self.is_open(), File, "the file is closed");
         Ok(())
@@ -132,7 +136,7 @@ impl File {
     }
 
     pub fn size(&self) -> Result<u64> {
-        let size = || self.local("get_size of", || self.0.collective.store.size());
+        let size = || self.local("get_size of", || self.0.behind.size());
         self.watched_locally(size, || mpio_record::Action::GetSize)
     }
 
@@ -141,7 +145,8 @@ impl File {
         let Collective { store, aggregators, .. } = &self.0.collective;
         let mut hints = self.0.reported.clone().over(self.settings().hints.without(Scope::Open));
         hints.insert(Key::CbNodes, Value::Number(aggregators.count(Direction::Write) as u64));
-        let is_immediate = store.setting.consistency != Consistency::Locked;
+        let is_immediate = store.setting.consistency != Consistency::Locked
+            && self.settings().tuning.write_behind() == 0;
         hints.insert(Key::VisibilityImmediate, Value::Flag(is_immediate));
         hints
     }

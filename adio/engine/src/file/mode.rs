@@ -39,6 +39,7 @@ impl Mode {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn allows(self, direction: Direction) -> Result<()> {
         ensure!(
             !(self.read_only && direction == Direction::Write),
@@ -53,6 +54,7 @@ impl Mode {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn allows_seeking(self) -> Result<()> {
         ensure!(
             !self.sequential,

@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     access::{Tiling, View},
+    behind::{self, WriteBehind},
     collective::Collective,
     driver::{Cache, Driver, Locks, OpenMode, Original, Storage, Striping},
     group::{Common, Group, Node, Proposal, Routine, Rule, Same, Topic},
@@ -88,6 +89,10 @@ impl Opening {
     async fn run(self, own: Hints) -> Result<File> {
         let start = observe::now();
         let (own, absolute) = (own.over(Hints::from_controls()), self.storage.absolute(&self.name));
+        if behind::is_any_held() {
+            let progress = Arc::clone(self.group.comm.progress());
+            self.blocking(move || behind::write_out_all(&progress)).await;
+        }
         let mut path = DefaultHasher::new();
         absolute.hash(&mut path);
         let same = Same(format!("the access mode {}", self.mode));
@@ -115,10 +120,19 @@ impl Opening {
             node = Node::new(&self.group, Some(1));
             surveyed = self.survey(&driver, &first, &node, &absolute).await?;
         }
-        let Self { group, storage, mode, .. } = self;
+        let has_handoffs = self.handoffs_size(&node) > 0;
+        let Self { mut group, storage, mode, .. } = self;
         let no_memory = Error::new(Class::NoMem, "no memory for the file pointer");
         let (Decision { aggregators, setting, concurrent, pointer_file }, memory) =
             surveyed.ok_or_else(|| group.blame(Routine::Open, no_memory))?;
+        let memory = memory.map(|mut memory| {
+            memory.withdraw();
+            Arc::new(memory)
+        });
+        if let Some(memory) = memory.as_ref().filter(|_| has_handoffs) {
+            // SAFETY: all ranks have just made the last agreement of the open, and the room is new.
+            unsafe { group.use_handoffs(memory, SharedPointer::SIZE) };
+        }
         let driver = Arc::into_inner(driver?).expect("the survey has let go of it");
         if setting.profile.locks == Locks::Global && hints.switch(Key::Locks) == Switch::Automatic {
             driver.if_open().inspect(|driver| Lease::remember_global_locks(&driver.profile()));
@@ -142,14 +156,17 @@ impl Opening {
             tiling: Tiling::new(View::default(), true)?,
             uniform: true,
             finest_block: None,
-            tuning: Tuning::new(&hints, &setting.profile),
+            tuning: Tuning::new(&hints, &setting.profile).for_views(&setting, None),
             hints,
         };
         let pointer_file =
             pointer_file.map(|path| PointerFile::new(path, first.position, setting.has_locks()));
+        let collective = Collective::new(group, store, node, aggregators);
+        let (store, shown) = (Arc::clone(&collective.store), collective.group.name.clone());
         let file = File(Arc::new(Shared {
+            behind: WriteBehind::new(store, first.inode, shown),
             shared_pointer: SharedPointer::new(memory, pointer_file),
-            collective: Collective::new(group, store, node, aggregators),
+            collective,
             path: absolute,
             driver_name: first.driver_name,
             reported: first.reported,
@@ -169,6 +186,11 @@ impl Opening {
             file.note_open(watch, start, &given, first.size);
         }
         Ok(file)
+    }
+
+    /// Ranks that are all on one node agree through its memory.
+    fn handoffs_size(&self, node: &Node) -> usize {
+        if node.ranks.len() == self.group.size { Group::handoffs_size(self.group.size) } else { 0 }
     }
 
     fn how(&self, create: bool) -> OpenMode {
@@ -262,7 +284,7 @@ impl Opening {
     ) -> Result<Option<(Decision, Option<Segment>)>> {
         let (group, hints, test) = (&self.group, &first.hints, first.lock_test);
         let is_leader = group.rank == node.leader();
-        let memory = node.share(group, SharedPointer::SIZE).await.ok();
+        let memory = node.share(group, SharedPointer::SIZE + self.handoffs_size(node)).await.ok();
         let look = {
             let (driver, hints, name, rank) =
                 (driver.clone(), hints.clone(), group.name.clone(), group.rank);

@@ -53,10 +53,9 @@ impl SharedPointer {
         counter(memory).store(position as u64, SeqCst);
     }
 
-    pub fn new(mut memory: Option<Segment>, file: Option<PointerFile>) -> Self {
-        memory.iter_mut().for_each(Segment::withdraw);
+    pub fn new(counter: Option<Arc<Segment>>, file: Option<PointerFile>) -> Self {
         let (tickets, answered, ordered_calls) = Default::default();
-        Self { counter: memory.map(Arc::new), file, tickets, answered, ordered_calls }
+        Self { counter, file, tickets, answered, ordered_calls }
     }
 
     fn counter(&self) -> &AtomicU64 {
@@ -93,7 +92,7 @@ impl File {
         let seek = || {
             self.0.mode.allows_seeking()?;
             let current = self.0.cursor.lock().position;
-            let size = if whence == Whence::End { self.0.collective.store.size()? } else { 0 };
+            let size = if whence == Whence::End { self.0.behind.size()? } else { 0 };
             self.0.cursor.lock().position = self.target((current, size), offset, whence)?;
             Ok(())
         };
@@ -131,6 +130,7 @@ impl File {
         self.collective(Routine::SeekShared, self.0.mode.allows_seeking(), async move |()| {
             let (file, pointer) = (&file, &file.0.shared_pointer);
             let (group, store) = (&file.0.collective.group, &file.0.collective.store);
+            file.write_out_held(Routine::SeekShared).await?;
             let mine = Ok(Same(format!("the offset {offset} from {whence:?}")));
             let decide = |_| async move {
                 let size = if whence == Whence::End { store.run(Store::size).await? } else { 0 };

@@ -22,17 +22,9 @@ impl Patience {
 pub(super) struct Wait {
     /// In milliseconds.
     since: Option<u64>,
-    /// Messages that were taken before their turn, with their senders.
-    pub early: Vec<(usize, Vec<u8>)>,
 }
 
 impl Wait {
-    #[inline]
-    pub fn take_early(&mut self, from: usize) -> Option<(usize, Vec<u8>)> {
-        let index = self.early.iter().position(|message| message.0 == from)?;
-        Some(self.early.swap_remove(index))
-    }
-
     /// Called each time that the awaited message is not there. Gives the seconds of a wait that has
     /// just become too long. The patience then doubles, so that a program whose ranks often arrive
     /// far apart gets few warnings.

@@ -4,11 +4,13 @@
 //! Every collective call starts with an agreement, which also carries errors. So a failure on one
 //! rank reaches all, and ranks that are in different calls find out.
 
+mod edge;
 mod long_wait;
 mod merge;
 mod node;
 mod routine;
 mod rules;
+mod topic;
 
 use std::{
     fmt,
@@ -21,36 +23,26 @@ use std::{
 
 use bincode::{Decode, Encode};
 pub(crate) use merge::{All, Common, Least, Merge, Same};
-use mpio_base::{Class, Comm, Error, Result, Tag, buffer_pool, ensure, stderr, until, wire};
+use mpio_base::{Class, Comm, Error, Handoff, Result, Segment, Tag, ensure, stderr, until, wire};
 pub(crate) use node::Node;
 use parking_lot::Mutex;
 pub(crate) use routine::Routine;
 pub use rules::Rule;
+pub(crate) use topic::Topic;
 pub(crate) use rules::{Alike, Breaches, Proposal};
 
-use self::long_wait::{Patience, Wait, name_missing};
+use self::{edge::Edge, long_wait::{Patience, Wait, name_missing}};
 use crate::hints::{Hints, Key};
 
 /// How many ranks a level of the tree joins. Wide levels mean few turns on a crowded machine.
 const RADIX: usize = 8;
 
+/// How often to look for an answer before waiting, which is slower to notice one. That is a few
+/// microseconds, in which another rank can make a small call.
+const SPINS: usize = 128;
+
 /// The longest part of a file's name in a message, which must leave room for the cause.
 const SHOWN_NAME: usize = 200;
-
-/// The kinds of message.
-#[derive(Clone, Copy)]
-pub(crate) enum Topic {
-    Agreement,
-    /// Between a node's leader and its other ranks.
-    Node,
-    Announce,
-    Acknowledge,
-    Offer,
-    Reply,
-    Data,
-    PointerRequest,
-    PointerReply,
-}
 
 /// An agreement that failed. If a rank was closing the file, that rank will not be back.
 #[derive(Encode, Decode)]
@@ -68,9 +60,9 @@ pub(crate) struct Group {
     pub size: usize,
     /// The file's name as messages show it.
     pub name: String,
-    parent: Option<usize>,
+    parent: Option<Edge>,
     /// Each heads the ranks from itself up to the next.
-    children: Vec<usize>,
+    children: Vec<Edge>,
     /// One past the last rank below this one.
     subtree_end: usize,
     dissolved: AtomicBool,
@@ -86,8 +78,8 @@ impl Group {
         let (mut parent, mut children, mut step) = (None, Vec::new(), 1);
         while step < size && parent.is_none() {
             match rank % (step * RADIX) {
-                0 => children.extend((rank..size).step_by(step).take(RADIX).skip(1)),
-                above => parent = Some(rank - above),
+                0 => children.extend((rank..size).step_by(step).take(RADIX).skip(1).map(Edge::to)),
+                above => parent = Some(Edge::to(rank - above)),
             }
             step *= RADIX;
         }
@@ -138,6 +130,26 @@ impl Group {
 
     pub fn take_unreported(&self) -> Breaches {
         std::mem::take(&mut self.unreported.lock())
+    }
+
+    /// The shared memory in which so many ranks of one node can agree.
+    pub fn handoffs_size(ranks: usize) -> usize {
+        (ranks - 1) * Handoff::SIZE
+    }
+
+    /// From now on, agreements pass through shared memory.
+    ///
+    /// # Safety
+    /// All ranks call this between the same two agreements, with [`Group::handoffs_size`] bytes of
+    /// zeros at `offset` that nothing else uses.
+    pub unsafe fn use_handoffs(&mut self, segment: &Arc<Segment>, offset: usize) {
+        for edge in self.children.iter_mut().chain(&mut self.parent) {
+            let (child, is_child) = (edge.rank.max(self.rank), edge.rank < self.rank);
+            let offset = offset + (child - 1) * Handoff::SIZE;
+            // SAFETY: each child has a place of its own, which only its parent shares.
+            let handoff = unsafe { Handoff::new(Arc::clone(segment), offset, is_child) };
+            edge.handoff = Some(handoff.into());
+        }
     }
 
     /// Says in an error of this rank which call, file and rank it concerns.
@@ -205,9 +217,11 @@ impl Group {
             return merged;
         }
         let mut wait = Wait::default();
-        for &child in &self.children {
-            let message = until(|| self.poll_agreement(routine, child, &mut wait)).await;
-            match (&mut merged, self.decode_child(routine, child, &message)) {
+        for edge in &self.children {
+            let child = edge.rank;
+            let decode = |message: &[u8]| self.decode_child(routine, child, message);
+            let theirs = self.next_message(routine, edge, &mut wait, decode).await;
+            match (&mut merged, theirs) {
                 (Ok(value), Ok(theirs)) => {
                     if let Err(what) = merge(value, theirs) {
                         merged = Err(self.disagreement(routine, child, &what, false));
@@ -219,43 +233,47 @@ impl Group {
                 }
                 (Err(first), theirs) => first.closing |= theirs.is_err_and(|it| it.closing),
             }
-            buffer_pool::give(message);
         }
-        if let Some(parent) = self.parent {
-            let message = wire::encode(&merged.as_ref().map(|value| (routine, value)));
-            self.send(parent, Topic::Agreement, message);
+        if let Some(parent) = &self.parent {
+            parent.send(&*self.comm, &merged.as_ref().map(|value| (routine, value)));
         }
         merged
     }
 
     #[inline(always)]
-    fn poll_agreement(&self, routine: Routine, from: usize, wait: &mut Wait) -> Option<Vec<u8>> {
-        let message = wait
-            .take_early(from)
-            .or_else(|| self.comm.receive(Some(from), Topic::Agreement as Tag));
-        if message.is_none()
-            && let Some(seconds) = wait.overdue(&self.patience)
-        {
-            self.report_wait(routine, from, seconds, wait);
-        }
-        message.map(|(_, message)| message)
+    async fn next_message<T>(
+        &self,
+        routine: Routine,
+        edge: &Edge,
+        wait: &mut Wait,
+        decode: impl Fn(&[u8]) -> T,
+    ) -> T {
+        let mut spins = if self.comm.bell().has_own_core() { SPINS } else { 0 };
+        let poll = || {
+            let message = edge.poll(&*self.comm, (std::mem::take(&mut spins), false), &decode);
+            if message.is_none()
+                && let Some(seconds) = wait.overdue(&self.patience)
+            {
+                self.report_wait(routine, edge.rank, seconds);
+            }
+            message
+        };
+        until(poll).await
     }
 
-    /// A parent finds out which of its later children are there too, by taking their messages early.
     #[cold]
-    fn report_wait(&self, routine: Routine, from: usize, seconds: u64, wait: &mut Wait) {
-        let missing = if Some(from) == self.parent {
+    fn report_wait(&self, routine: Routine, from: usize, seconds: u64) {
+        let missing = if from < self.rank {
             format!("rank {from}, which is missing or waits for others")
         } else {
-            let later = self.children.iter().filter(|&&child| child > from);
-            wait.early.extend(
-                later.filter_map(|&it| self.comm.receive(Some(it), Topic::Agreement as Tag)),
-            );
-            let ends = self.children.iter().skip(1).chain([&self.subtree_end]);
-            let parts = self.children.iter().zip(ends).map(|(&start, &end)| start..end);
-            name_missing(parts.filter(|it| {
-                it.start >= from && wait.early.iter().all(|early| early.0 != it.start)
-            }))
+            // The message of `from` is left alone, since taking it now would lose its wake-up.
+            let is_missing = |edge: &Edge| {
+                edge.rank == from
+                    || edge.rank > from && edge.poll(&*self.comm, (0, true), |_| ()).is_none()
+            };
+            let ends = self.children.iter().skip(1).map(|it| it.rank).chain([self.subtree_end]);
+            let parts = self.children.iter().zip(ends).filter(|(edge, _)| is_missing(edge));
+            name_missing(parts.map(|(edge, end)| edge.rank..end))
         };
         let Self { rank, name, .. } = self;
         stderr::warn(format_args!(
@@ -295,20 +313,14 @@ impl Group {
             "{routine} {:?}: another rank has closed the file",
             self.name
         );
-        let mut decision: Reduced<D> = match (self.parent, reduced) {
-            (Some(parent), _) => {
-                let mut wait = Wait::default();
-                let message = until(|| self.poll_agreement(routine, parent, &mut wait)).await;
-                let decision = wire::decode(&message)?;
-                buffer_pool::give(message);
-                decision
-            }
+        let mut decision: Reduced<D> = match (&self.parent, reduced) {
+            (Some(parent), _) => self.next_message(routine, parent, &mut Wait::default(), wire::decode).await?,
             (None, Ok(merged)) => decide(merged).await.map_err(|it| self.failure(routine, it)),
             (None, Err(failure)) => Err(failure),
         };
-        for (index, &child) in self.children.iter().enumerate().rev() {
+        for (index, child) in self.children.iter().enumerate().rev() {
             let part = decision.as_mut().map(|it| split(it, index)).map_err(|failure| &*failure);
-            self.send(child, Topic::Agreement, wire::encode(&part));
+            child.send(&*self.comm, &part);
         }
         decision.map_err(|Failure { error, closing }| {
             self.dissolved.store(closing, Relaxed);

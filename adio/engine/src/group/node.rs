@@ -27,6 +27,10 @@ impl Node {
         self.ranks[0]
     }
 
+    pub fn has(&self, rank: usize) -> bool {
+        self.ranks.binary_search(&rank).is_ok()
+    }
+
     pub fn followers(&self) -> &[usize] {
         &self.ranks[1..]
     }

@@ -19,6 +19,8 @@ pub(crate) enum Routine {
     SetAtomicity,
     Preallocate,
     Sync,
+    /// Writing out what write-behind holds.
+    Flush,
     /// A call whose arguments this rank could not even decode.
     Unknown,
 }
@@ -39,6 +41,7 @@ impl fmt::Display for Routine {
             Routine::SetAtomicity => "set_atomicity",
             Routine::Preallocate => "preallocate",
             Routine::Sync => "sync",
+            Routine::Flush => "write-behind to",
             Routine::Unknown => "collective call on",
         })
     }

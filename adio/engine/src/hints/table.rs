@@ -134,6 +134,8 @@ hints! {
         "Whether sieving on a local file system may map the file. If not, reads use a buffer and writes go block by block.";
     Writeback "mpio_writeback" Rank, Kind::Switch, Some("automatic"),
         "Whether writes start on their way to the disk at once, which shortens a later sync. By default those of 64 MiB on one node do, and after a program's first sync those of 8 MiB.";
+    WriteBehind "mpio_write_behind" File, Kind::Bytes { least: 0, most: 1 << 40 }, Some("0"),
+        "The most memory that a rank gives to writes that it holds until a sync or close, over all its files. A killed job loses them.";
     RanksPerNode "mpio_ranks_per_node" Open, POSITIVE, None,
         "Treats each run of this many ranks on a machine as a separate node.";
     StripingUnit "striping_unit" Open, Kind::Bytes { least: 0, most: 1 << 32 }, None,

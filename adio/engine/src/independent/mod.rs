@@ -45,15 +45,17 @@ pub(crate) fn call(
     transfer(store, &plan, selection, data)
 }
 
-/// Does `work` on an access: on a worker thread, if this one must not block for it.
+/// Does `work` on an access: on a worker thread, if this one must not block for it. `is_plain` says
+/// that the work is no more than a transfer of the selection.
 #[inline(always)]
 pub(crate) async fn run(
     store: &Arc<Store>,
+    is_plain: bool,
     (selection, data): (&Selection, &mut Data),
     work: impl FnOnce(&Store, &Selection, &mut Data) -> Result<u64> + Send + 'static,
 ) -> Result<u64> {
-    let span = if selection.layout().is_contiguous() { selection.len } else { u64::MAX };
-    if store.may_block_for(span) {
+    let is_block = is_plain && selection.layout().is_contiguous() && data.unconverted().is_some();
+    if store.may_block_for(if is_block { selection.len } else { u64::MAX }) {
         return work(store, selection, data);
     }
     let (selection, mut lent) = (selection.clone(), data.take());
@@ -63,7 +65,7 @@ pub(crate) async fn run(
 }
 
 /// Moves the selection, and returns how many of its bytes lay before the end of the file.
-#[inline]
+#[inline(always)]
 pub(crate) fn transfer(
     store: &Store,
     plan: &Plan,
@@ -97,6 +99,18 @@ pub(crate) fn transfer_blocks(
     // SAFETY: the places lie in the memory, which is borrowed until the transfer has returned.
     let mut data = Data::native(unsafe { Buffer::bytes(memory.as_mut_ptr(), places)? });
     transfer(store, plan, &Selection::whole(blocks), &mut data)
+}
+
+/// Writes a selection from its bytes in order.
+pub(crate) fn write_packed(
+    store: &Store,
+    plan: &Plan,
+    selection: &Selection,
+    bytes: &[u8],
+) -> Result<()> {
+    assert!(plan.direction == Direction::Write && selection.len == bytes.len() as u64);
+    // SAFETY: the bytes are borrowed until the write has returned.
+    transfer(store, plan, selection, &mut unsafe { Data::packed_in(bytes) }).map(drop)
 }
 
 impl Job<'_> {

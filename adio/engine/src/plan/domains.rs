@@ -117,6 +117,14 @@ impl Domains {
         )
     }
 
+    /// Gives the step whose window holds an offset, and where that window ends.
+    pub fn window_at(&self) -> impl Fn(u64) -> (u64, u64) {
+        |offset| {
+            let step = self.step_at(offset);
+            (step, self.window(step).end)
+        }
+    }
+
     pub fn step(&self, round: u64, aggregator: usize) -> u64 {
         round * self.aggregators + aggregator as u64
     }

@@ -189,7 +189,7 @@ fn route(
         (is_write || !converted)
             && shape.bytes <= most
             && shape.blocks <= few
-            && shape.bytes * senders <= setting.combining_limit(tuning)
+            && shape.bytes * senders <= tuning.combining_limit(setting)
     };
     // From this size on, a rank's block shares few of the file system's lock units with others.
     let large = match (is_local, is_write) {
@@ -225,6 +225,7 @@ fn route(
         Stage::Own { .. } => UNDECIDED,
 
         Stage::All { combined: true, .. } => SMALL,
+        _ if aggregation == Switch::Disable => (Independent, "hints disable aggregation"),
         _ if aggregation == Switch::Enable => (TwoPhase, "hints enable aggregation"),
         _ if !is_write
             && profile.cache != Cache::Local
@@ -291,6 +292,9 @@ impl Plan {
     /// What is left of two-phase I/O if a node has no memory for it. The ranks' blocks interleave and
     /// they may take no locks, so none may read, modify and write.
     pub fn without_windows(self) -> Self {
+        if self.route != Route::TwoPhase {
+            return self;
+        }
         let modifies = (self.holes, self.direction) == (Holes::Buffer, Direction::Write);
         let holes = if modifies { Holes::Skip } else { self.holes };
         Self { route: Route::Independent, reason: "there is no memory for windows", holes, ..self }

@@ -2,9 +2,8 @@
 
 use bincode::{Decode, Encode};
 
-use super::Tuning;
 use crate::{
-    driver::{Cache, Direction, Locks, Profile},
+    driver::{Cache, Locks, Profile},
     hints::{Hints, Key, Switch, Value},
 };
 
@@ -87,23 +86,6 @@ impl Setting {
             default(Key::ReadBufferSize, (best_size * depth as u64).min(LARGEST_WINDOW));
         } else if self.nodes > 1 {
             default(Key::CbBufferSize, WINDOW_ACROSS_NODES);
-        }
-    }
-
-    /// Whether independent writes may sieve through a view whose blocks have this mean size.
-    pub fn sieves_view(&self, mean_block: u64, tuning: &Tuning) -> bool {
-        self.may_modify
-            && match tuning.sieving(Direction::Write) {
-                Switch::Automatic => mean_block < self.profile.request_cost,
-                switch => switch == Switch::Enable,
-            }
-    }
-
-    /// The most bytes that rank 0 reads or writes for all ranks in one small collective call.
-    pub fn combining_limit(&self, tuning: &Tuning) -> u64 {
-        match self.profile.striping {
-            Some(striping) if !self.is_local() => tuning.window.min(striping.unit),
-            _ => tuning.window,
         }
     }
 }

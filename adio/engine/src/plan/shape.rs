@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use bincode::{Decode, Encode};
 
-use crate::{access::Selection, group::Merge};
+use crate::{
+    access::{Log, Selection},
+    group::Merge,
+};
 
 #[derive(Clone, Debug, Encode, Decode)]
 pub(crate) struct Shape {
@@ -38,6 +41,17 @@ impl Shape {
             ranks: 1,
             alignment_bits: selection.alignment_bits(),
             is_ascending: selection.is_ascending(),
+        }
+    }
+
+    /// That of held writes, which go out in the order of the file.
+    pub fn of_log(log: &Log) -> Self {
+        let (bytes, blocks, alignment_bits) = (log.bytes, log.blocks, log.bits.trailing_zeros());
+        Self {
+            bytes,
+            blocks,
+            alignment_bits,
+            ..Self::block(log.span.start, log.span.end - log.span.start)
         }
     }
 

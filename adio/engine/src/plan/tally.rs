@@ -68,3 +68,12 @@ impl Tally {
         run.filter(|(steps, _)| steps.contains(&step)).map_or(0, |(_, count)| *count)
     }
 }
+
+/// One contributor for each of some ascending steps.
+impl FromIterator<u64> for Tally {
+    fn from_iter<I: IntoIterator<Item = u64>>(steps: I) -> Self {
+        let mut tally = Self::default();
+        steps.into_iter().for_each(|step| tally.push(step));
+        tally
+    }
+}

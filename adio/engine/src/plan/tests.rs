@@ -34,7 +34,7 @@ impl Open {
     }
 
     fn with_blocks_of(mut self, block: u64) -> Self {
-        self.1.sieving_views = self.0.sieves_view(block, &self.1);
+        self.1 = self.1.for_views(&self.0, Some(block));
         self
     }
 

@@ -1,6 +1,6 @@
 //! The hints that steer each access, in the form that the fast path reads.
 
-use super::Strategy;
+use super::{Setting, Strategy};
 use crate::{
     driver::{Direction, Profile},
     hints::{Hints, Key, Switch},
@@ -16,6 +16,7 @@ pub(crate) struct Tuning {
     /// Whether the view of any rank has holes that an independent write may read, modify and write.
     pub sieving_views: bool,
     pub window: u64,
+    write_behind: u64,
     pub strategy: Strategy,
     pub mapping: Switch,
     pub writeback: Switch,
@@ -38,6 +39,7 @@ impl Tuning {
         Self {
             atomic: false,
             sieving_views: false,
+            write_behind: number(Key::WriteBehind),
             window: number(Key::CbBufferSize),
             strategy: Strategy::new(hints, profile),
             mapping: hints.switch(Key::Mapping),
@@ -48,6 +50,31 @@ impl Tuning {
             map_size: buffers.map(|key| {
                 hints.given(key).map_or(MAP_SIZE, |_| number(key).next_multiple_of(4096))
             }),
+        }
+    }
+
+    /// For views of which the finest with holes has blocks of this mean size. Held writes may leave
+    /// any holes, and go out under whatever view.
+    pub fn for_views(self, setting: &Setting, finest_block: Option<u64>) -> Self {
+        let finest = if self.write_behind > 0 { Some(1) } else { finest_block };
+        let sieves = |block| match self.sieving(Direction::Write) {
+            Switch::Automatic => block < setting.profile.request_cost,
+            switch => switch == Switch::Enable,
+        };
+        Self { sieving_views: setting.may_modify && finest.is_some_and(sieves), ..self }
+    }
+
+    /// The most memory for held writes, or 0 if none are held.
+    #[inline]
+    pub fn write_behind(&self) -> u64 {
+        if self.atomic { 0 } else { self.write_behind }
+    }
+
+    /// The most bytes that rank 0 reads or writes for all ranks in one small collective call.
+    pub fn combining_limit(&self, setting: &Setting) -> u64 {
+        match setting.profile.striping {
+            Some(striping) if !setting.is_local() => self.window.min(striping.unit),
+            _ => self.window,
         }
     }
 

@@ -36,6 +36,8 @@ pub(super) struct Accounting {
     pub observer: Observer,
     /// Set after each change, so that no sync can clear it while the change is still to come.
     dirty: AtomicBool,
+    /// Whether this rank has ever changed the file.
+    has_changed: AtomicBool,
     /// Held during a sync, so that a second one cannot find the file clean and return first.
     syncing: Mutex<()>,
     /// The span of the writes since writeback was last started.
@@ -45,8 +47,8 @@ pub(super) struct Accounting {
 
 impl Accounting {
     pub fn new(driver: Deferred, observer: Observer) -> Self {
-        let (dirty, syncing, unsent, reserved) = Default::default();
-        Self { driver, observer, dirty, syncing, unsent, reserved }
+        let (dirty, has_changed, syncing, unsent, reserved) = Default::default();
+        Self { driver, observer, dirty, has_changed, syncing, unsent, reserved }
     }
 
     /// The driver, for so many system calls that change nothing in the file.
@@ -75,7 +77,7 @@ impl Accounting {
     /// Follows every write, also one that failed, since a part of it may have arrived.
     #[inline(always)]
     pub fn note_written(&self, range: Range<u64>, writeback: Writeback) {
-        self.dirty.store(true, Release);
+        self.note_change();
         let is_wanted = match writeback {
             Writeback::No => false,
             Writeback::IfProgramSyncs => HAS_SYNCED.load(Relaxed),
@@ -84,6 +86,12 @@ impl Accounting {
         if is_wanted {
             self.start_writeback(range);
         }
+    }
+
+    #[inline(always)]
+    fn note_change(&self) {
+        self.has_changed.store(true, Relaxed);
+        self.dirty.store(true, Release);
     }
 
     /// Passes a written range on to the device once enough has come together.
@@ -128,7 +136,7 @@ impl Accounting {
     pub fn change(&self, change: impl FnOnce(&dyn Driver) -> io::Result<()>) -> Result<()> {
         let _timer = self.observer.time(Counter::Io);
         let changed = change(self.calls(1)?);
-        self.dirty.store(true, Release);
+        self.note_change();
         *self.reserved.lock() = 0..0;
         Ok(changed?)
     }
@@ -148,8 +156,13 @@ impl Accounting {
         Ok(self.driver.if_open().map_or(Ok(()), |driver| driver.refresh(range))?)
     }
 
+    /// Only a rank that has written can learn anything from this, and it may cost a round trip.
     pub fn close(&self) -> Result<()> {
-        Ok(self.driver.if_open().map_or(Ok(()), Driver::close)?)
+        Ok(self
+            .driver
+            .if_open()
+            .filter(|_| self.has_changed.load(Relaxed))
+            .map_or(Ok(()), Driver::close)?)
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) struct Store {
     /// This rank's number in its group.
     pub rank: usize,
     pub storage: Arc<dyn Storage>,
-    progress: Arc<Progress>,
+    pub progress: Arc<Progress>,
 }
 
 /// Work on a file that goes on while its task does something else.
@@ -123,6 +123,14 @@ impl Store {
         if self.setting.profile.depth == 1 && !Progress::is_current_thread() {
             return InFlight(Completion::ready(Ok(work(self))));
         }
+        self.submit(work)
+    }
+
+    /// Starts work on a worker thread. It goes on even if the result is dropped.
+    pub fn submit<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> InFlight<T> {
         let store = Arc::clone(self);
         submit(&*self.storage, &self.progress, move || work(&store))
     }

@@ -74,6 +74,7 @@ impl Datatype {
     }
 
     /// `count` items, one extent apart.
+    #[inline(always)]
     pub fn tiled(&self, count: i64) -> Result<Layout> {
         self.0.built.layout.repeated(build::natural("the count", count)?, self.extent())
     }

@@ -66,9 +66,10 @@ impl<T> Parts<T> {
 
 impl Layout {
     /// The offset of the byte at a position, which must be in the stream.
+    #[inline]
     pub fn offset_at(&self, position: u64) -> i64 {
         assert!(position < self.size, "position {position} is outside the stream");
-        self.origin + self.locate(position)
+        self.origin + if self.is_contiguous() { position as i64 } else { self.locate(position) }
     }
 
     fn locate(&self, position: u64) -> i64 {

@@ -107,18 +107,24 @@ impl Layout {
     }
 
     /// `count` copies, each `stride` bytes after the one before.
+    #[inline(always)]
     pub(crate) fn repeated(self: &Arc<Self>, count: i64, stride: i64) -> Result<Self> {
-        let size = product(count, self.size as i64)? as u64;
-        if size == 0 {
-            return Ok(Self::EMPTY);
+        match product(count, self.size as i64)? as u64 {
+            0 => Ok(Self::EMPTY),
+            size if self.is_contiguous() && stride == self.end => {
+                Self::block(self.origin, size).checked()
+            }
+            size => self.repeated_apart(count, stride, size),
         }
+    }
+
+    fn repeated_apart(self: &Arc<Self>, count: i64, stride: i64, size: u64) -> Result<Self> {
         if count == 1 {
             return Ok(Self::clone(self));
         }
         let reach = product(count - 1, stride)?;
         let count = count as u64;
         let shape = match &self.shape {
-            Shape::Block if stride == self.end => return Self::block(self.origin, size).checked(),
             Shape::Repeat { count: inner, stride: step, child }
                 if product(*inner as i64, *step) == Ok(stride) =>
             {
@@ -142,6 +148,7 @@ impl Layout {
     }
 
     /// The same bytes, `distance` further on.
+    #[inline(always)]
     pub fn shifted(mut self, distance: i64) -> Result<Self> {
         if self.size > 0 {
             self.origin = sum(self.origin, distance)?;
@@ -149,6 +156,7 @@ impl Layout {
         self.checked()
     }
 
+    #[inline(always)]
     fn checked(self) -> Result<Self> {
         sum(self.origin, self.lowest)?;
         sum(self.origin, self.end)?;

@@ -30,7 +30,10 @@ fn targets_share_the_work() {
             let costs = quarters(&ideal(targets), direction, "");
             assert_eq!(costs.time, Duration::from_millis(8 / targets));
             assert_eq!((costs.file_bytes, costs.requests, costs.lock_conflicts), (8000, 8, 0));
-            assert_eq!((costs.io_ranks as u64, costs.most_target_clients), (targets, 1));
+            // A target has one writer, and every node reads.
+            let ranks = if direction == Direction::Write { targets } else { 4 };
+            let clients = (ranks / targets) as usize;
+            assert_eq!((costs.io_ranks as u64, costs.most_target_clients), (ranks, clients));
             // Three quarters of the bytes change nodes, and so do their masks.
             assert!((6000..8000).contains(&costs.network_bytes), "{costs:?}");
         }

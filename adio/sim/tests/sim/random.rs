@@ -147,6 +147,10 @@ fn check(seed: u64) {
     let program = Program::random(seed);
     let simulation = simulation(&program, seed);
     let ranks = simulation.run(async |rank| execute(&program, rank).await).unwrap();
+    judge(&program, &ranks, &simulation);
+}
+
+fn judge(program: &Program, ranks: &[Vec<Outcome>], simulation: &Simulation) {
     let of_call = |call: usize| ranks.iter().map(|outcomes| &outcomes[call]).collect::<Vec<_>>();
     let model = Model::new(&program.contents);
     let mut judge = Judge { model, views: None, individual: Vec::new(), shared: 0 };
@@ -160,6 +164,35 @@ fn check(seed: u64) {
 #[test]
 fn random_programs_agree_with_the_model() {
     let fails = |&seed: &u64| panic::catch_unwind(|| check(seed)).is_err();
+    let failed: Vec<u64> = seeds::chosen("MPIO_SIM_SEEDS", 1000).filter(fails).take(10).collect();
+    assert!(failed.is_empty(), "these seeds fail: {failed:?}");
+}
+
+/// A held write fails in a later call than its own, so the model holds only if no call fails.
+fn check_with_write_behind(seed: u64) {
+    let mut program = Program::random(seed);
+    let size = ["4k", "6k", "64k", "1m"][seed as usize % 4];
+    program.hints = Hints::from_pairs([("mpio_write_behind", size)]).over(program.hints);
+    // An independent call depends on another rank's writes only after a sync.
+    let is_independent =
+        |step: &Step| matches!(step, Step::Access { coordination: Coordination::Independent, .. });
+    let synced = |step| is_independent(&step).then_some(Step::Sync).into_iter().chain([step]);
+    program.steps = program.steps.into_iter().flat_map(synced).collect();
+    let simulation = simulation(&program, seed);
+    let ranks = simulation.run(async |rank| execute(&program, rank).await).unwrap();
+    let any = |test: fn(&Outcome) -> bool| ranks.iter().flatten().any(test);
+    assert_eq!(any(|it| it.result.is_err()), any(|it| it.had_fault), "a failure was lost");
+    if any(|it| it.had_fault) {
+        let closes = ranks.iter().map(|outcomes| &outcomes[outcomes.len() - 1].result);
+        assert!(Vec::from_iter(closes).windows(2).all(|pair| pair[0] == pair[1]), "ranks differ");
+    } else {
+        judge(&program, &ranks, &simulation);
+    }
+}
+
+#[test]
+fn random_programs_with_write_behind_agree_with_the_model() {
+    let fails = |&seed: &u64| panic::catch_unwind(|| check_with_write_behind(seed)).is_err();
     let failed: Vec<u64> = seeds::chosen("MPIO_SIM_SEEDS", 1000).filter(fails).take(10).collect();
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
 }

@@ -90,3 +90,24 @@ fn a_rank_opens_the_file_only_to_lead_its_node_or_to_touch_it() {
     run.unwrap();
     assert_eq!(simulation.costs().opens, 4 + 1);
 }
+
+#[test]
+fn held_fields_that_each_leave_holes_become_one_dense_write() {
+    let simulation = Simulation::new(machine(4, 2, None)).recorded(Vec::new());
+    let run = simulation.run(async |rank| {
+        let file = rank.open(Hints::from_list("mpio_write_behind=1m")).await.unwrap();
+        for field in 0..4 {
+            let part = blocks(64 * (4 * field + rank.index()), 64, 1024, 100).unwrap();
+            file.set_view(part.view, Hints::default()).await.unwrap();
+            let written =
+                access(&file, Write, Position::At(0), Coordination::Collective, part.bytes);
+            written.await.unwrap();
+        }
+        file.close().await.unwrap();
+    });
+    run.unwrap();
+    assert_eq!(
+        (lens(&simulation.record(), Read), lens(&simulation.record(), Write)),
+        (vec![], vec![102_400])
+    );
+}

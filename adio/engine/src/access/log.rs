@@ -1,0 +1,200 @@
+//! Writes that a rank holds in memory, in the order in which they were made.
+
+use std::ops::Range;
+
+use mpio_base::Result;
+use mpio_layout::{Layout, Runs};
+
+use super::{Data, Selection};
+use crate::observe::Observer;
+
+/// What an entry takes besides its bytes: in a list that may be half empty, and in an [`Index`].
+const ENTRY_COST: u64 = 2 * size_of::<Entry>() as u64 + 16;
+
+#[derive(Default)]
+pub(crate) struct Log {
+    /// Each is filled up to its capacity and never moved.
+    chunks: Vec<Vec<u8>>,
+    entries: Vec<Entry>,
+    /// From the lowest byte of any entry to the highest.
+    pub span: Range<u64>,
+    pub bytes: u64,
+    pub blocks: u64,
+    /// Every offset and length, or-ed together.
+    pub bits: u64,
+    /// Whether some entry starts before the end of an earlier one.
+    pub steps_back: bool,
+    /// How much memory it takes.
+    pub cost: u64,
+}
+
+/// One write, or several that continue each other in the file.
+struct Entry {
+    offset: u64,
+    len: u64,
+    chunk: u32,
+    start: u32,
+    /// Unless it is one block.
+    selection: Option<Box<Selection>>,
+}
+
+impl Entry {
+    fn selection(&self) -> Selection {
+        let block = || Selection::whole(Layout::block(self.offset as i64, self.len));
+        self.selection.as_deref().cloned().unwrap_or_else(block)
+    }
+}
+
+/// The smallest range that holds two others, of which the first may be empty.
+pub(crate) fn hull(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
+    if a.is_empty() { b.clone() } else { a.start.min(b.start)..a.end.max(b.end) }
+}
+
+impl Log {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// What a selection costs to hold besides its bytes. It keeps its layout alive.
+    pub fn overhead(selection: &Selection) -> u64 {
+        if selection.layout().is_contiguous() {
+            return ENTRY_COST;
+        }
+        let mut cost = ENTRY_COST + size_of::<Selection>() as u64;
+        selection.runs(&(0..selection.len), &mut |runs| {
+            cost += if let Runs::Listed { .. } = runs { 16 * runs.count() } else { 0 };
+        });
+        cost
+    }
+
+    #[inline]
+    fn has_room(&self, len: u64) -> bool {
+        self.chunks.last().is_some_and(|last| (last.capacity() - last.len()) as u64 >= len)
+    }
+
+    #[inline]
+    fn is_continued_by(&self, selection: &Selection) -> bool {
+        let is_before = |last: &Entry| {
+            last.selection.is_none()
+                && last.chunk as usize + 1 == self.chunks.len()
+                && last.offset + last.len == selection.offset_at(0)
+        };
+        selection.layout().is_contiguous() && self.entries.last().is_some_and(is_before)
+    }
+
+    /// How much [`Log::push`] would add to the cost, if a new chunk had at least this size.
+    #[inline]
+    pub fn growth(&self, selection: &Selection, chunk: u64) -> u64 {
+        match self.has_room(selection.len) {
+            true if self.is_continued_by(selection) => 0,
+            true => Self::overhead(selection),
+            false => Self::overhead(selection) + chunk.max(selection.len),
+        }
+    }
+
+    /// Copies an ascending write that is not empty, for which `growth` has been set aside.
+    #[inline]
+    pub fn push(
+        &mut self,
+        (selection, data): (&Selection, &mut Data),
+        (chunk, growth): (u64, u64),
+        observer: &Observer,
+    ) -> Result<()> {
+        self.cost += growth;
+        let (len, span) = (selection.len, selection.span());
+        if !self.has_room(len) {
+            let (mut bytes, size) = (Vec::new(), chunk.max(len) as usize);
+            bytes.try_reserve_exact(size).map_err(std::io::Error::from)?;
+            self.chunks.push(bytes);
+        }
+        let (continues, chunk) = (self.is_continued_by(selection), self.chunks.len() - 1);
+        let start = self.chunks[chunk].len();
+        data.append_to(&mut self.chunks[chunk], observer)?;
+        let is_block = selection.layout().is_contiguous();
+        match self.entries.last_mut() {
+            Some(last) if continues => last.len += len,
+            _ => {
+                self.blocks +=
+                    if is_block { 1 } else { len.div_ceil(selection.layout().mean_block()) };
+                let selection = (!is_block).then(|| Box::new(selection.clone()));
+                let (chunk, start) = (chunk as u32, start as u32);
+                self.entries.push(Entry { offset: span.start, len, chunk, start, selection });
+            }
+        }
+        self.bits |= 1 << selection.alignment_bits().min(63);
+        self.steps_back |= span.start < self.span.end;
+        (self.span, self.bytes) = (hull(&self.span, &span), self.bytes + len);
+        Ok(())
+    }
+
+    fn bytes_of(&self, entry: &Entry) -> &[u8] {
+        &self.chunks[entry.chunk as usize][entry.start as usize..][..entry.len as usize]
+    }
+
+    /// Each entry's place in the file, and its bytes.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = (Selection, &[u8])> {
+        self.entries.iter().map(|entry| (entry.selection(), self.bytes_of(entry)))
+    }
+
+    /// Sorts the entries into windows. `window_at` gives the number and the end of the window that
+    /// holds an offset.
+    pub fn index(&self, window_at: impl Fn(u64) -> (u64, u64)) -> Index<'_> {
+        let (mut pairs, mut last) = (Vec::with_capacity(self.entries.len()), (0, 0..0));
+        for (number, entry) in self.entries.iter().enumerate() {
+            if entry.selection.is_none()
+                && last.1.contains(&entry.offset)
+                && entry.offset + entry.len <= last.1.end
+            {
+                pairs.push((last.0, number));
+                continue;
+            }
+            let (selection, mut position) = (entry.selection(), 0);
+            while position < entry.len {
+                let offset = selection.offset_at(position);
+                let (window, end) = window_at(offset);
+                pairs.push((window, number));
+                (position, last) = (selection.position_at(end), (window, offset..end));
+            }
+        }
+        pairs.sort_unstable();
+        Index { log: self, pairs }
+    }
+}
+
+/// The entries of a log by window, and within a window from the oldest to the newest.
+pub(crate) struct Index<'a> {
+    log: &'a Log,
+    pairs: Vec<(u64, usize)>,
+}
+
+impl Index<'_> {
+    /// The numbers of the windows that have any bytes, in ascending order.
+    pub fn windows(&self) -> impl Iterator<Item = u64> {
+        self.pairs.chunk_by(|a, b| a.0 == b.0).map(|pairs| pairs[0].0)
+    }
+
+    /// Copies the bytes of a window to their places, later ones over earlier ones, and passes those
+    /// places to `visit`.
+    ///
+    /// # Safety
+    /// `memory` is writable, and stands for all of `range`.
+    pub unsafe fn fill(
+        &self,
+        (window, range): (u64, &Range<u64>),
+        memory: *mut u8,
+        visit: &mut impl FnMut(Runs<'_>),
+    ) {
+        let pairs = &self.pairs[self.pairs.partition_point(|pair| pair.0 < window)..];
+        for &(_, number) in pairs.iter().take_while(|pair| pair.0 == window) {
+            let entry = &self.log.entries[number];
+            let selection = entry.selection();
+            let stream = selection.clip(range);
+            let bytes = &self.log.bytes_of(entry)[stream.start as usize..stream.end as usize];
+            let to = selection.place(stream.start, memory, range.start);
+            let positions = to.position..to.position + bytes.len() as u64;
+            // SAFETY: the stream is clipped to the range, for which the caller vouches.
+            unsafe { to.layout.scatter(to.base, positions, bytes.as_ptr()) };
+            selection.runs(&stream, visit);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What the open files of one process share: the memory for held writes, and seeing each other's.
+
+use std::{
+    ops::Range,
+    sync::{
+        Arc, Once, Weak,
+        atomic::{
+            AtomicU32, AtomicU64,
+            Ordering::{Acquire, Relaxed, Release},
+        },
+    },
+};
+
+use mpio_base::{Progress, stderr};
+use parking_lot::Mutex;
+
+/// An open file that may hold writes.
+pub(super) trait Holder: Send + Sync {
+    /// Which file it is, if that is known.
+    fn inode(&self) -> Option<u64>;
+
+    /// From the lowest byte that it holds to the highest.
+    fn span(&self) -> Range<u64>;
+
+    /// Returns when all that it holds is in the file, or has been found lost.
+    fn write_out(self: Arc<Self>);
+
+    /// The error of a held write that no call has returned.
+    fn news(&self) -> mpio_base::Result<()>;
+}
+
+/// The memory of all held writes. While it is 0, no call needs to look further.
+static HELD: AtomicU64 = AtomicU64::new(0);
+
+/// A simulation has several processes in one, each with a [`Progress`] of its own.
+static PROCESSES: Mutex<Vec<(Weak<Progress>, Arc<Process>)>> = Mutex::new(Vec::new());
+
+#[derive(Default)]
+pub(super) struct Process {
+    files: Mutex<Vec<Weak<dyn Holder>>>,
+    held: AtomicU64,
+}
+
+#[inline]
+pub(crate) fn is_any_held() -> bool {
+    HELD.load(Acquire) > 0
+}
+
+impl Process {
+    pub fn of(progress: &Arc<Progress>) -> Arc<Self> {
+        let mut processes = PROCESSES.lock();
+        processes.retain(|(progress, _)| progress.strong_count() > 0);
+        let found = processes.iter().find(|(it, _)| it.as_ptr() == Arc::as_ptr(progress));
+        found.map(|(_, process)| Arc::clone(process)).unwrap_or_else(|| {
+            let process = Arc::<Self>::default();
+            processes.push((Arc::downgrade(progress), Arc::clone(&process)));
+            process
+        })
+    }
+
+    pub fn add(&self, file: Weak<dyn Holder>) {
+        static AT_EXIT: Once = Once::new();
+        static OWNER: AtomicU32 = AtomicU32::new(0);
+        extern "C" fn at_exit() {
+            // A child that was forked has a copy of the logs, which are not its own to write.
+            if OWNER.load(Relaxed) == std::process::id() {
+                let processes = PROCESSES.lock().clone();
+                processes.iter().for_each(|(_, process)| process.finish());
+            }
+        }
+        AT_EXIT.call_once(|| {
+            OWNER.store(std::process::id(), Relaxed);
+            // SAFETY: the function is safe to call, and the C library forgets it if mpio is unloaded.
+            unsafe { libc::atexit(at_exit) };
+        });
+        let mut files = self.files.lock();
+        files.retain(|file| file.strong_count() > 0);
+        files.push(file);
+    }
+
+    pub fn files(&self) -> Vec<Arc<dyn Holder>> {
+        self.files.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Whether the process has, or could have, more than one file with held writes.
+    pub fn has_several_files(&self) -> bool {
+        self.files.lock().len() > 1
+    }
+
+    pub fn has_room(&self, bytes: u64, limit: u64) -> bool {
+        self.held.load(Relaxed).saturating_add(bytes) <= limit
+    }
+
+    pub fn reserve(&self, bytes: u64, limit: u64) -> bool {
+        let more = |held: u64| Some(held + bytes).filter(|&held| held <= limit);
+        let has_room = self.held.fetch_update(Relaxed, Relaxed, more).is_ok();
+        HELD.fetch_add(if has_room { bytes } else { 0 }, Relaxed);
+        has_room
+    }
+
+    pub fn release(&self, bytes: u64) {
+        self.held.fetch_sub(bytes, Relaxed);
+        HELD.fetch_sub(bytes, Release);
+    }
+
+    pub fn write_out(&self) {
+        self.files().into_iter().for_each(Holder::write_out);
+    }
+
+    /// The same when no call is left that could return an error.
+    fn finish(&self) {
+        self.write_out();
+        self.files().iter().filter_map(|file| file.news().err()).for_each(stderr::warn);
+    }
+}
+
+/// Writes out what the process holds, before it opens a file that may be one of those files.
+pub(crate) fn write_out_all(progress: &Arc<Progress>) {
+    Process::of(progress).write_out();
+}

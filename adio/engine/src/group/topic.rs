@@ -1,0 +1,15 @@
+//! The kinds of message that the ranks of one open send each other.
+
+#[derive(Clone, Copy)]
+pub(crate) enum Topic {
+    Agreement,
+    /// Between a node's leader and its other ranks.
+    Node,
+    Announce,
+    Acknowledge,
+    Offer,
+    Reply,
+    Data,
+    PointerRequest,
+    PointerReply,
+}
