@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use mpio_base::Class;
+use mpio_drivers::hints::{DIRECT_READ, DIRECT_WRITE, DRIVER, STRIPING_FACTOR};
 use mpio_engine::hints::{Ignored, Key};
 
 use crate::{Error, Result};
@@ -72,11 +73,11 @@ words! {
 }
 
 macro_rules! setters {
-    ($($(#[$doc:meta])* $method:ident($type:ty) $key:ident;)*) => {$(
+    ($($(#[$doc:meta])* $method:ident($type:ty) $key:expr;)*) => {$(
         $(#[$doc])*
         #[must_use]
         pub fn $method(self, value: $type) -> Self {
-            self.with(Key::$key.name(), value)
+            self.with($key.name(), value)
         }
     )*};
 }
@@ -100,27 +101,27 @@ impl Hints {
 
     setters! {
         /// The most bytes that an aggregator moves at a time.
-        cb_buffer_size(u64) CbBufferSize;
+        cb_buffer_size(u64) Key::CbBufferSize;
         /// The most aggregators. It counts at open only.
-        cb_nodes(usize) CbNodes;
+        cb_nodes(usize) Key::CbNodes;
         /// `romio_cb_read`: whether collective reads go through aggregators.
-        cb_read(Switch) CbRead;
+        cb_read(Switch) Key::CbRead;
         /// `romio_cb_write`: whether collective writes go through aggregators.
-        cb_write(Switch) CbWrite;
+        cb_write(Switch) Key::CbWrite;
         /// `romio_ds_read`: whether reads with holes are sieved.
-        ds_read(Switch) DsRead;
+        ds_read(Switch) Key::DsRead;
         /// `romio_ds_write`: whether writes with holes are sieved.
-        ds_write(Switch) DsWrite;
+        ds_write(Switch) Key::DsWrite;
         /// `mpio_driver`. It counts at open only, as do those below.
-        driver(Driver) Driver;
+        driver(Driver) DRIVER.key();
         /// The bytes of one stripe of a new striped file.
-        striping_unit(u64) StripingUnit;
+        striping_unit(u64) Key::StripingUnit;
         /// The number of targets of a new striped file.
-        striping_factor(usize) StripingFactor;
+        striping_factor(usize) STRIPING_FACTOR.key();
         /// Whether reads bypass the page cache.
-        direct_read(bool) DirectRead;
+        direct_read(bool) DIRECT_READ.key();
         /// Whether writes bypass the page cache.
-        direct_write(bool) DirectWrite;
+        direct_write(bool) DIRECT_WRITE.key();
     }
 
     /// The value of a hint, if it is set.

@@ -46,7 +46,10 @@ impl Comm for Channel {
 
     fn identity(&self) -> Identity {
         let transport = &self.runtime.transport;
-        Identity { job: mpio_base::process_number(transport.memory.launcher()), rank: transport.rank }
+        Identity {
+            job: mpio_base::process_number(transport.memory.launcher()),
+            rank: transport.rank,
+        }
     }
 
     fn send(&self, to: usize, tag: Tag, bytes: Vec<u8>) {

@@ -187,7 +187,8 @@ impl Flush<'_> {
         let (mut offset, mut footprint) = (0, parts.footprint);
         if let Some(Ordered { tiling, is_uniform, advance }) = ordered {
             offset = advance(parts.etypes)?;
-            let span = if is_uniform { tiling.select(offset, parts.len)?.span() } else { 0..u64::MAX };
+            let span =
+                if is_uniform { tiling.select(offset, parts.len)?.span() } else { 0..u64::MAX };
             footprint = Some(Footprint::solid(span));
         }
         let mut footprints = self.behind.footprints.lock();

@@ -34,7 +34,8 @@ impl File {
             let flushed = file.write_out_held(Routine::Flush).await;
             let behind = Arc::clone(&file.0.behind);
             let closed = store.run(move |store| behind.close().and(store.close())).await;
-            let account = closed.map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()));
+            let account = closed
+                .map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()));
             let agreed =
                 group.agree_async(Routine::Close, account, |it| file.after_close(it)).await;
             file.0.closed.store(true, Release);
@@ -50,7 +51,8 @@ impl File {
         let (queue, group) = (&self.0.queue, &self.0.collective.group);
         let is_turn = queue.turn();
         self.comm().bell().wait_until(&mut || is_turn() && !queue.has_range_tasks());
-        let written = Arc::clone(&self.0.behind).close().map_err(|error| group.blame("write", error));
+        let written =
+            Arc::clone(&self.0.behind).close().map_err(|error| group.blame("write", error));
         group.take_unreported().judge(false, &group.name).and(written)
     }
 

@@ -53,7 +53,11 @@ impl Edge {
         let receive = || Some(comm.receive(Some(self.rank), Topic::Agreement as Tag)?.1);
         let message = arrived.take().or_else(receive)?;
         let outcome = read(&message);
-        if keeps { *arrived = Some(message) } else { buffer_pool::give(message) }
+        if keeps {
+            *arrived = Some(message)
+        } else {
+            buffer_pool::give(message)
+        }
         Some(outcome)
     }
 }

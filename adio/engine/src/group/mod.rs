@@ -28,10 +28,13 @@ pub(crate) use node::Node;
 use parking_lot::Mutex;
 pub(crate) use routine::Routine;
 pub use rules::Rule;
-pub(crate) use topic::Topic;
 pub(crate) use rules::{Alike, Breaches, Proposal};
+pub(crate) use topic::Topic;
 
-use self::{edge::Edge, long_wait::{Patience, Wait, name_missing}};
+use self::{
+    edge::Edge,
+    long_wait::{Patience, Wait, name_missing},
+};
 use crate::hints::{Hints, Key};
 
 /// How many ranks a level of the tree joins. Wide levels mean few turns on a crowded machine.
@@ -314,7 +317,9 @@ impl Group {
             self.name
         );
         let mut decision: Reduced<D> = match (&self.parent, reduced) {
-            (Some(parent), _) => self.next_message(routine, parent, &mut Wait::default(), wire::decode).await?,
+            (Some(parent), _) => {
+                self.next_message(routine, parent, &mut Wait::default(), wire::decode).await?
+            }
             (None, Ok(merged)) => decide(merged).await.map_err(|it| self.failure(routine, it)),
             (None, Err(failure)) => Err(failure),
         };
