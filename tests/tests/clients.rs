@@ -29,6 +29,30 @@ fn h5py_writes_contiguous_chunked_and_compressed_datasets() {
 }
 
 #[test]
+fn hdf5_and_pnetcdf_write_the_same_files_with_write_behind() {
+    let programs: [(&str, &[&str]); 3] = [
+        ("with_h5py.py", &[]),
+        ("with_netcdf4.py", &["NETCDF4"]),
+        ("with_netcdf4.py", &["NETCDF3_64BIT_DATA"]),
+    ];
+    for ((script, arguments), size) in programs.into_iter().flat_map(|it| [(it, "4k"), (it, "8m")])
+    {
+        let script = source("clients").join(script);
+        let job = parallel(3, "python").hint("mpio_write_behind", size).arg(&script);
+        let written = job.args(arguments).run().expect_mpio();
+        serial(written, "python").arg(script).args(arguments).arg("check").run().expect_success();
+    }
+}
+
+#[test]
+fn write_behind_merges_the_independent_columns_of_h5py() {
+    let job = parallel(2, "python").hint("mpio_write_behind", "32m");
+    let outcome = job.arg(source("clients/held_columns.py")).run().expect_success();
+    let calls: u64 = outcome.stdout.trim().parse().unwrap();
+    assert!(calls < 1000, "{outcome}");
+}
+
+#[test]
 fn mpi4py_communicates_and_writes() {
     SIZES.for_each(|ranks| drop(write_and_check(ranks, "with_mpi4py.py", &[])));
 }

@@ -20,6 +20,7 @@ pub mod plan;
 mod store;
 
 pub use access::{Adapter, Converter, Datarep, DeviceMemory, Rows, View};
+pub use behind::before_barrier;
 pub use driver::Direction;
 pub use file::{Access, Coordination, File, Mode, Open, Operation, Position, Whence};
 pub use group::Rule;

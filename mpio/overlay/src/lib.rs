@@ -1,8 +1,9 @@
 //! The library that replaces MPI-IO in MPICH, Open MPI or an MPI with the standard interface.
 //!
 //! It exports the file routines over the host's handles. It also stands before the host's
-//! `MPI_Init` ([`init`]) and its wait and test calls ([`completion`]), which it passes on.
+//! `MPI_Init` ([`init`]), `MPI_Barrier` and its wait and test calls ([`completion`]), which it passes on.
 
+mod barrier;
 mod completion;
 mod datatype;
 mod ending;

@@ -6,8 +6,11 @@
 mod cache;
 mod collective;
 mod footprint;
+mod hdf5;
 mod process;
 
 pub(crate) use cache::WriteBehind;
 pub(crate) use collective::{Flush, Held};
+pub use hdf5::before_barrier;
+pub(crate) use hdf5::has_hdf5;
 pub(crate) use process::{is_any_held, write_out_all};

@@ -46,6 +46,10 @@ pub(crate) fn is_any_held() -> bool {
     HELD.load(Acquire) > 0
 }
 
+pub(super) fn all() -> Vec<Arc<Process>> {
+    PROCESSES.lock().iter().map(|(_, process)| Arc::clone(process)).collect()
+}
+
 impl Process {
     pub fn of(progress: &Arc<Progress>) -> Arc<Self> {
         let mut processes = PROCESSES.lock();
@@ -64,8 +68,7 @@ impl Process {
         extern "C" fn at_exit() {
             // A child that was forked has a copy of the logs, which are not its own to write.
             if OWNER.load(Relaxed) == std::process::id() {
-                let processes = PROCESSES.lock().clone();
-                processes.iter().for_each(|(_, process)| process.finish());
+                all().iter().for_each(|process| process.finish());
             }
         }
         AT_EXIT.call_once(|| {
