@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// One rank's collective read or write.
-pub(crate) struct Call<'a> {
+pub(crate) struct CollectiveAccess<'a> {
     pub file: &'a Collective,
     pub routine: Routine,
     pub direction: Direction,
@@ -61,7 +61,7 @@ enum Verdict {
     Open { shape: Shape, busy: bool },
 }
 
-impl Call<'_> {
+impl CollectiveAccess<'_> {
     /// Returns how many bytes of this rank's selection lay before the end of the file.
     pub async fn at(&mut self, selection: &Selection) -> Result<u64> {
         let converted = self.data.unconverted().is_none();

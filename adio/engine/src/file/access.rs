@@ -14,7 +14,7 @@ use super::{File, Operation, Settings, operation::Kind, watched::CLAIMED};
 use crate::{
     access::{Adapter, Data, Datarep, Selection},
     behind::is_any_held,
-    collective::{Call, Ordered},
+    collective::{CollectiveAccess, Ordered},
     driver::Direction,
     group::{Routine, Rule},
     independent,
@@ -188,7 +188,7 @@ impl File {
                 let ordered =
                     Ordered { tiling: &settings.tiling, is_uniform: settings.uniform, advance };
                 let place = if kind == Kind::Ordered { Err(ordered) } else { Ok(&*selection) };
-                let call = Call { file: collective, routine, direction, data, tuning };
+                let call = CollectiveAccess { file: collective, routine, direction, data, tuning };
                 observer.time_waiting(pin!(self.together(call, place))).await
             }
         };
@@ -220,7 +220,7 @@ impl File {
     /// A collective access to a selection, or an ordered one.
     async fn together(
         &self,
-        mut call: Call<'_>,
+        mut call: CollectiveAccess<'_>,
         place: Result<&Selection, Ordered<'_>>,
     ) -> Result<u64> {
         let mut found = None;

@@ -24,7 +24,7 @@ unsafe impl Send for Address {}
 unsafe impl Sync for Address {}
 
 /// The arguments that all access routines have.
-pub struct Call<H: Host> {
+pub struct Arguments<H: Host> {
     pub file: FileHandle,
     pub direction: Direction,
     pub coordination: Coordination,
@@ -47,7 +47,7 @@ impl<H: Host> Entry<H> {
     }
 }
 
-impl<H: Host> Call<H> {
+impl<H: Host> Arguments<H> {
     #[inline]
     pub fn blocking(self, status: Out<H::Status>) -> Result<()> {
         let entry = self.file.entry::<H>()?;

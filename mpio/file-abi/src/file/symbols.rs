@@ -9,7 +9,7 @@ macro_rules! export_file_api {
             use $crate::{
                 FileHandle, HandlerFunction, Out, Text,
                 file::{
-                    access::{self, Address, Call, Coordination::*, Direction::*, Position::*},
+                    access::{self, Address, Arguments, Coordination::*, Direction::*, Position::*},
                     control::{self, File},
                     datarep::{self, Conversion, Extent},
                     handler, open,
@@ -82,7 +82,7 @@ macro_rules! export_file_api {
             ) [On::new(file)] {
                 let (direction, coordination) = ($direction, $coordination);
                 let (position, count) = ($position$(($offset))?, count.into());
-                Call::<H> { file, direction, coordination, position, base, count, datatype }
+                Arguments::<H> { file, direction, coordination, position, base, count, datatype }
                     .$timing($($last)?)
             }
         }
