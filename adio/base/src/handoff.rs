@@ -2,7 +2,7 @@
 //!
 //! Unlike a message through the [mailbox](crate::mailbox), it is encoded and decoded where it lies,
 //! and a short answer arrives in the cache line of its question. A small collective call is little
-//! more than such a round trip, and takes a third less time this way.
+//! more than such a round trip.
 
 use std::{
     slice,

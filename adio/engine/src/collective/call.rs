@@ -5,7 +5,7 @@
 //! ranks make the same plan from the sum, carry it out, and agree on the outcome.
 
 use bincode::{Decode, Encode};
-use mpio_base::{Result, wire::Bytes};
+use mpio_base::{Result, buffer_pool, wire::Bytes};
 
 use super::{Collective, small::Blocks, two_phase::Part};
 use crate::{
@@ -106,7 +106,9 @@ impl CollectiveAccess<'_> {
         drop(writing);
         match verdict {
             Verdict::Done(Bytes(bytes), _) if self.direction == Direction::Read => {
-                self.receive(&bytes, bytes.len() as u64)
+                let moved = self.receive(&bytes, bytes.len() as u64);
+                buffer_pool::give(bytes);
+                moved
             }
             Verdict::Done(..) => self.receive(&[], len),
             Verdict::At(offset) => match ordered.tiling.select(offset, len) {
@@ -122,6 +124,7 @@ impl CollectiveAccess<'_> {
         plan::plan(self.direction, stage, shape, &self.file.store.setting, self.tuning)
     }
 
+    #[inline(always)]
     fn parts(&mut self, len: u64, is_small: bool, selection: &Selection) -> Result<Parts> {
         let mut blocks = is_small.then(Blocks::default);
         if let Some(blocks) = blocks.as_mut().filter(|_| len > 0) {
@@ -134,6 +137,7 @@ impl CollectiveAccess<'_> {
     }
 
     /// Ends a part that rank 0 has done, of which `moved` bytes lay before the end of the file.
+    #[inline]
     fn receive(&mut self, bytes: &[u8], moved: u64) -> Result<u64> {
         let observer = self.file.store.observer();
         if moved > 0 {
@@ -191,7 +195,7 @@ impl CollectiveAccess<'_> {
         let Some(shape) = shape else { return Ok(Verdict::Done(Bytes::default(), u64::MAX)) };
         let plan = self.plan(Stage::All { combined: blocks.is_some(), busy }, &shape);
         let store = &self.file.store;
-        if self.direction == Direction::Write {
+        if self.direction == Direction::Write && store.setting.may_modify {
             store.set_lease(plan.exclusion != Exclusion::Always).await?;
         }
         let Some(blocks) = blocks else { return Ok(Verdict::Open { shape, busy }) };

@@ -17,7 +17,14 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
+    #[inline]
     pub fn add(&mut self, selection: &Selection) {
+        if selection.len == 0 {
+            return;
+        }
+        if selection.layout().is_contiguous() {
+            return self.push(selection.offset_at(0), selection.len);
+        }
         selection.runs(&(0..selection.len), &mut |runs| {
             runs.for_each(|offset, len| self.push(offset as u64, len));
         });
@@ -30,6 +37,7 @@ impl Blocks {
         }
     }
 
+    #[inline]
     pub fn append(&mut self, next: Self) {
         next.places.into_iter().for_each(|(offset, len)| self.push(offset, len));
         self.bytes.0.extend_from_slice(&next.bytes.0);
@@ -38,13 +46,18 @@ impl Blocks {
 
     /// Reads or writes all the blocks, each byte of the file once. Returns the bytes that were read,
     /// and the offset below which they are valid.
+    #[inline]
     pub fn transfer(self, store: &Store, plan: &Plan, len: u64) -> Result<(Vec<u8>, u64)> {
         let Self { places, bytes: Bytes(mut bytes) } = self;
-        bytes.resize(len as usize, 0);
+        if plan.direction == Direction::Read {
+            bytes = buffer_pool::take(len as usize);
+            bytes.resize(len as usize, 0);
+        }
         let end_of_file = match places[..] {
-            [(offset, len)] => {
-                transfer(store, plan, Layout::block(offset as i64, len), &mut bytes)?
-            }
+            [(offset, _)] => match independent::transfer_block(store, plan, offset, &mut bytes)? {
+                moved if moved < len => offset + moved,
+                _ => u64::MAX,
+            },
             _ => transfer_sorted(store, plan, &places, &mut bytes)?,
         };
         if plan.direction == Direction::Write {
@@ -87,17 +100,12 @@ fn transfer_sorted(
     if plan.direction == Direction::Write {
         for_each_block(&mut sorted, |block, place| place.copy_from_slice(block));
     }
-    let end_of_file = transfer(store, plan, Layout::from_blocks(union)?, &mut sorted)?;
+    let (blocks, memory) = (Layout::from_blocks(union)?, (&mut sorted[..], Layout::block(0, size)));
+    let moved = independent::transfer_blocks(store, plan, blocks.clone(), memory)?;
+    let end_of_file = if moved < size { blocks.offset_at(moved) as u64 } else { u64::MAX };
     if plan.direction == Direction::Read {
         for_each_block(&mut sorted, |block, place| block.copy_from_slice(place));
     }
     buffer_pool::give(sorted);
     Ok(end_of_file)
-}
-
-#[inline]
-fn transfer(store: &Store, plan: &Plan, blocks: Layout, packed: &mut [u8]) -> Result<u64> {
-    let places = Layout::block(0, blocks.size());
-    let moved = independent::transfer_blocks(store, plan, blocks.clone(), (packed, places))?;
-    Ok(if moved < blocks.size() { blocks.offset_at(moved) as u64 } else { u64::MAX })
 }

@@ -15,7 +15,7 @@ use mpio_layout::{Buffer, Layout};
 
 use crate::{
     access::{Data, Selection},
-    driver::Direction,
+    driver::{Direction, Piece},
     observe::Method,
     plan::{Holes, Plan, Shape, Stage, Tuning},
     store::{Section, Store},
@@ -99,6 +99,22 @@ pub(crate) fn transfer_blocks(
     // SAFETY: the places lie in the memory, which is borrowed until the transfer has returned.
     let mut data = Data::native(unsafe { Buffer::bytes(memory.as_mut_ptr(), places)? });
     transfer(store, plan, &Selection::whole(blocks), &mut data)
+}
+
+/// The same for one short block, which needs no layout.
+#[inline]
+pub(crate) fn transfer_block(
+    store: &Store,
+    plan: &Plan,
+    offset: u64,
+    bytes: &mut [u8],
+) -> Result<u64> {
+    let len = bytes.len() as u64;
+    let section = store.begin(plan, &(offset..offset + len))?;
+    match plan.direction {
+        Direction::Read => section.read(&mut [Piece { offset, bytes }]),
+        Direction::Write => section.write(&[Piece { offset, bytes }]).map(|()| len),
+    }
 }
 
 /// Writes a selection from its bytes in order.

@@ -168,6 +168,7 @@ pub(crate) fn plan(
     }
 }
 
+#[inline(always)]
 fn route(
     direction: Direction,
     stage: Stage,
@@ -180,7 +181,7 @@ fn route(
     const UNDECIDED: (Route, &str) = (TwoPhase, "the other ranks' parts are not known yet");
     let (is_write, is_local, profile) =
         (direction == Direction::Write, setting.is_local(), &setting.profile);
-    let (aggregation, mean_block) = (tuning.aggregation(direction), shape.bytes / shape.blocks);
+    let aggregation = tuning.aggregation(direction);
     // A conversion after the agreement could fail with no other rank left to tell.
     let is_small = |converted: bool| {
         let most = if is_local && is_write { SMALL_IN_ONE_CACHE } else { profile.request_cost };
@@ -239,7 +240,7 @@ fn route(
         {
             (Independent, "the ranks do not interleave")
         }
-        _ if mean_block >= large => (Independent, "the blocks are large"),
+        _ if shape.bytes / shape.blocks >= large => (Independent, "the blocks are large"),
         _ if is_local && shape.blocks < shape.ranks * MAPPED_BLOCKS => {
             (Independent, "the blocks are few")
         }
