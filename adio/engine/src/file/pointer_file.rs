@@ -24,7 +24,7 @@ use std::{
 use mpio_base::{Error, Result};
 use parking_lot::Mutex;
 use rustix::{
-    fs::{FlockOperation, fcntl_lock},
+    fs::{Advice, AtFlags, FlockOperation, StatxFlags, fadvise, fcntl_lock, statx},
     io::retry_on_intr,
 };
 
@@ -96,13 +96,16 @@ impl PointerFile {
         fs::remove_file(lock).and(position)
     }
 
-    /// Opening and closing the file each time makes every client's cache follow it.
+    /// Closing the file each time sends the new count to the server before the lock is released.
     fn count(&self, epoch: &Epoch, etypes: i64) -> io::Result<i64> {
         let mut options = File::options();
         let mut file = options.read(true).write(true).create(true).mode(0o600).open(&self.path)?;
         if self.has_locks {
             retry_on_intr(|| fcntl_lock(&file, FlockOperation::LockExclusive))?;
         }
+        // A FUSE client may keep the size and the page in spite of both the open and the lock.
+        statx(&file, "", AtFlags::EMPTY_PATH | AtFlags::STATX_FORCE_SYNC, StatxFlags::SIZE)?;
+        fadvise(&file, 0, None, Advice::DontNeed)?;
         let mut record = Vec::new();
         file.read_to_end(&mut record)?;
         let position = match record.as_chunks().0 {
