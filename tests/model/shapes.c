@@ -72,6 +72,8 @@ static void add_item(Shape *shape, long at, int kind)
 static void add_copies(Shape *shape, long at, long copies, const Shape *old)
 {
     for (long copy = 0; copy < copies; copy++, at += extent(old)) {
+        // Open MPI pads the extent after each block, and keeps that padding when it adds the next.
+        shape->is_vague |= !shape->has_markers && extent(shape) % shape->alignment != 0;
         shape->is_vague |= old->is_vague || old->n == 0 || extent(old) < 0;
         shape->is_vague |= shape->n && shape->has_markers != old->has_markers;
         shape->has_markers |= old->has_markers;
