@@ -52,7 +52,7 @@ impl Collective {
         // An aggregator's window keeps its slot while it is in flight, and so may those of other nodes
         // between them. Two more windows are being filled meanwhile.
         let here = self.aggregators.ranks(direction).filter(|rank| self.node.has(*rank)).count();
-        let busy = self.aggregators.count(direction).min(2 * here);
+        let busy = self.aggregators.count(direction).min(2 * here).max(1);
         let in_flight =
             (busy * self.store.setting.profile.depth).min((MOST_IN_FLIGHT / window) as usize);
         let slots = in_flight.max(here).max(2) + 2;
