@@ -41,6 +41,7 @@ struct Parts {
     len: u64,
     /// What an ordered call takes of the shared file pointer.
     etypes: i64,
+    has_moved: bool,
     footprint: Option<Footprint>,
     /// Of the independent writes that the ranks hold.
     independent: Option<Footprint>,
@@ -55,6 +56,8 @@ struct Parts {
 struct Verdict {
     /// In an ordered call, where the records of a rank and of all below it start, in etypes.
     offset: i64,
+    /// Where an ordered call leaves the shared file pointer.
+    end: i64,
     flushes_first: bool,
     holds: bool,
     flushes_after: bool,
@@ -133,6 +136,7 @@ impl Flush<'_> {
             Ok(Parts {
                 len,
                 etypes: ordered.map_or(0, |it| len / it.tiling.etype_size.max(1)) as i64,
+                has_moved: ordered.is_some_and(|it| it.pointer.has_moved()),
                 footprint: place.ok().filter(|_| len > 0).map(Footprint::of),
                 independent: Some(status.independent)
                     .filter(|it| !it.is_empty())
@@ -147,6 +151,7 @@ impl Flush<'_> {
             starts.push(parts.etypes);
             parts.etypes = parts.etypes.saturating_add(next.etypes);
             parts.len = parts.len.saturating_add(next.len);
+            parts.has_moved |= next.has_moved;
             parts.fit &= next.fit;
             parts.must_flush |= next.must_flush;
             parts.are_blocking &= next.are_blocking;
@@ -159,6 +164,7 @@ impl Flush<'_> {
         };
         let decide = |parts| std::future::ready(self.decide(parts, ordered));
         let verdict = group.broadcast(routine, reduced, decide, split).await?;
+        ordered.inspect(|ordered| ordered.pointer.follow(verdict.end));
 
         if verdict.flushes_first {
             self.confirmed(routine).await?;
@@ -185,8 +191,8 @@ impl Flush<'_> {
     /// Rank 0's part.
     fn decide(self, parts: Parts, ordered: Option<Ordered<'_>>) -> Result<Verdict> {
         let (mut offset, mut footprint) = (0, parts.footprint);
-        if let Some(Ordered { tiling, is_uniform, advance }) = ordered {
-            offset = advance(parts.etypes)?;
+        if let Some(Ordered { tiling, is_uniform, pointer }) = ordered {
+            offset = pointer.claim(parts.etypes, parts.has_moved)?;
             let span =
                 if is_uniform { tiling.select(offset, parts.len)?.span() } else { 0..u64::MAX };
             footprint = Some(Footprint::solid(span));
@@ -204,6 +210,7 @@ impl Flush<'_> {
         }
         footprint.filter(|_| parts.fit).into_iter().for_each(|new| footprints.add(new));
         let flushes_after = is_dense && parts.are_blocking;
-        Ok(Verdict { offset, flushes_first, holds: parts.fit, flushes_after })
+        let end = offset.saturating_add(parts.etypes);
+        Ok(Verdict { offset, end, flushes_first, holds: parts.fit, flushes_after })
     }
 }

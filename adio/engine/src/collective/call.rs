@@ -32,8 +32,19 @@ pub(crate) struct Ordered<'a> {
     pub tiling: &'a Tiling,
     /// Whether all ranks see the file alike, so that one can act for the others.
     pub is_uniform: bool,
-    /// Advances the shared file pointer on rank 0, and returns where it stood.
-    pub advance: &'a (dyn Fn(i64) -> Result<i64> + Sync),
+    pub pointer: &'a dyn Pointer,
+}
+
+/// The shared file pointer, as a collective call moves it.
+pub(crate) trait Pointer: Sync {
+    /// Whether this rank has moved it in a way that rank 0 would have to look up.
+    fn has_moved(&self) -> bool;
+
+    /// Rank 0's part: advances it, and returns where it stood. `has_moved` is true of some rank.
+    fn claim(&self, etypes: i64, has_moved: bool) -> Result<i64>;
+
+    /// Every rank's part, when rank 0 has said where it stands now.
+    fn follow(&self, position: i64);
 }
 
 /// The parts of a rank and of all below it, but for those that are done already.
@@ -42,6 +53,7 @@ struct Parts {
     len: u64,
     /// What an ordered call takes of the shared file pointer. The ranks' etypes may differ.
     etypes: i64,
+    has_moved: bool,
     /// An ordered call has none yet.
     shape: Option<Shape>,
     /// Their blocks, while all of them are small.
@@ -59,6 +71,20 @@ enum Verdict {
     At(i64),
     /// The ranks are to make a plan for this.
     Open { shape: Shape, busy: bool },
+}
+
+impl Verdict {
+    /// Takes out the verdict for the ranks whose parts start after so many bytes and etypes.
+    #[inline]
+    fn split_off(&mut self, (len, etypes): (u64, i64)) -> Self {
+        match self {
+            Self::Done(Bytes(bytes), end_of_file) => {
+                Self::Done(Bytes(bytes.split_off(bytes.len().min(len as usize))), *end_of_file)
+            }
+            Self::At(offset) => Self::At(offset.saturating_add(etypes)),
+            Self::Open { shape, busy } => Self::Open { shape: shape.clone(), busy: *busy },
+        }
+    }
 }
 
 impl CollectiveAccess<'_> {
@@ -100,8 +126,9 @@ impl CollectiveAccess<'_> {
         let writing = (self.direction == Direction::Write).then(|| store.enter_collective_write());
         let busy = writing.as_ref().is_some_and(|writing| writing.is_busy);
         let etypes = (len / ordered.tiling.etype_size.max(1)) as i64;
-        let mine =
-            self.parts(len, is_small, &Selection::EMPTY).map(|it| Parts { busy, etypes, ..it });
+        let has_moved = ordered.pointer.has_moved();
+        let mine = self.parts(len, is_small, &Selection::EMPTY);
+        let mine = mine.map(|parts| Parts { busy, etypes, has_moved, ..parts });
         let verdict = self.agree(mine, Some(ordered)).await?;
         drop(writing);
         match verdict {
@@ -133,7 +160,7 @@ impl CollectiveAccess<'_> {
                 blocks.bytes = Bytes(self.data.packed(self.file.store.observer())?);
             }
         }
-        Ok(Parts { len, etypes: 0, shape: None, blocks, busy: false })
+        Ok(Parts { len, etypes: 0, has_moved: false, shape: None, blocks, busy: false })
     }
 
     /// Ends a part that rank 0 has done, of which `moved` bytes lay before the end of the file.
@@ -164,6 +191,7 @@ impl CollectiveAccess<'_> {
             parts.etypes = parts.etypes.saturating_add(next.etypes);
             parts.len = parts.len.saturating_add(next.len);
             parts.busy |= next.busy;
+            parts.has_moved |= next.has_moved;
             match (&mut parts.blocks, next.blocks) {
                 (Some(blocks), Some(more)) if parts.len <= limit => blocks.append(more),
                 _ => parts.blocks = None,
@@ -171,34 +199,41 @@ impl CollectiveAccess<'_> {
             parts.shape.merge(next.shape)
         };
         let reduced = group.reduce(self.routine, mine, merge).await;
-        let split = |verdict: &mut Verdict, child: usize| match verdict {
-            Verdict::Done(Bytes(bytes), end_of_file) => {
-                let start = bytes.len().min(starts[child].0 as usize);
-                Verdict::Done(Bytes(bytes.split_off(start)), *end_of_file)
-            }
-            Verdict::At(offset) => Verdict::At(offset.saturating_add(starts[child].1)),
-            Verdict::Open { shape, busy } => Verdict::Open { shape: shape.clone(), busy: *busy },
+        let split = |(verdict, end): &mut (Verdict, i64), child: usize| {
+            (verdict.split_off(starts[child]), *end)
         };
-        group.broadcast(self.routine, reduced, |parts| self.decide(parts, ordered), split).await
+        let (verdict, end) = group
+            .broadcast(self.routine, reduced, |parts| self.decide(parts, ordered), split)
+            .await?;
+        ordered.inspect(|ordered| ordered.pointer.follow(end));
+        Ok(verdict)
     }
 
-    /// Rank 0's part of the first agreement.
-    async fn decide(&mut self, parts: Parts, ordered: Option<Ordered<'_>>) -> Result<Verdict> {
-        let Parts { len, etypes, mut shape, mut blocks, busy } = parts;
-        if let Some(Ordered { tiling, advance, .. }) = ordered {
-            let offset = advance(etypes)?;
-            let Some(blocks) = &mut blocks else { return Ok(Verdict::At(offset)) };
+    /// Rank 0's part of the first agreement. It also says where an ordered call leaves the pointer.
+    async fn decide(
+        &mut self,
+        parts: Parts,
+        ordered: Option<Ordered<'_>>,
+    ) -> Result<(Verdict, i64)> {
+        let Parts { len, etypes, has_moved, mut shape, mut blocks, busy } = parts;
+        let mut end = 0;
+        if let Some(Ordered { tiling, pointer, .. }) = ordered {
+            let offset = pointer.claim(etypes, has_moved)?;
+            end = offset.saturating_add(etypes);
+            let Some(blocks) = &mut blocks else { return Ok((Verdict::At(offset), end)) };
             let selection = tiling.select(offset, len)?;
             blocks.add(&selection);
             shape = (len > 0).then(|| Shape::of(&selection));
         }
-        let Some(shape) = shape else { return Ok(Verdict::Done(Bytes::default(), u64::MAX)) };
+        let Some(shape) = shape else {
+            return Ok((Verdict::Done(Bytes::default(), u64::MAX), end));
+        };
         let plan = self.plan(Stage::All { combined: blocks.is_some(), busy }, &shape);
         let store = &self.file.store;
         if self.direction == Direction::Write && store.setting.may_modify {
             store.set_lease(plan.exclusion != Exclusion::Always).await?;
         }
-        let Some(blocks) = blocks else { return Ok(Verdict::Open { shape, busy }) };
+        let Some(blocks) = blocks else { return Ok((Verdict::Open { shape, busy }, end)) };
         let (mut bytes, end_of_file) =
             match store.may_block_for(if plan.atomic { u64::MAX } else { shape.extent() }) {
                 true => blocks.transfer(store, &plan, len)?,
@@ -210,7 +245,7 @@ impl CollectiveAccess<'_> {
             // The ranks do not know their offsets, so the bytes end where the file does.
             bytes.truncate(end_of_file.saturating_sub(shape.span.start).min(len) as usize);
         }
-        Ok(Verdict::Done(Bytes(bytes), end_of_file))
+        Ok((Verdict::Done(Bytes(bytes), end_of_file), end))
     }
 
     async fn alone(&mut self, plan: Plan, selection: &Selection) -> Result<u64> {

@@ -15,6 +15,6 @@ mod turns;
 mod two_phase;
 mod window_io;
 
-pub(crate) use call::{CollectiveAccess, Ordered};
+pub(crate) use call::{CollectiveAccess, Ordered, Pointer};
 pub(crate) use held::write_log;
 pub(crate) use participants::Collective;

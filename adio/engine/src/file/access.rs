@@ -184,9 +184,9 @@ impl File {
             }
             Kind::Independent => self.alone((routine, direction), (selection, data), tuning),
             _ => {
-                let advance = &|etypes| self.0.shared_pointer.advance(etypes);
+                let pointer = &self.0.shared_pointer;
                 let ordered =
-                    Ordered { tiling: &settings.tiling, is_uniform: settings.uniform, advance };
+                    Ordered { tiling: &settings.tiling, is_uniform: settings.uniform, pointer };
                 let place = if kind == Kind::Ordered { Err(ordered) } else { Ok(&*selection) };
                 let call = CollectiveAccess { file: collective, routine, direction, data, tuning };
                 observer.time_waiting(pin!(self.together(call, place))).await

@@ -32,6 +32,7 @@ impl File {
             let was_dissolved = group.is_dissolved();
             // If the ranks cannot write together, each writes what it holds by itself.
             let flushed = file.write_out_held(Routine::Flush).await;
+            file.0.shared_pointer.file.iter().for_each(|pointer| pointer.close());
             let behind = Arc::clone(&file.0.behind);
             let closed = store.run(move |store| behind.close().and(store.close())).await;
             let account = closed

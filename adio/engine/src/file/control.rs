@@ -9,9 +9,9 @@ use mpio_record::Action;
 use super::{File, Operation, Settings};
 use crate::{
     access::{Datarep, Tiling, View},
-    collective::Collective,
+    collective::{Collective, Pointer},
     driver::Direction,
-    group::{Alike, Common, Least, Proposal, Routine, Rule, Same},
+    group::{Alike, All, Common, Least, Proposal, Routine, Rule, Same},
     hints::{Hints, Scope},
     plan::Tuning,
     store::Store,
@@ -65,15 +65,20 @@ impl File {
                 tiling.negative_extent().map(|it| format!("that of rank {} is {it}", group.rank));
             proposal.breaches.add(Rule::ForwardFiletype, backwards);
             let start = Common(tiling.contiguous_from().map(|start| (start, tiling.etype_size)));
-            let mine = Ok(((same, start), (tiling.mean_block().map(Least), proposal)));
+            let view = ((same, start), (tiling.mean_block().map(Least), proposal));
+            let mine = Ok((view, All(!pointer.has_moved())));
             let (file, old) = (&file, &old);
-            let decide = |(((_, alike), Common(start)), (finest, mut all)): Views| async move {
+            let decide = |(views, All(is_still)): (Views, All)| async move {
+                let (((_, alike), Common(start)), (finest, mut all)) = views;
                 all.breaches.add(Rule::SameDatarep, alike.0.difference(|name| format!("{name:?}")));
                 all.breaches.add(Rule::SameEtypeExtent, alike.1.difference(i64::to_string));
                 let hints = group.judge(all)?;
                 let finest = finest.map(|Least(block)| block);
-                let current =
-                    if mode.sequential { old.tiling.byte_offset(pointer.advance(0)?)? } else { 0 };
+                let current = if mode.sequential {
+                    old.tiling.byte_offset(pointer.claim(0, !is_still)?)?
+                } else {
+                    0
+                };
                 file.prepare_settings(&hints, finest).await?;
                 pointer.set(0);
                 Ok((current, start.is_some(), finest, hints))

@@ -1,17 +1,17 @@
 //! The shared file pointer as a counter under a file lock.
 //!
 //! This is the last resort across nodes, where no thread of rank 0 may use the MPI library to
-//! answer the other ranks. The counter lies in a hidden file beside the data, which the first access
-//! by the shared pointer makes and the close removes.
+//! answer the other ranks. The counter lies in a hidden file beside the data, which the first
+//! independent access by the shared pointer makes and the close removes.
 //!
-//! All ranks know where a new view or a seek puts the pointer. So those calls only start a new
+//! All ranks know where a collective call leaves the pointer. So such a call only starts a new
 //! *epoch*, and a counter from an earlier epoch stands for that position.
 
 use std::{
     ffi::{OsStr, OsString},
     fs::{self, File},
     hash::{BuildHasher, RandomState},
-    io::{self, ErrorKind, Read},
+    io::{self, ErrorKind},
     os::unix::{
         ffi::OsStringExt,
         fs::{FileExt, OpenOptionsExt},
@@ -36,12 +36,17 @@ pub(super) struct PointerFile {
     /// Whether the file system's locks hold between all ranks.
     has_locks: bool,
     /// The file's lock belongs to the process, so this one keeps its threads apart.
-    epoch: Mutex<Epoch>,
+    state: Mutex<State>,
 }
 
-struct Epoch {
-    number: i64,
+struct State {
+    epoch: i64,
+    /// Where the pointer stood when the epoch began.
     start: i64,
+    /// Whether this rank has advanced the counter in the epoch.
+    has_moved: bool,
+    /// It is kept open once it is known to have its full size.
+    file: Option<File>,
 }
 
 impl PointerFile {
@@ -53,37 +58,39 @@ impl PointerFile {
 
     pub fn new(path: Vec<u8>, start: i64, has_locks: bool) -> Self {
         let path = OsString::from_vec(path).into();
-        Self { path, has_locks, epoch: Mutex::new(Epoch { number: 1, start }) }
+        let state = State { epoch: 1, start, has_moved: false, file: None };
+        Self { path, has_locks, state: Mutex::new(state) }
     }
 
     /// Every rank calls this at the end of the same collective call.
     pub fn restart(&self, position: i64) {
-        let mut epoch = self.epoch.lock();
-        *epoch = Epoch { number: epoch.number + 1, start: position };
+        let state = &mut *self.state.lock();
+        (state.epoch, state.start, state.has_moved) = (state.epoch + 1, position, false);
+    }
+
+    pub fn has_moved(&self) -> bool {
+        self.state.lock().has_moved
+    }
+
+    /// Where the pointer stands if no rank has moved it.
+    pub fn start(&self) -> i64 {
+        self.state.lock().start
     }
 
     /// Returns where the pointer stood.
     pub fn advance(&self, etypes: i64) -> Result<i64> {
-        self.update(&self.epoch.lock(), etypes).map_err(|error| self.failure(error))
-    }
-
-    /// The same on rank 0 in a collective call. If no rank can make the file, then no independent
-    /// call has moved the pointer, and rank 0 can count by itself.
-    pub fn advance_for_all(&self, etypes: i64) -> Result<i64> {
-        let mut epoch = self.epoch.lock();
-        self.update(&epoch, etypes).or_else(|error| match error.kind() {
-            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-                let moved = epoch.start.saturating_add(etypes);
-                Ok(std::mem::replace(&mut epoch.start, moved))
-            }
-            _ => Err(self.failure(error)),
-        })
+        let state = &mut *self.state.lock();
+        let position = self.update(state, etypes).map_err(|error| {
+            Error::from(error).during(format_args!("the shared file pointer in {:?}", self.path))
+        })?;
+        state.has_moved |= etypes > 0;
+        Ok(position)
     }
 
     /// Where locks do not hold, the rank that creates a second file has the counter to itself.
-    fn update(&self, epoch: &Epoch, etypes: i64) -> io::Result<i64> {
+    fn update(&self, state: &mut State, etypes: i64) -> io::Result<i64> {
         if self.has_locks {
-            return self.count(epoch, etypes);
+            return self.count(state, etypes);
         }
         let lock = self.path.with_extension("lock");
         while let Err(error) = File::create_new(&lock) {
@@ -92,37 +99,39 @@ impl PointerFile {
             }
             thread::sleep(RETRY);
         }
-        let position = self.count(epoch, etypes);
+        let position = self.count(state, etypes);
         fs::remove_file(lock).and(position)
     }
 
-    /// Closing the file each time sends the new count to the server before the lock is released.
-    fn count(&self, epoch: &Epoch, etypes: i64) -> io::Result<i64> {
-        let mut options = File::options();
-        let mut file = options.read(true).write(true).create(true).mode(0o600).open(&self.path)?;
+    fn count(&self, state: &mut State, etypes: i64) -> io::Result<i64> {
+        let (is_new, mut options) = (state.file.is_none(), File::options());
+        options.read(true).write(true).create(true).mode(0o600);
+        let kept = state.file.take().map_or_else(|| options.open(&self.path), Ok)?;
+        // Closing a copy sends the new count to the server, and then releases the lock.
+        let file = kept.try_clone()?;
         if self.has_locks {
             retry_on_intr(|| fcntl_lock(&file, FlockOperation::LockExclusive))?;
         }
         // A FUSE client may keep the size and the page in spite of both the open and the lock.
-        statx(&file, "", AtFlags::EMPTY_PATH | AtFlags::STATX_FORCE_SYNC, StatxFlags::SIZE)?;
+        if is_new {
+            statx(&file, "", AtFlags::EMPTY_PATH | AtFlags::STATX_FORCE_SYNC, StatxFlags::SIZE)?;
+        }
         fadvise(&file, 0, None, Advice::DontNeed)?;
-        let mut record = Vec::new();
-        file.read_to_end(&mut record)?;
-        let position = match record.as_chunks().0 {
-            [number, position] if i64::from_le_bytes(*number) == epoch.number => {
-                i64::from_le_bytes(*position)
-            }
-            _ => epoch.start,
-        };
+        let mut record = [[0; 8]; 2];
+        let len = file.read_at(record.as_flattened_mut(), 0)?;
+        let [epoch, counter] = record.map(i64::from_le_bytes);
+        let position = if epoch == state.epoch { counter } else { state.start };
         if etypes > 0 {
-            let record = [epoch.number, position.saturating_add(etypes)].map(i64::to_le_bytes);
+            let record = [state.epoch, position.saturating_add(etypes)].map(i64::to_le_bytes);
             file.write_all_at(record.as_flattened(), 0)?;
         }
+        state.file = (len > 0 || etypes > 0).then_some(kept);
         Ok(position)
     }
 
-    fn failure(&self, error: io::Error) -> Error {
-        Error::from(error).during(format_args!("the shared file pointer in {:?}", self.path))
+    /// Every rank calls this before rank 0 removes the file, which NFS would keep while it is open.
+    pub fn close(&self) {
+        self.state.lock().file = None;
     }
 
     pub fn remove(&self) {

@@ -18,7 +18,8 @@ pub use mpio_record::Whence;
 
 use super::{File, Operation, pointer_file::PointerFile};
 use crate::{
-    group::{Routine, Same, Topic},
+    collective::Pointer,
+    group::{All, Routine, Same, Topic},
     store::Store,
 };
 
@@ -66,18 +67,23 @@ impl SharedPointer {
     pub fn set(&self, position: i64) {
         self.counter().store(position as u64, SeqCst);
     }
+}
 
-    /// Every rank's part in that, when the call has succeeded.
-    pub fn follow(&self, position: i64) {
-        self.file.iter().for_each(|file| file.restart(position));
+impl Pointer for SharedPointer {
+    fn has_moved(&self) -> bool {
+        self.file.as_ref().is_some_and(PointerFile::has_moved)
     }
 
-    /// For rank 0 in a collective call. Returns where the pointer stood.
-    pub fn advance(&self, etypes: i64) -> Result<i64> {
+    fn claim(&self, etypes: i64, has_moved: bool) -> Result<i64> {
         match &self.file {
-            Some(file) => file.advance_for_all(etypes),
+            Some(file) if has_moved => file.advance(0),
+            Some(file) => Ok(file.start()),
             None => Ok(advance(self.counter(), etypes)),
         }
+    }
+
+    fn follow(&self, position: i64) {
+        self.file.iter().for_each(|file| file.restart(position));
     }
 }
 
@@ -131,10 +137,12 @@ impl File {
             let (file, pointer) = (&file, &file.0.shared_pointer);
             let (group, store) = (&file.0.collective.group, &file.0.collective.store);
             file.write_out_held(Routine::SeekShared).await?;
-            let mine = Ok(Same(format!("the offset {offset} from {whence:?}")));
-            let decide = |_| async move {
+            let same = Same(format!("the offset {offset} from {whence:?}"));
+            let mine = Ok((same, All(!pointer.has_moved())));
+            let decide = |(_, All(is_still))| async move {
                 let size = if whence == Whence::End { store.run(Store::size).await? } else { 0 };
-                let current = if whence == Whence::Current { pointer.advance(0)? } else { 0 };
+                let current =
+                    if whence == Whence::Current { pointer.claim(0, !is_still)? } else { 0 };
                 file.target((current, size), offset, whence).inspect(|&it| pointer.set(it))
             };
             group.agree_async(Routine::SeekShared, mine, decide).await.map(|it| pointer.follow(it))
