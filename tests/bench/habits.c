@@ -1,5 +1,6 @@
 // Programs for `advise`. `habits NAME faulty` has the fault of that name, and `habits NAME cured`
-// moves the same kind of data without it. A third argument names the file.
+// moves the same kind of data without it. A third argument names the file. A finding needs a share of
+// the time, so each fault is large enough to outweigh the open and the close on a busy machine.
 #include "files.h"
 
 enum { KIB = 1 << 10, MIB = 1 << 20, RECORDS = 4096, RECORD = 64 };
@@ -50,7 +51,7 @@ static MPI_File small_calls(void)
 static MPI_File unaligned(void)
 {
     MPI_File file = create("striping_unit=262144");
-    for (int i = 0; i < 32; i++)
+    for (int i = 0; i < 256; i++)
         put(file, (faulty ? 512 : 0) + (i * ranks + rank) * 256 * KIB, 256 * KIB);
     return file;
 }
@@ -58,7 +59,8 @@ static MPI_File unaligned(void)
 static MPI_File imbalance(void)
 {
     MPI_File file = create("");
-    put(file, rank * 8 * MIB, faulty && rank != 1 ? 64 * KIB : 8 * MIB);
+    for (int i = 0; i < 16; i++)
+        put(file, (rank * 16 + i) * 8 * MIB, faulty && rank != 1 ? 64 * KIB : 8 * MIB);
     return file;
 }
 
@@ -68,7 +70,7 @@ static MPI_File repeated_reads(void)
     put(file, rank * 2 * MIB, 2 * MIB);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Offset offset = faulty ? 0 : rank * 2 * MIB;
-    for (int i = 0; i < 16; i++)
+    for (int i = 0; i < 512; i++)
         CHECK_OK(MPI_File_read_at(file, offset, data, 2 * MIB, MPI_BYTE, MPI_STATUS_IGNORE));
     return file;
 }

@@ -64,7 +64,9 @@ MPI_Info random_hints(Case *c, bool at_open)
     offer(all, "mpio_file_domains", PICK(all.dice, domains));
     offer(all, "romio_no_indep_rw", one_in(all.dice, 2) ? "true" : "false");
     offer_number(all, "romio_min_fdomain_size", magnitude(all.dice, c->limit) - 1);
-    offer_number(all, "mpio_write_behind", one_in(all.dice, 2) ? 0 : 4096 + magnitude(all.dice, 4 * c->limit));
+    long held = one_in(all.dice, 2) ? 0 : 4096 + magnitude(all.dice, 4 * c->limit);
+    offer_number(all, "mpio_write_behind", held);
+    c->may_hold |= held > 0;
     offer_switch(mine, "romio_ds_read");
     offer_switch(mine, "mpio_mapping");
     offer_switch(mine, "mpio_writeback");

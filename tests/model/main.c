@@ -42,6 +42,16 @@ static void open_file(Case *c)
         CHECK_OK(MPI_Info_free(&info));
 }
 
+// Collective. With write-behind, only a sync shows a rank's writes to another's independent calls.
+void publish_writes(Case *c)
+{
+    if (c->is_unsure) {
+        tell("sync\n");
+        CHECK_OK(MPI_File_sync(c->fh));
+    }
+    c->is_unsure = false;
+}
+
 static void change_size(Case *c)
 {
     long size = between(&c->common, 0, c->limit);
@@ -49,6 +59,7 @@ static void change_size(Case *c)
     tell("%s(%ld)\n", preallocates ? "preallocate" : "set_size", size);
     CHECK_OK(preallocates ? MPI_File_preallocate(c->fh, size) : MPI_File_set_size(c->fh, size));
     resize_image(c, preallocates ? MAX(size, c->size) : size);
+    c->is_unsure = false;
 }
 
 static void change_hints(Case *c)
@@ -78,6 +89,7 @@ static void take_step(Case *c)
     } else if (step == 12 && is_writable && one_in(&c->common, 4)) {
         tell("sync\n");
         CHECK_OK(MPI_File_sync(c->fh));
+        c->is_unsure = false;
     } else {
         random_access(c);
     }
@@ -89,6 +101,9 @@ static void check_state(Case *c)
     MPI_Offset size, pointer, shared_pointer, byte;
     CHECK_OK(MPI_Barrier(c->comm));
     CHECK_OK(MPI_File_get_size(c->fh, &size));
+    // The rank that wrote the last byte sees it, whether or not it still holds it.
+    if (c->is_unsure)
+        CHECK_OK(MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_OFFSET, MPI_MAX, c->comm));
     CHECK_EQ(size, c->size);
     CHECK_OK(MPI_File_get_position(c->fh, &pointer));
     CHECK_EQ(pointer, c->pointer);

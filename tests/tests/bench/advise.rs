@@ -28,12 +28,12 @@ fn it_finds_small_calls() {
 
 #[test]
 fn it_finds_unaligned_blocks() {
-    check("unaligned", "64 written blocks start within one of the storage's units of 256 KiB");
+    check("unaligned", "512 written blocks start within one of the storage's units of 256 KiB");
 }
 
 #[test]
 fn it_finds_imbalance() {
-    check("imbalance", "Rank 1 moves 8 MiB");
+    check("imbalance", "Rank 1 moves 128 MiB");
 }
 
 #[test]

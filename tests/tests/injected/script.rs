@@ -34,7 +34,8 @@ pub fn fail_every_step(style: &str) {
                 Script { world, style, fault: Fault::new(steps, errno), class, case }.run()
             };
             let steps = (0..).take_while(strikes).count();
-            assert!(steps >= 2, "every rank opens and closes");
+            let has_opened = victim == 0 || steps > 0;
+            assert!(steps >= 2 || !has_opened, "rank 0 opens, and every rank that opens closes");
         }
     }
     process.finalize().unwrap();

@@ -87,7 +87,8 @@ impl File {
                 group.agree_async(Routine::SetView, mine, decide).await?;
             pointer.follow(0);
             tiling.view.displacement.get_or_insert(current);
-            let (hints, tuning) = file.tuned(&hints, agreed, finest);
+            let (hints, mut tuning) = file.tuned(&hints, agreed, finest);
+            tuning.registered_datarep = matches!(tiling.view.datarep, Datarep::Registered { .. });
             let written = file.retune(Routine::SetView, &tuning).await;
             file.apply(Settings { tiling, uniform, finest_block: finest, hints, tuning });
             file.0.cursor.lock().position = 0;
@@ -142,6 +143,7 @@ impl File {
                 own.within(Scope::Rank).over(agreed).after_open(&self.hints(), &hints).over(hints);
             tuning = Tuning::new(&hints, &setting.profile);
             tuning.atomic = old.tuning.atomic;
+            tuning.registered_datarep = old.tuning.registered_datarep;
         }
         (hints, tuning.for_views(setting, finest_block))
     }

@@ -13,6 +13,9 @@ const MAP_SIZE: u64 = 16 << 20;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
     pub atomic: bool,
+    /// Whether the view has a registered data representation. Nonblocking collective calls then run
+    /// on each rank alone, and could not see what others hold.
+    pub registered_datarep: bool,
     /// Whether the view of any rank has holes that an independent write may read, modify and write.
     pub sieving_views: bool,
     pub window: u64,
@@ -38,6 +41,7 @@ impl Tuning {
         let buffers = [Key::ReadBufferSize, Key::WriteBufferSize];
         Self {
             atomic: false,
+            registered_datarep: false,
             sieving_views: false,
             write_behind: number(Key::WriteBehind),
             window: number(Key::CbBufferSize),
@@ -67,7 +71,7 @@ impl Tuning {
     /// The most memory for held writes, or 0 if none are held.
     #[inline]
     pub fn write_behind(&self) -> u64 {
-        if self.atomic { 0 } else { self.write_behind }
+        if self.atomic || self.registered_datarep { 0 } else { self.write_behind }
     }
 
     /// The most bytes that rank 0 reads or writes for all ranks in one small collective call.
