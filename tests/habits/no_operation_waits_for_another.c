@@ -2,7 +2,6 @@
 // the same file, and through the shared pointer from another node. A lock holds the large one up.
 // ranks: 2
 // on: core mpich
-#define _GNU_SOURCE
 #include "files.h"
 #include <fcntl.h>
 #include <unistd.h>
