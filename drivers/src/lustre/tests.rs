@@ -106,6 +106,8 @@ fn hints_become_a_layout_that_lustre_takes() {
     assert_eq!(unit("1"), Request { unit: 65536, count: 0xFFFF, first_target: 0xFFFF });
     assert_eq!(unit("65537").unit, 131_072);
     assert_eq!(unit("4g").unit, 0xFFFF_0000);
+    let first = |name| request(&[(name, "3")]);
+    assert_eq!(first("romio_lustre_start_iodevice"), first("start_iodevice"));
     let all = request(&[("striping_factor", "-1"), ("start_iodevice", "-1")]);
     assert_eq!(all, Some(Request { unit: 0, count: 0xFFFF, first_target: 0xFFFF }));
     assert_eq!(request(&[("striping_unit", "1m"), ("striping_factor", "0")]).unwrap().count, 0);

@@ -9,6 +9,7 @@ use super::{
     WriteBehind,
     cache::{DENSE_ENOUGH, lost},
     footprint::Footprint,
+    has_hdf5,
 };
 use crate::{
     access::{Data, Log, Selection},
@@ -31,7 +32,7 @@ pub(crate) struct Flush<'a> {
 pub(crate) enum Held {
     /// It is held. If the flag is set, all ranks are to start [`Flush::now`] in the background.
     Yes { should_flush: bool },
-    /// It is too large. Nothing is held any more, and the selection is still to be written.
+    /// It is too large, or HDF5 may have made it. Nothing is held any more, and the selection is still to be written.
     No(Result<Selection>),
 }
 
@@ -46,6 +47,8 @@ struct Parts {
     /// Of the independent writes that the ranks hold.
     independent: Option<Footprint>,
     fit: bool,
+    /// Whether some rank holds anything.
+    holds: bool,
     /// Whether some rank has no room, or has held its writes for long.
     must_flush: bool,
     /// Whether all ranks are in a blocking call, so that a flush would be the next in all queues.
@@ -126,7 +129,7 @@ impl Flush<'_> {
             let like = first.as_ref().or(place.ok()).expect("it is ordered or it is not");
             // A conversion after the agreement could fail with no other rank left to tell.
             let copies = if data.unconverted().is_some() { 1 } else { 2 };
-            let fit = WriteBehind::fits(like, limit / copies);
+            let fit = WriteBehind::fits(like, limit / copies) && !has_hdf5();
             if fit && copies > 1 {
                 packed = data.packed(self.file.store.observer())?;
             }
@@ -142,6 +145,7 @@ impl Flush<'_> {
                     .filter(|it| !it.is_empty())
                     .map(Footprint::solid),
                 fit,
+                holds: status.holds,
                 must_flush: status.holds && (status.is_old || !has_room),
                 are_blocking: !Progress::is_current_thread(),
             })
@@ -153,6 +157,7 @@ impl Flush<'_> {
             parts.len = parts.len.saturating_add(next.len);
             parts.has_moved |= next.has_moved;
             parts.fit &= next.fit;
+            parts.holds |= next.holds;
             parts.must_flush |= next.must_flush;
             parts.are_blocking &= next.are_blocking;
             parts.footprint.merge(next.footprint).and(parts.independent.merge(next.independent))
@@ -201,11 +206,11 @@ impl Flush<'_> {
         let overwrites = footprint.as_ref().is_some_and(|new| {
             footprints.may_overlap(new) || parts.independent.is_some_and(|it| it.may_overlap(new))
         });
-        let flushes_first = overwrites || parts.must_flush || !parts.fit;
+        let flushes_first = parts.holds && (overwrites || parts.must_flush || !parts.fit);
         let extent = |Range { start, end }: &Range<u64>| end - start;
         let is_dense =
             footprint.as_ref().is_some_and(|it| parts.len >= extent(&it.span).max(DENSE_ENOUGH));
-        if flushes_first {
+        if flushes_first || !parts.holds {
             footprints.clear();
         }
         footprint.filter(|_| parts.fit).into_iter().for_each(|new| footprints.add(new));

@@ -198,6 +198,9 @@ impl Key {
     /// Finds a hint by name, ignoring letter case and blanks around it.
     pub fn find(name: &str) -> Option<Key> {
         let name = name.trim();
+        // ROMIO's Lustre driver has a name of its own for this one.
+        let is_alias = name.eq_ignore_ascii_case("romio_lustre_start_iodevice");
+        let name = if is_alias { "start_iodevice" } else { name };
         Key::all().iter().copied().find(|key| key.name().eq_ignore_ascii_case(name))
     }
 }
