@@ -4,7 +4,7 @@ use std::sync::{Arc, mpsc};
 
 use mpio_base::{Class, Error, Result, block_on};
 use mpio_core::Communicator;
-use mpio_drivers::Drivers;
+use mpio_drivers::{Drivers, hints::STRIPING_FACTOR};
 use mpio_engine::{
     Access, Coordination, Direction, File, Mode, Open, Operation, Position, View,
     driver::{Driver, OpenMode, Piece, Storage},
@@ -34,8 +34,10 @@ pub fn fail_every_step(style: &str) {
                 Script { world, style, fault: Fault::new(steps, errno), class, case }.run()
             };
             let steps = (0..).take_while(strikes).count();
-            let has_opened = victim == 0 || steps > 0;
-            assert!(steps >= 2 || !has_opened, "rank 0 opens, and every rank that opens closes");
+            // With fewer stripes than ranks, a rank may leave all its I/O to the aggregators.
+            let stripes = Hints::from_environment().number(STRIPING_FACTOR.key());
+            let least = if stripes.is_some() && victim > 0 { 1 } else { 2 };
+            assert!(steps >= least, "every rank opens, and closes what it has written");
         }
     }
     process.finalize().unwrap();
