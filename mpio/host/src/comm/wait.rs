@@ -9,7 +9,7 @@ use std::{
     mem, ptr,
     sync::{
         Arc, LazyLock,
-        atomic::{AtomicBool, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     },
     thread,
     time::{Duration, Instant},
@@ -52,6 +52,8 @@ pub static PROGRESS: LazyLock<Arc<Progress>> =
     LazyLock::new(|| Progress::new(Arc::new(Background)));
 /// Whether the progress thread has a new task, or storage has finished a request.
 static HAS_NEWS: AtomicBool = AtomicBool::new(false);
+/// How many threads of the program ask the host for messages while they wait.
+static POLLING_CALLERS: AtomicUsize = AtomicUsize::new(0);
 static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 /// A request that is never complete: testing it makes the host progress.
 static NUDGE: Mutex<Option<Handle>> = Mutex::new(None);
@@ -65,7 +67,14 @@ pub struct Caller;
 
 impl Bell for Caller {
     fn wait_until(&self, done: &mut dyn FnMut() -> bool) {
+        let polls = link::must_poll();
+        if polls {
+            POLLING_CALLERS.fetch_add(1, SeqCst);
+        }
         wait_here(done);
+        if polls {
+            POLLING_CALLERS.fetch_sub(1, SeqCst);
+        }
         hand_over_unsent();
     }
 
@@ -162,6 +171,10 @@ impl WaitingThread {
     /// Says whether to look again at once.
     fn poll_links(&mut self) -> bool {
         let polled = mpi().insist(link::poll());
+        // A thread that waits moves its own messages, and a second one would only take its core.
+        if self.is_background && !PROGRESS.has_work() && POLLING_CALLERS.load(SeqCst) > 0 {
+            return false;
+        }
         if polled == Polled::Transferring {
             self.polls = self.polls.wrapping_add(1);
             // The other end may need this core. A background thread would lose it to the program.
