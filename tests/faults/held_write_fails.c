@@ -16,5 +16,15 @@ int main(void)
         CHECK_CLASS(code, MPI_ERR_NO_SPACE);
         CHECK_SAYS(code, "held writes to bytes 536870912 to 536870915");
     }
+
+    // A second loss is told as well. Each read needs the held bytes, and so has them written.
+    CHECK_OK(try_open(MPI_COMM_SELF, "data", MPI_MODE_RDWR, "mpio_write_behind=1m", &fh));
+    for (int i = 0; i < 2; i++) {
+        MPI_Offset at = (1 << 29) + 100 * i;
+        CHECK_OK(MPI_File_write_at(fh, at, &value, 1, MPI_INT, MPI_STATUS_IGNORE));
+        CHECK_CLASS(MPI_File_read_at(fh, at, &value, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_NO_SPACE);
+    }
+    int code = MPI_File_close(&fh);
+    CHECK_SAYS(code, "held writes to bytes 536870912 to 536871015");
     return finish();
 }

@@ -62,6 +62,30 @@ static void later_collective_writes_win(int rank, int ranks, const char *hints)
     check_counting_file("data", N);
 }
 
+// Rank 0 holds a word through a handle of its own, which the last rank then writes collectively.
+static void collective_calls_follow_other_handles(int rank, int ranks, const char *hints)
+{
+    MPI_File own, all = open_file("handles", CREATE_RDWR, hints);
+    MPI_File reader = open_file("handles", MPI_MODE_RDONLY, hints);
+    CHECK_OK(try_open(MPI_COMM_SELF, "handles", MPI_MODE_RDWR, hints, &own));
+    if (rank == 0)
+        put(own, ranks - 1, -1);
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK_OK(MPI_File_write_at_all(all, rank * sizeof rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK_OK(MPI_File_sync(all));
+    CHECK_OK(MPI_File_close(&own));
+    for (int round = 1; round < 20; round++) {
+        int word = round * ranks + rank;
+        CHECK_OK(MPI_File_write_at_all(all, word * sizeof word, &word, 1, MPI_INT, MPI_STATUS_IGNORE));
+        int next = round * ranks + (rank + 1) % ranks, seen = -1;
+        CHECK_OK(MPI_File_read_at_all(reader, next * sizeof next, &seen, 1, MPI_INT, MPI_STATUS_IGNORE));
+        CHECK_EQ(seen, next);
+    }
+    CHECK_OK(MPI_File_close(&reader));
+    CHECK_OK(MPI_File_close(&all));
+    check_counting_file("handles", 20 * ranks);
+}
+
 static void a_checkpoint_drains_in_the_background(int rank, int ranks)
 {
     enum { WORDS = 600000 };
@@ -86,6 +110,7 @@ int main(void)
         a_rank_sees_its_own_writes(rank, sizes[i]);
         later_collective_writes_win(rank, ranks, sizes[i]);
     }
+    collective_calls_follow_other_handles(rank, ranks, sizes[2]);
     a_checkpoint_drains_in_the_background(rank, ranks);
     return finish();
 }

@@ -45,6 +45,20 @@ fn hdf5_and_pnetcdf_write_the_same_files_with_write_behind() {
 }
 
 #[test]
+fn write_behind_keeps_pnetcdfs_fill_values_under_later_data() {
+    let prefix = peer("clients-mpich").display().to_string();
+    let flags = [
+        format!("-idirafter{prefix}/include"),
+        format!("{prefix}/lib/libpnetcdf.so"),
+        format!("-Wl,-rpath,{prefix}/lib"),
+    ];
+    let program =
+        Mpi::Core.compile_with("clients/pnetcdf_fill.c", &flags.each_ref().map(String::as_str));
+    let job = Job::new(Mpi::Core, 3, &program.path).hint("mpio_write_behind", "8m");
+    job.env("MPIO_EXPLAIN", "1").run().expect_mpio();
+}
+
+#[test]
 fn write_behind_merges_the_independent_columns_of_h5py() {
     let job = parallel(2, "python").hint("mpio_write_behind", "32m");
     let outcome = job.arg(source("clients/held_columns.py")).run().expect_success();

@@ -48,6 +48,18 @@ pub fn grow(buffer: &mut Vec<u8>, len: usize) -> Result<()> {
     Ok(())
 }
 
+/// Gets the pages of an empty buffer's first `len` bytes in one call, which is cheaper than a fault
+/// for each. It is only advice, which Linux takes since version 5.14.
+pub fn populate(buffer: &mut Vec<u8>, len: usize) {
+    let (start, page) = (buffer.as_mut_ptr(), rustix::param::page_size());
+    let skipped = start.align_offset(page);
+    let len = len.min(buffer.capacity()).saturating_sub(skipped) / page * page;
+    if len > 0 {
+        // SAFETY: the pages lie in the buffer, and the advice changes no contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_POPULATE_WRITE) };
+    }
+}
+
 /// Keeps the memory of a message that is done with, if another is likely to need it.
 #[inline]
 pub fn give(mut bytes: Vec<u8>) {

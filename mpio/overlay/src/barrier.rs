@@ -1,4 +1,4 @@
-//! `MPI_Barrier`, by which HDF5 expects its writes to become visible.
+//! `MPI_Barrier`, by which HDF5 and PnetCDF programs expect their writes to become visible.
 
 use mpio_host::abi::Handle;
 

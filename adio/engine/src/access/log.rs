@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mpio_base::Result;
+use mpio_base::{Result, buffer_pool};
 use mpio_layout::{Layout, Runs};
 
 use super::{Data, Selection};
@@ -105,6 +105,11 @@ impl Log {
         if !self.has_room(len) {
             let (mut bytes, size) = (Vec::new(), chunk.max(len) as usize);
             bytes.try_reserve_exact(size).map_err(std::io::Error::from)?;
+            // The first chunk may be all that a few small writes need.
+            buffer_pool::populate(
+                &mut bytes,
+                if self.chunks.is_empty() { len as usize } else { size },
+            );
             self.chunks.push(bytes);
         }
         let (continues, chunk) = (self.is_continued_by(selection), self.chunks.len() - 1);

@@ -34,7 +34,8 @@ const LARGEST_CHUNK: u64 = 1 << 20;
 
 pub(crate) struct WriteBehind {
     store: Arc<Store>,
-    /// By this, two handles are taken for the same file.
+    /// As this node sees it. Handles with the same number may be of one file, so each writes out
+    /// what is in the way of another.
     inode: Option<u64>,
     /// The file's name as messages show it.
     name: String,
@@ -56,8 +57,30 @@ struct State {
     independent: Range<u64>,
     has_timer: bool,
     is_old: bool,
-    /// The first write that was lost, and whether a call has returned that since.
-    failure: Option<(Error, bool)>,
+    loss: Option<Loss>,
+}
+
+/// The held writes that have failed.
+struct Loss {
+    /// That of the first.
+    cause: Error,
+    /// It covers them all.
+    span: Range<u64>,
+    /// Whether a call has returned it since the last.
+    is_told: bool,
+}
+
+impl Loss {
+    #[cold]
+    fn tell(&mut self) -> Result<()> {
+        self.is_told = true;
+        Err(match (self.cause.clone(), &self.span) {
+            (cause, span) if span.is_empty() => cause,
+            (cause, Range { start, end }) => {
+                cause.during(format_args!("held writes to bytes {start} to {}", end - 1))
+            }
+        })
+    }
 }
 
 /// A log on its way to the file. Until it is dropped, later logs wait.
@@ -119,10 +142,19 @@ impl WriteBehind {
         self.process().files().into_iter().filter(|file| file.inode() == self.inode)
     }
 
+    /// Whether another handle of this file holds anything.
+    pub fn others_hold(self: &Arc<Self>) -> bool {
+        let holds = |it: Arc<dyn Holder>| !ptr::addr_eq(&*it, &**self) && !it.span().is_empty();
+        is_any_held() && self.process().has_several_files() && self.handles().any(holds)
+    }
+
     /// The size that the file would have if this process held nothing.
     pub fn size(self: &Arc<Self>) -> Result<u64> {
-        let held = is_any_held().then(|| self.handles().map(|file| file.span().end).max());
-        Ok(self.store.size()?.max(held.flatten().unwrap_or(0)))
+        if self.others_hold() {
+            self.make_way(Direction::Read, &(0..u64::MAX), false);
+        }
+        let held = self.span().end;
+        Ok(self.store.size()?.max(held))
     }
 
     /// Whether a write can be held at all, with so much memory for all held writes.
@@ -220,28 +252,24 @@ impl WriteBehind {
         Status { holds, is_old: state.is_old, independent: state.independent.clone() }
     }
 
-    pub(super) fn fail(&self, error: Error) {
-        self.state.lock().failure.get_or_insert((error, false));
+    pub(super) fn fail(&self, span: Range<u64>, cause: Error) {
+        let state = &mut *self.state.lock();
+        let loss = state.loss.get_or_insert(Loss { cause, span: 0..0, is_told: false });
+        loss.is_told = false;
+        if !span.is_empty() {
+            loss.span = hull(&loss.span, &span);
+        }
     }
 
     /// The error of a held write, if no call has returned it yet.
     #[inline]
     pub fn news(&self) -> Result<()> {
-        match &mut self.state.lock().failure {
-            Some((error, is_told @ false)) => {
-                *is_told = true;
-                Err(error.clone())
-            }
-            _ => Ok(()),
-        }
+        self.state.lock().loss.as_mut().filter(|loss| !loss.is_told).map_or(Ok(()), Loss::tell)
     }
 
     /// The error of a held write, which every sync and the close return.
     pub fn failure(&self) -> Result<()> {
-        self.state.lock().failure.as_mut().map_or(Ok(()), |(error, is_told)| {
-            *is_told = true;
-            Err(error.clone())
-        })
+        self.state.lock().loss.as_mut().map_or(Ok(()), Loss::tell)
     }
 }
 
@@ -271,11 +299,6 @@ impl Holder for WriteBehind {
     }
 }
 
-/// Says in an error which held writes it concerns.
-pub(super) fn lost(span: &Range<u64>, error: Error) -> Error {
-    error.during(format_args!("held writes to bytes {} to {}", span.start, span.end - 1))
-}
-
 impl Outgoing {
     fn write_alone(self) {
         let (store, tuning) = (&self.file.store, self.file.state.lock().tuning);
@@ -284,7 +307,7 @@ impl Outgoing {
         let plan =
             plan::plan(Direction::Write, Stage::Independent, &shape, &store.setting, &tuning);
         if let Err(error) = write_log(store, &plan, &tuning, &self.log) {
-            self.file.fail(lost(&self.log.span, error));
+            self.file.fail(self.log.span.clone(), error);
         }
     }
 }

@@ -5,12 +5,7 @@ use std::{ops::Range, sync::Arc};
 use bincode::{Decode, Encode};
 use mpio_base::{Progress, Result, until};
 
-use super::{
-    WriteBehind,
-    cache::{DENSE_ENOUGH, lost},
-    footprint::Footprint,
-    has_hdf5,
-};
+use super::{Clients, WriteBehind, cache::DENSE_ENOUGH, footprint::Footprint};
 use crate::{
     access::{Data, Log, Selection},
     collective::{Collective, Ordered},
@@ -32,7 +27,8 @@ pub(crate) struct Flush<'a> {
 pub(crate) enum Held {
     /// It is held. If the flag is set, all ranks are to start [`Flush::now`] in the background.
     Yes { should_flush: bool },
-    /// It is too large, or HDF5 may have made it. Nothing is held any more, and the selection is still to be written.
+    /// It is too large, or HDF5 or PnetCDF may have made it. Nothing is held any more, and the
+    /// selection is still to be written.
     No(Result<Selection>),
 }
 
@@ -76,13 +72,14 @@ impl Flush<'_> {
     }
 
     async fn confirmed(self, routine: Routine) -> Result<()> {
-        Box::pin(self.now()).await?;
+        Box::pin(self.now()).await;
         self.file.group.confirm(routine, self.behind.news()).await
     }
 
     /// The same once all ranks are known to be on their way here. Other threads of a rank may wait
-    /// for its log, and so must not depend on whether another rank makes a call.
-    pub async fn now(self) -> Result<()> {
+    /// for its log, and so must not depend on whether another rank makes a call. A failure is
+    /// kept for a later call to return.
+    pub async fn now(self) {
         let (group, store) = (&self.file.group, &self.file.store);
         let outgoing = Arc::new(until(|| self.behind.try_take()).await);
         let writing = store.enter_collective_write();
@@ -99,7 +96,7 @@ impl Flush<'_> {
         };
         let mine = Ok((shape.clone(), All(!writing.is_busy)));
         let (span, written) = match group.agree_async(Routine::Flush, mine, decide).await {
-            Ok((None, _)) => return Ok(()),
+            Ok((None, _)) => return,
             Ok((Some(all), busy)) => {
                 let log = Arc::clone(&outgoing);
                 let written =
@@ -108,10 +105,9 @@ impl Flush<'_> {
             }
             Err(error) => (shape.map(|own| own.span), Err(error)),
         };
-        let Err(error) = written else { return Ok(()) };
-        let Some(span) = span else { return Err(error) };
-        self.behind.fail(lost(&span, error));
-        Ok(())
+        if let (Some(span), Err(error)) = (span, written) {
+            self.behind.fail(span, error);
+        }
     }
 
     /// Collective. The ranks agree on whether they hold their parts, and exchange no data.
@@ -129,7 +125,7 @@ impl Flush<'_> {
             let like = first.as_ref().or(place.ok()).expect("it is ordered or it is not");
             // A conversion after the agreement could fail with no other rank left to tell.
             let copies = if data.unconverted().is_some() { 1 } else { 2 };
-            let fit = WriteBehind::fits(like, limit / copies) && !has_hdf5();
+            let fit = WriteBehind::fits(like, limit / copies) && !Clients::loaded().skip_syncs();
             if fit && copies > 1 {
                 packed = data.packed(self.file.store.observer())?;
             }
@@ -184,12 +180,15 @@ impl Flush<'_> {
         let hold = move |_: &_, selection: &Selection, data: &mut Data| {
             behind.hold((selection, data), &tuning, false).map(|()| len)
         };
+        let span = selection.as_ref().map_or(0..0, Selection::span);
         let held = async {
             let access = (&selection?, converted.as_mut().unwrap_or(data));
             independent::run(&self.file.store, false, access, hold).await
         };
         // The other ranks have returned, and hear of this in their next call.
-        held.await.err().into_iter().for_each(|error| self.behind.fail(error));
+        if let Err(error) = held.await {
+            self.behind.fail(span, error);
+        }
         Ok(Held::Yes { should_flush: verdict.flushes_after })
     }
 

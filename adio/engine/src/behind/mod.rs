@@ -4,13 +4,13 @@
 //! two-phase I/O in a collective call. A rank that cannot wait for one writes its log by itself.
 
 mod cache;
+mod clients;
 mod collective;
 mod footprint;
-mod hdf5;
 mod process;
 
 pub(crate) use cache::WriteBehind;
+pub(crate) use clients::Clients;
+pub use clients::before_barrier;
 pub(crate) use collective::{Flush, Held};
-pub use hdf5::before_barrier;
-pub(crate) use hdf5::has_hdf5;
 pub(crate) use process::{is_any_held, write_out_all};

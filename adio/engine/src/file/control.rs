@@ -120,15 +120,20 @@ impl File {
         .watched(move |file, _, _| file.info_action(&given))
     }
 
-    /// Rank 0's part in a change of hints or views. Writes take no locks unless some view sieves, and
-    /// then need the lease. A rank on its own has no collective writes to keep the lease for.
+    /// Rank 0's part in a change of hints or views.
     async fn prepare_settings(&self, agreed: &Hints, finest_block: Option<u64>) -> Result<()> {
         agreed.warn();
+        self.adjust_lease(|| self.tuned(agreed, agreed.clone(), finest_block).1.sieving_views).await
+    }
+
+    /// Writes take no locks unless some view sieves, and then need the lease. A rank on its own has
+    /// no collective writes to keep the lease for.
+    async fn adjust_lease(&self, has_sieving_views: impl FnOnce() -> bool) -> Result<()> {
         let store = &self.0.collective.store;
         if self.0.mode.read_only || !store.setting.may_modify {
             return Ok(());
         }
-        match self.tuned(agreed, agreed.clone(), finest_block).1.sieving_views {
+        match has_sieving_views() {
             true if store.setting.ranks > 1 => Ok(()),
             sieves => store.set_lease(!sieves).await,
         }
@@ -155,7 +160,15 @@ impl File {
         if old.write_behind() == 0 || key(&old) == key(new) {
             return Ok(());
         }
-        self.write_out_held(routine).await
+        let Collective { group, store, .. } = &self.0.collective;
+        let written = self.write_out_held(routine).await;
+        if written.is_err() {
+            let behind = Arc::clone(&self.0.behind);
+            store.run(move |_| behind.make_way(Direction::Write, &(0..u64::MAX), true)).await;
+        }
+        // Writing out has set the lease as the old tuning needed it.
+        let adjust = |()| self.adjust_lease(|| new.sieving_views);
+        written.and(group.agree_async(routine, Ok(()), adjust).await)
     }
 
     fn apply(&self, settings: Settings) {

@@ -7,7 +7,7 @@ use mpio_base::Result;
 use super::{File, operation::Kind};
 use crate::{
     access::{Data, Selection},
-    behind::{Flush, Held, is_any_held},
+    behind::{Flush, Held},
     collective::Ordered,
     driver::Direction,
     group::Routine,
@@ -23,14 +23,14 @@ impl File {
     pub(super) async fn write_out_held(&self, routine: Routine) -> Result<()> {
         self.write_out_other_handles().await;
         let tuning = self.settings().tuning;
-        if tuning.write_behind() == 0 || self.0.mode.read_only {
+        if tuning.write_behind() == 0 {
             return Ok(());
         }
         Box::pin(self.flush(&tuning).all(routine, self.0.behind.news())).await
     }
 
     async fn write_out_other_handles(&self) {
-        if is_any_held() {
+        if self.0.behind.others_hold() {
             let behind = Arc::clone(&self.0.behind);
             let work = move |_: &_| behind.make_way(Direction::Read, &(0..u64::MAX), false);
             self.0.collective.store.run(work).await;
@@ -48,20 +48,21 @@ impl File {
         if direction == Direction::Read || tuning.write_behind() == 0 {
             return self.write_out_held(routine).await.map(|()| ControlFlow::Continue(None));
         }
+        // Other ranks may be about to write over what this one holds through another handle.
+        self.write_out_other_handles().await;
         match self.flush(tuning).write(routine, place, data).await? {
             Held::Yes { should_flush } => {
                 if should_flush && self.is_concurrent() {
                     let (file, tuning) = (self.clone(), *tuning);
-                    let flush = async move { file.flush(&tuning).now().await };
-                    // A write that fails is kept for the next call to return.
+                    let flush = async move {
+                        file.flush(&tuning).now().await;
+                        Ok(())
+                    };
                     self.operation(Kind::Collective, flush).start(drop)?;
                 }
                 Ok(ControlFlow::Break(()))
             }
-            Held::No(Ok(selection)) => {
-                self.write_out_other_handles().await;
-                Ok(ControlFlow::Continue(Some(selection)))
-            }
+            Held::No(Ok(selection)) => Ok(ControlFlow::Continue(Some(selection))),
             Held::No(Err(error)) => Err(self.0.collective.group.refuse(routine, error).await),
         }
     }

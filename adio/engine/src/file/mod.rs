@@ -27,7 +27,7 @@ pub use pointers::Whence;
 
 use crate::{
     access::{Datarep, Tiling, View},
-    behind::{WriteBehind, has_hdf5},
+    behind::{Clients, WriteBehind},
     collective::Collective,
     driver::Direction,
     group::Rule,
@@ -146,7 +146,7 @@ impl File {
         let mut hints = self.0.reported.clone().over(self.settings().hints.without(Scope::Open));
         hints.insert(Key::CbNodes, Value::Number(aggregators.count(Direction::Write) as u64));
         let is_immediate = store.setting.consistency != Consistency::Locked
-            && (self.settings().tuning.write_behind() == 0 || has_hdf5());
+            && (self.settings().tuning.write_behind() == 0 || Clients::loaded().hdf5);
         hints.insert(Key::VisibilityImmediate, Value::Flag(is_immediate));
         hints
     }

@@ -138,7 +138,7 @@ impl Opening {
             driver.if_open().inspect(|driver| Lease::remember_global_locks(&driver.profile()));
         }
 
-        let mut lease = first.lock_test.lease;
+        let (inode, mut lease) = (driver.inode, first.lock_test.lease);
         lease.is_held &= group.rank == 0;
         let observer = Observer::new(first.interest, || {
             (
@@ -164,7 +164,7 @@ impl Opening {
         let collective = Collective::new(group, store, node, aggregators);
         let (store, shown) = (Arc::clone(&collective.store), collective.group.name.clone());
         let file = File(Arc::new(Shared {
-            behind: WriteBehind::new(store, first.inode, shown),
+            behind: WriteBehind::new(store, inode, shown),
             shared_pointer: SharedPointer::new(memory, pointer_file),
             collective,
             path: absolute,
@@ -255,8 +255,8 @@ impl Opening {
         let is_leader = self.group.rank == node.leader();
         if first.defers && !is_leader {
             let (_, message) = self.group.receive(Some(node.leader()), Topic::Node).await;
-            if let Some(original) = wire::decode(&message)? {
-                return Ok(Deferred::later(Box::new(opener(absolute, original))));
+            if let Some(original) = wire::decode::<Option<Original>>(&message)? {
+                return Ok(Deferred::later(original.inode, Box::new(opener(absolute, original))));
             }
         }
         let driver = match opened {

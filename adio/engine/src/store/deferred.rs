@@ -12,15 +12,17 @@ type Opener = Box<dyn Fn() -> io::Result<Box<dyn Driver>> + Send>;
 pub(crate) struct Deferred {
     driver: OnceLock<Box<dyn Driver>>,
     opener: Mutex<Option<Opener>>,
+    /// That of the file as this node sees it.
+    pub inode: Option<u64>,
 }
 
 impl Deferred {
     pub fn open(driver: Box<dyn Driver>) -> Self {
-        Self { driver: driver.into(), opener: Mutex::new(None) }
+        Self { inode: driver.inode(), driver: driver.into(), opener: Mutex::new(None) }
     }
 
-    pub fn later(opener: Opener) -> Self {
-        Self { driver: OnceLock::new(), opener: Mutex::new(Some(opener)) }
+    pub fn later(inode: Option<u64>, opener: Opener) -> Self {
+        Self { driver: OnceLock::new(), opener: Mutex::new(Some(opener)), inode }
     }
 
     #[inline]
