@@ -46,6 +46,10 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (place, (setup, host)) in HOSTS.into_iter().enumerate() {
         let mpi = Mpi::Over(host);
+        trials.push(Trial::test(format!("cluster::placement::{setup}"), move || {
+            a_job_spans_both_nodes(host);
+            Ok(())
+        }));
         // The volume is in memory, so it has no room for the large cases.
         let paths = files_in(&source("cases"), &["c"]).into_iter();
         for path in paths.filter(|path| runs_on(path, setup) && directive(path, "large").is_none())
@@ -78,6 +82,15 @@ pub fn trials() -> Vec<Trial> {
         Ok(())
     }));
     trials
+}
+
+/// The other tests would also pass if a launcher put all ranks on one node.
+fn a_job_spans_both_nodes(host: Host) {
+    let program = Mpi::Over(host).compile("staged/write_counting.c");
+    let outcome = job(host, &program, 2, COHERENT).arg("out.dat").run().expect_success();
+    for line in ["rank 0 on node0", "rank 1 on node1"] {
+        assert!(outcome.stdout.contains(line), "no {line:?} in:\n{outcome}");
+    }
 }
 
 /// The script has the form that `docs/cluster.md` gives.
