@@ -23,6 +23,7 @@ calls! {
     AllToAll "MPI_Alltoall",
     Barrier "MPI_Barrier",
     Broadcast "MPI_Bcast",
+    Construct "a call that makes a communicator",
     ExclusiveScan "MPI_Exscan",
     File "a call on a file",
     Finalize "MPI_Finalize",

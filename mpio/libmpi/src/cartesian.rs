@@ -70,7 +70,7 @@ export! {
         _reorder: c_int, newcomm: Out<Comm>,
     ) [comm] {
         let (grid, points) = Grid::new(ndims, dims, periods, comm.get()?.core.size())?;
-        comm.derive(newcomm, Some(Topology::Cartesian(grid)), |core| {
+        comm.construct(newcomm, Some(Topology::Cartesian(grid)), |core| {
             core.create(&core.group().include(0..points as i64)?)
         })
     }

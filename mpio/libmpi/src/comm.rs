@@ -10,7 +10,7 @@ use std::{
 };
 
 use mpio_base::{Class, Error, Result, ensure};
-use mpio_core::{Communicator, Process};
+use mpio_core::{Call, Communicator, Process};
 use mpio_file_abi::{Out, Raise, Table, export};
 
 use crate::{
@@ -102,7 +102,21 @@ impl Comm {
         result.set(Self(handle))
     }
 
-    fn duplicate(self, info: Info, result: Out<Comm>) -> Result<()> {
+    /// As [`Comm::derive`], for a `make` that waits for nobody. This waits for all ranks.
+    pub fn construct(
+        self,
+        result: Out<Comm>,
+        topology: Option<Topology>,
+        make: impl FnOnce(&Communicator) -> Result<Option<Communicator>>,
+    ) -> Result<()> {
+        self.derive(result, topology, |core| {
+            let made = make(core)?;
+            wait_for_all(core).map(|()| made)
+        })
+    }
+
+    /// Makes the copy without waiting for other ranks.
+    fn copy(self, info: Info, result: Out<Comm>) -> Result<()> {
         let parent = self.get()?;
         info.check()?;
         self.derive(result, parent.topology.clone(), |core| Ok(Some(core.duplicate())))?;
@@ -112,11 +126,25 @@ impl Comm {
             .or_else(|error| free(result).and(Err(error)))
     }
 
+    fn duplicate(self, info: Info, result: Out<Comm>) -> Result<()> {
+        self.copy(info, result)?;
+        wait_for_all(&self.get()?.core).or_else(|error| free(result).and(Err(error)))
+    }
+
     fn start_duplicate(self, info: Info, result: Out<Comm>, request: Out<Request>) -> Result<()> {
-        Request::start(request, self.get()?.errors.clone(), || {
-            self.duplicate(info, result).map(|()| mpio_core::Request::DONE)
+        let parent = self.get()?;
+        Request::start(request, parent.errors.clone(), || {
+            self.copy(info, result)?;
+            Ok(process()?.start(parent.core.collective(Call::Construct).barrier()))
         })
     }
+}
+
+/// Making a communicator takes no message here. But in MPICH and Open MPI no rank leaves such a
+/// call before all have entered, and programs rely on that: FEniCS has nothing else between two
+/// rounds of wildcard receives with the same tag.
+fn wait_for_all(comm: &Communicator) -> Result<()> {
+    process()?.block_on(Call::Construct, comm.collective(Call::Construct).barrier())
 }
 
 impl CommObject {
@@ -187,11 +215,14 @@ export! {
     }
 
     fn Comm_create(comm: Comm, group: Group, newcomm: Out<Comm>) [comm] {
-        comm.derive(newcomm, None, |core| core.create(&group.get()?))
+        comm.construct(newcomm, None, |core| core.create(&group.get()?))
     }
 
     fn Comm_create_group(comm: Comm, group: Group, tag: c_int, newcomm: Out<Comm>) [comm] {
-        comm.derive(newcomm, None, |core| core.create_among(&group.get()?, constants::tag(tag)?))
+        comm.derive(newcomm, None, |core| {
+            let made = core.create_among(&group.get()?, constants::tag(tag)?)?;
+            made.iter().try_for_each(wait_for_all).map(|()| made)
+        })
     }
 
     fn Comm_split(comm: Comm, color: c_int, key: c_int, newcomm: Out<Comm>) [comm] {

@@ -49,7 +49,9 @@ impl Comm {
     }
 
     fn distribute(self, edges: Edges, result: Out<Comm>) -> Result<()> {
-        self.derive(result, Some(Topology::Distributed(edges)), |core| Ok(Some(core.duplicate())))
+        self.construct(result, Some(Topology::Distributed(edges)), |core| {
+            Ok(Some(core.duplicate()))
+        })
     }
 }
 
@@ -100,7 +102,7 @@ export! {
         _reorder: c_int, newcomm: Out<Comm>,
     ) [comm] {
         let graph = comm.get().and_then(|_| nodes(index, edges, comm.ranks()))?;
-        comm.derive(newcomm, Some(Topology::Graph(graph)), |core| {
+        comm.construct(newcomm, Some(Topology::Graph(graph)), |core| {
             core.create(&core.group().include(0..nnodes.into())?)
         })
     }
