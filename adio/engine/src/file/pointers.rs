@@ -171,9 +171,11 @@ impl File {
 
     /// Lets the progress thread of rank 0, which runs already, answer other nodes until the close.
     pub(super) fn serve_shared_pointer(&self) {
-        let (comm, closed) = (Arc::clone(self.comm()), Arc::clone(&self.0.closed));
+        // That thread may learn late of the close, and must not hold the host's communicator so long.
+        let (comm, closed) = (Arc::downgrade(self.comm()), Arc::clone(&self.0.closed));
         let segment = self.0.shared_pointer.counter.clone().expect("this is rank 0");
         let service = until(move || {
+            let Some(comm) = comm.upgrade() else { return Some(()) };
             while let Some((from, request)) = comm.receive(None, Topic::PointerRequest as Tag) {
                 let etypes: i64 = wire::decode(&request).unwrap_or(0);
                 let position = advance(counter(&segment), etypes);

@@ -277,11 +277,21 @@ pub fn poll() -> Result<Polled> {
     links.iter().try_fold(Polled::Idle, |most, link| Ok(most.max(link.poll()?)))
 }
 
-/// Gives the host back the communicators of the links that are done with. What this thread cannot
-/// free now is left to a later call. It takes no lock that it would have to wait for, since the
-/// host may hold one of its own while it deletes an attribute.
+/// Gives the host back the communicators of the links that are done with.
 pub fn free_unused() -> Result<()> {
-    let Some(mut links) = LINKS.try_lock().filter(|_| may_call_host()) else { return Ok(()) };
+    free_unused_of(&mut LINKS.lock())
+}
+
+/// The same while the host deletes an attribute, when it may hold a lock of its own. So this waits
+/// for no other thread, and leaves what it cannot free now to the next open.
+pub fn try_free_unused() -> Result<()> {
+    LINKS.try_lock().map_or(Ok(()), |mut links| free_unused_of(&mut links))
+}
+
+fn free_unused_of(links: &mut Vec<Arc<Link>>) -> Result<()> {
+    if !may_call_host() {
+        return Ok(());
+    }
     let is_unused = |link: &mut Arc<Link>| {
         Arc::get_mut(link).is_some_and(|it| it.traffic.get_mut().sends.is_empty())
     };

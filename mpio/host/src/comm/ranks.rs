@@ -151,7 +151,7 @@ impl Ranks {
 impl Drop for Ranks {
     fn drop(&mut self) {
         if self.opens.get_mut().link.take().is_some() {
-            mpi().insist(link::free_unused());
+            mpi().insist(link::try_free_unused());
         }
     }
 }
