@@ -85,8 +85,10 @@ impl Descriptor {
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), mount.system, hints)).flatten();
         let (size_limit, sync_failure) = (AtomicU64::new(0), Mutex::new(None));
         let file = Self { fd, status, mount, readable, direct, size_limit, sync_failure };
-        // Unlike NFS, a FUSE file system may keep the pages of an earlier open without a check.
-        if mount.system == FileSystem::Fuse {
+        // A FUSE file system may keep the pages of an earlier open without a check. NFS checks, but
+        // takes another client's write for its own if the two came at once, and under a delegation
+        // not even a lock drops the pages.
+        if matches!(mount.system, FileSystem::Fuse | FileSystem::Nfs) {
             file.drop_pages(EVERYTHING)?;
         }
         Ok(file)

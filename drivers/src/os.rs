@@ -34,7 +34,7 @@ pub(crate) fn open(path: &Path, flags: OFlags, permissions: Mode) -> Result<File
         let mut options = OpenOptions::new();
         options.read(access != OFlags::WRONLY).write(access != OFlags::RDONLY);
         options.custom_flags((flags | more | OFlags::NOCTTY).bits() as i32);
-        options.mode(permissions.bits()).open(path).map_err(errno)
+        mpio_base::open_or_create(options.mode(permissions.bits()), path).map_err(errno)
     };
     let file = if access == OFlags::RDWR {
         open(OFlags::empty())?

@@ -6,6 +6,7 @@
 pub mod buffer_pool;
 mod comm;
 mod completion;
+mod creation;
 mod error;
 mod future;
 mod handoff;
@@ -22,6 +23,7 @@ mod workers;
 
 pub use comm::{Bell, Comm, Identity, Tag, process_number};
 pub use completion::Completion;
+pub use creation::open_or_create;
 pub use error::{Class, Error, Result};
 pub use future::{block_on, poll_once, until};
 pub use handoff::Handoff;

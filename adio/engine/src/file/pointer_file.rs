@@ -21,7 +21,7 @@ use std::{
     time::Duration,
 };
 
-use mpio_base::{Error, Result};
+use mpio_base::{Error, Result, open_or_create};
 use parking_lot::Mutex;
 use rustix::{
     fs::{Advice, AtFlags, FlockOperation, StatxFlags, fadvise, fcntl_lock, statx},
@@ -106,7 +106,7 @@ impl PointerFile {
     fn count(&self, state: &mut State, etypes: i64) -> io::Result<i64> {
         let (is_new, mut options) = (state.file.is_none(), File::options());
         options.read(true).write(true).create(true).mode(0o600);
-        let kept = state.file.take().map_or_else(|| options.open(&self.path), Ok)?;
+        let kept = state.file.take().map_or_else(|| open_or_create(&options, &self.path), Ok)?;
         // Closing a copy sends the new count to the server, and then releases the lock.
         let file = kept.try_clone()?;
         if self.has_locks {

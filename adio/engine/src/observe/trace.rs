@@ -13,7 +13,7 @@ use std::{
     sync::Arc,
 };
 
-use mpio_base::Identity;
+use mpio_base::{Identity, open_or_create};
 use mpio_record::{Action, Call};
 use serde_json::json;
 
@@ -130,8 +130,7 @@ impl Trace {
 
     /// Puts events before the end of the array. If they do not fit, the trace stays as it was.
     fn append(&self, events: &str) -> io::Result<()> {
-        let file =
-            File::options().read(true).write(true).create(true).truncate(false).open(&self.path)?;
+        let file = open_or_create(File::options().read(true).write(true).create(true), &self.path)?;
         if !file.metadata()?.is_file() {
             return Err(io::Error::other("it is not a plain file"));
         }
