@@ -85,9 +85,8 @@ impl Descriptor {
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), mount.system, hints)).flatten();
         let (size_limit, sync_failure) = (AtomicU64::new(0), Mutex::new(None));
         let file = Self { fd, status, mount, readable, direct, size_limit, sync_failure };
-        // A FUSE file system may keep the pages of an earlier open without a check. NFS checks, but
-        // takes another client's write for its own if the two came at once, and under a delegation
-        // not even a lock drops the pages.
+        // A FUSE file system may keep the pages of an earlier open without a check. NFS 4 can keep
+        // a stale page, even for a read under a lock, after two clients have written to it at once.
         if matches!(mount.system, FileSystem::Fuse | FileSystem::Nfs) {
             file.drop_pages(EVERYTHING)?;
         }
