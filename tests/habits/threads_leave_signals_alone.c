@@ -9,15 +9,16 @@
 static int blocks(const char *thread, int signal)
 {
     char line[512];
-    unsigned long mask = 0;
+    unsigned long mask = 0, threads = 0;
     snprintf(line, sizeof line, "/proc/self/task/%s/status", thread);
     FILE *status = fopen(line, "r");
     if (status == NULL)
         return 1;
     while (fgets(line, sizeof line, status) && sscanf(line, "SigBlk: %lx", &mask) != 1)
-        continue;
+        sscanf(line, "Threads: %lu", &threads);
     fclose(status);
-    return mask >> (signal - 1) & 1;
+    // A thread that has just ended shows an empty mask, and a process of no threads.
+    return threads == 0 || mask >> (signal - 1) & 1;
 }
 
 int main(void)
