@@ -8,8 +8,6 @@ use std::{cell::RefCell, ops::RangeInclusive};
 
 use parking_lot::Mutex;
 
-use crate::{Result, ensure};
-
 const LONG: RangeInclusive<usize> = 128 << 10..=16 << 20;
 /// How many buffers each pool keeps.
 const MOST: usize = 4;
@@ -37,17 +35,6 @@ pub fn take(len: usize) -> Vec<u8> {
     bytes
 }
 
-/// Makes a buffer at least `len` bytes long. A hint may ask for more than the process can have.
-pub fn grow(buffer: &mut Vec<u8>, len: usize) -> Result<()> {
-    if buffer.capacity() == 0 {
-        *buffer = with_pool(len, Vec::pop).flatten().unwrap_or_default();
-    }
-    let more = len.saturating_sub(buffer.len());
-    ensure!(buffer.try_reserve_exact(more).is_ok(), NoMem, "no memory for a buffer of {len} bytes");
-    buffer.resize(buffer.len() + more, 0);
-    Ok(())
-}
-
 /// Gets the pages of an empty buffer's first `len` bytes in one call, which is cheaper than a fault
 /// for each. It is only advice, which Linux takes since version 5.14.
 pub fn populate(buffer: &mut Vec<u8>, len: usize) {
@@ -69,7 +56,7 @@ pub fn give(mut bytes: Vec<u8>) {
     }
 }
 
-/// Frees the long buffers, at the end of an exchange.
+/// Frees the long buffers.
 pub fn release() {
     POOL.lock().clear();
 }

@@ -8,7 +8,7 @@
 use std::{collections::VecDeque, ops::Range, sync::atomic::AtomicU64};
 
 use futures_lite::future::zip;
-use mpio_base::{Result, buffer_pool};
+use mpio_base::Result;
 use parking_lot::Mutex;
 
 use super::{
@@ -157,7 +157,6 @@ impl<'a> TwoPhase<'a> {
         };
         let (moved, ((), aggregated)) =
             zip(contribute, zip(self.forward(), self.aggregate())).await;
-        buffer_pool::release();
         aggregated.and(moved)
     }
 

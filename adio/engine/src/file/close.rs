@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, atomic::Ordering::Release},
 };
 
-use mpio_base::{Class, Error, Result};
+use mpio_base::{Class, Error, Result, Scratch, buffer_pool};
 
 use super::{File, Operation, Shared};
 use crate::{
@@ -39,6 +39,8 @@ impl File {
                 .map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()));
             let agreed =
                 group.agree_async(Routine::Close, account, |it| file.after_close(it)).await;
+            buffer_pool::release();
+            Scratch::release();
             file.0.closed.store(true, Release);
             group.comm.bell().ring();
             if was_dissolved { Ok(()) } else { agreed.and(flushed) }

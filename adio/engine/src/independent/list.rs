@@ -6,7 +6,7 @@ use std::{ops::Range, slice};
 use mpio_base::Result;
 use mpio_layout::{Buffer, Layout};
 
-use super::{Job, room};
+use super::Job;
 use crate::{
     driver::{Cache, Direction, Piece},
     observe::Method,
@@ -83,7 +83,7 @@ impl Job<'_> {
     fn through_buffer(&mut self, stream: &Range<u64>) -> Result<u64> {
         let (len, observer) = (stream.end - stream.start, self.store.observer());
         let is_write = self.is_write();
-        let packed = room(&mut self.buffer, len)?;
+        let packed = self.buffer.get(len)?;
         if is_write {
             self.data.pack(stream.start, packed, observer)?;
         }
@@ -91,7 +91,7 @@ impl Job<'_> {
         let buffer = unsafe { Buffer::bytes(packed.as_mut_ptr(), Layout::block(0, len))? };
         let moved = self.submit(stream, &buffer, 0)?;
         if !is_write {
-            self.data.unpack(stream.start, &self.buffer[..moved as usize], observer)?;
+            self.data.unpack(stream.start, self.buffer.get(moved)?, observer)?;
         }
         Ok(moved)
     }

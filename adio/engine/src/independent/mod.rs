@@ -10,7 +10,7 @@ mod sieve;
 
 use std::{ops::Range, sync::Arc};
 
-use mpio_base::{HUGE_PAGE, Result, buffer_pool};
+use mpio_base::{HUGE_PAGE, Result, Scratch};
 use mpio_layout::{Buffer, Layout};
 
 use crate::{
@@ -26,7 +26,7 @@ struct Job<'a> {
     section: &'a Section<'a>,
     selection: &'a Selection,
     data: &'a mut Data,
-    buffer: Vec<u8>,
+    buffer: Scratch,
 }
 
 /// Plans an independent call and makes it, on this thread.
@@ -76,15 +76,13 @@ pub(crate) fn transfer(
         return Ok(0);
     }
     let section = &store.begin(plan, &selection.span())?;
-    let mut job = Job { store, section, selection, data, buffer: Vec::new() };
+    let mut job = Job { store, section, selection, data, buffer: Scratch::default() };
     let whole = 0..selection.len;
-    let moved = match (selection.layout().is_contiguous(), selection.is_ascending()) {
+    match (selection.layout().is_contiguous(), selection.is_ascending()) {
         (false, false) if plan.direction == Direction::Read => job.read_overlapping(whole),
         (false, true) if plan.holes != Holes::Skip => job.sieve(),
         _ => job.list(whole),
-    };
-    buffer_pool::give(job.buffer);
-    moved
+    }
 }
 
 /// The same for the blocks of a layout of file offsets, which lie in `memory` as `places` says.
@@ -190,9 +188,4 @@ impl Job<'_> {
     fn note(&self, method: Method, stream: &Range<u64>) {
         self.store.observer().note(self.section.plan.direction, method, stream.end - stream.start);
     }
-}
-
-/// The first `len` bytes of a buffer, which grows if it must.
-fn room(buffer: &mut Vec<u8>, len: u64) -> Result<&mut [u8]> {
-    buffer_pool::grow(buffer, len as usize).map(|()| &mut buffer[..len as usize])
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mpio_base::Result;
 
-use super::{Job, room};
+use super::Job;
 use crate::{driver::Piece, observe::Method, store::Permit};
 
 impl Job<'_> {
@@ -16,7 +16,7 @@ impl Job<'_> {
             let window_end = selection.offset_at(position) + self.section.plan.buffer_size;
             let part = position..stream.end.min(selection.position_at(window_end));
             let Range { start: offset, end } = selection.span_of(&part);
-            let bytes = room(&mut self.buffer, end - offset)?;
+            let bytes = self.buffer.get(end - offset)?;
             position =
                 selection.position_at(offset + self.section.read(&mut [Piece { offset, bytes }])?);
             let from = selection.place(part.start, bytes.as_mut_ptr(), offset);
@@ -46,7 +46,7 @@ impl Job<'_> {
                 return self.list(stream);
             }
             if end - offset <= size {
-                let bytes = room(&mut self.buffer, end - offset)?;
+                let bytes = self.buffer.get(end - offset)?;
                 if self.section.read(&mut [Piece { offset, bytes }])? < end - offset {
                     return self.list(stream);
                 }
@@ -71,7 +71,7 @@ impl Job<'_> {
         self.section.modify(
             permit,
             span.start,
-            room(&mut self.buffer, span.end - span.start)?,
+            self.buffer.get(span.end - span.start)?,
             |bytes| {
                 let to = self.selection.place(stream.start, bytes.as_mut_ptr(), span.start);
                 // SAFETY: the buffer holds the span of these positions.

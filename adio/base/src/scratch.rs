@@ -1,0 +1,86 @@
+//! Buffers through which the bytes of a file are sieved, packed or converted.
+//!
+//! They are kept for the next access, which then neither faults their pages in nor clears them.
+
+use std::mem;
+
+use parking_lot::Mutex;
+
+use crate::{Result, ensure};
+
+/// A client cuts a transfer into requests by its pages of memory, so one that starts within a page
+/// can take a request more.
+const ALIGNMENT: usize = 4096;
+
+const MOST_KEPT: usize = 4;
+/// That of a buffer for 16 MiB.
+const LONGEST_KEPT: usize = 17 << 20;
+
+static KEPT: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+
+#[derive(Default)]
+pub struct Scratch(Vec<u8>);
+
+impl Scratch {
+    /// Gives `len` bytes, which hold what was last put there unless the buffer has to grow. A hint
+    /// may ask for more than the process can have.
+    pub fn get(&mut self, len: u64) -> Result<&mut [u8]> {
+        let needed = (len as usize).saturating_add(ALIGNMENT);
+        if self.0.is_empty() {
+            self.0 = KEPT.lock().pop().unwrap_or_default();
+        }
+        if self.0.len() < needed {
+            // Windows that differ only by the holes at their ends then fit the same buffer.
+            let size = needed.next_multiple_of(1 << needed.ilog2().saturating_sub(4));
+            self.0 = Vec::new();
+            let is_reserved = self.0.try_reserve_exact(size).is_ok();
+            ensure!(is_reserved, NoMem, "no memory for a buffer of {len} bytes");
+            self.0.resize(size, 0);
+        }
+        let start = self.0.as_ptr().align_offset(ALIGNMENT);
+        Ok(&mut self.0[start..][..len as usize])
+    }
+
+    /// Frees the buffers that are not in use.
+    pub fn release() {
+        KEPT.lock().clear();
+    }
+
+    fn keep(&mut self) {
+        let mut kept = KEPT.lock();
+        if kept.len() < MOST_KEPT && self.0.len() <= LONGEST_KEPT {
+            kept.push(mem::take(&mut self.0));
+        }
+    }
+}
+
+impl Drop for Scratch {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.0.is_empty() {
+            self.keep();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Class;
+
+    #[test]
+    fn bytes_start_on_a_page_and_stay_until_the_buffer_grows() {
+        let mut scratch = Scratch::default();
+        for len in [1, 5000, 1 << 20] {
+            let bytes = scratch.get(len).unwrap();
+            assert_eq!((bytes.len() as u64, bytes.as_ptr().addr() % ALIGNMENT), (len, 0));
+            bytes.fill(len as u8 + 1);
+            assert_eq!(scratch.get(1).unwrap(), [len as u8 + 1]);
+        }
+    }
+
+    #[test]
+    fn a_buffer_that_cannot_be_had_is_an_error() {
+        assert_eq!(Scratch::default().get(1 << 62).unwrap_err().class, Class::NoMem);
+    }
+}
