@@ -9,6 +9,7 @@ use std::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
+use mpio_base::wait_for_lock;
 use mpio_engine::{
     driver::{Cache, Lock, OpenMode, Profile},
     hints::Hints,
@@ -47,6 +48,9 @@ pub(crate) struct Descriptor {
     size_limit: AtomicU64,
     /// Linux reports a lost write to one `fsync` only, and later ones succeed without the data.
     sync_failure: Mutex<Option<Errno>>,
+    /// Lustre's server assumes that at most one request of an open file waits for a lock. This is
+    /// held for that request, while other threads only try.
+    waiting: Mutex<()>,
 }
 
 impl AsFd for Descriptor {
@@ -83,11 +87,11 @@ impl Descriptor {
         };
         let regular = status.file_type == FileType::RegularFile;
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), mount.system, hints)).flatten();
-        let (size_limit, sync_failure) = (AtomicU64::new(0), Mutex::new(None));
-        let file = Self { fd, status, mount, readable, direct, size_limit, sync_failure };
+        let (size_limit, sync_failure, waiting) = Default::default();
+        let file = Self { fd, status, mount, readable, direct, size_limit, sync_failure, waiting };
         // A FUSE file system may keep the pages of an earlier open without a check. NFS 4 can keep
         // a stale page, even for a read under a lock, after two clients have written to it at once.
-        if matches!(mount.system, FileSystem::Fuse | FileSystem::Nfs) {
+        if mount.system.may_be_stale() {
             file.drop_pages(EVERYTHING)?;
         }
         Ok(file)
@@ -258,7 +262,13 @@ impl Descriptor {
     }
 
     pub fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
-        self.control_lock(libc::F_OFD_SETLKW, lock_type(kind), range).map(drop)
+        wait_for_lock(|| {
+            let turn = self.waiting.try_lock();
+            if turn.is_none() && self.system() == FileSystem::Lustre {
+                return self.try_lock(range.clone(), kind);
+            }
+            self.control_lock(libc::F_OFD_SETLKW, lock_type(kind), range.clone()).map(|_| true)
+        })
     }
 
     pub fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {

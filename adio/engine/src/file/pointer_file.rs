@@ -21,12 +21,9 @@ use std::{
     time::Duration,
 };
 
-use mpio_base::{Error, Result, open_or_create};
+use mpio_base::{Error, Result, open_or_create, wait_for_lock};
 use parking_lot::Mutex;
-use rustix::{
-    fs::{Advice, AtFlags, FlockOperation, StatxFlags, fadvise, fcntl_lock, statx},
-    io::retry_on_intr,
-};
+use rustix::fs::{Advice, AtFlags, FlockOperation, StatxFlags, fadvise, fcntl_lock, statx};
 
 /// Without locks, a rank tries again after this long to make the file that stands for one.
 const RETRY: Duration = Duration::from_millis(1);
@@ -110,7 +107,7 @@ impl PointerFile {
         // Closing a copy sends the new count to the server, and then releases the lock.
         let file = kept.try_clone()?;
         if self.has_locks {
-            retry_on_intr(|| fcntl_lock(&file, FlockOperation::LockExclusive))?;
+            wait_for_lock(|| Ok(fcntl_lock(&file, FlockOperation::LockExclusive).map(|()| true)?))?;
         }
         // A FUSE client may keep the size and the page in spite of both the open and the lock.
         if is_new {
