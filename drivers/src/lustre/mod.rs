@@ -17,8 +17,9 @@ use rustix::{fs::OFlags, ioctl::opcode};
 
 use crate::{
     hints::{START_IODEVICE, STRIPING_FACTOR},
-    mount::FileSystem,
+    mount::{FileSystem, Mount},
     names::folder_of,
+    os::Status,
 };
 
 const SET_STRIPE: u32 = opcode::write::<libc::c_long>(b'f', 154) as u32;
@@ -50,7 +51,7 @@ pub(crate) trait Control {
 
 impl<F: AsFd> Control for F {
     fn control(&self, request: u32, buffer: &mut [u8; MAX_LAYOUT_LEN]) -> io::Result<()> {
-        if FileSystem::of(&rustix::fs::fstatfs(self)?) != FileSystem::Lustre {
+        if Mount::of(self.as_fd(), &Status::of(self.as_fd())?).system != FileSystem::Lustre {
             return Err(io::ErrorKind::Unsupported.into());
         }
         // SAFETY: the file is on Lustre, whose answer to each of our requests fits the buffer.
