@@ -91,6 +91,10 @@ impl Storage for Drivers {
         with_current(path, || open(path, how, hints, choice, true))
     }
 
+    fn try_join(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> Option<Box<dyn Driver>> {
+        parse(name, hints).and_then(|(choice, path)| open(path, how, hints, choice, false)).ok()
+    }
+
     fn join(
         &self,
         name: &OsStr,

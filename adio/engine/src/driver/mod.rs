@@ -39,6 +39,12 @@ impl fmt::Display for Direction {
 pub trait Storage: Send + Sync {
     fn open(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>>;
 
+    /// A first try at [`Storage::join`], before it is known which file the other rank gets. It trusts
+    /// what this client has cached about the name.
+    fn try_join(&self, _name: &OsStr, _how: OpenMode, _hints: &Hints) -> Option<Box<dyn Driver>> {
+        None
+    }
+
     /// Opens the file that another rank of the same collective open has opened, whatever this client
     /// has cached about the name. The driver need not ask for the file's striping.
     fn join(

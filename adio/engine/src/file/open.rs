@@ -1,4 +1,5 @@
-//! Opening: rank 0 first, then one rank of each node, and the others at once or when they need to.
+//! Opening: by rank 0 and one rank of each other node, and by the rest at once or when they need to.
+//! If the file may have to be created, rank 0 goes first.
 
 use std::{
     ffi::OsString,
@@ -38,11 +39,18 @@ pub struct Open {
     pub hints: Hints,
 }
 
+/// Rank 0's answer to the arguments. It alone reads the environment, so that all have the same hints.
+#[derive(Clone, Encode, Decode)]
+struct Start {
+    hints: Hints,
+    has_one_path: bool,
+    /// `None` if it opens the file only now, at the same time as the other nodes.
+    first: Option<First>,
+}
+
 /// What rank 0 tells the others when it has opened the file.
 #[derive(Clone, Encode, Decode)]
 struct First {
-    /// It alone reads the environment, so that all see the same.
-    hints: Hints,
     interest: Option<Interest>,
     /// The size of the file, if it is watched.
     size: Option<u64>,
@@ -105,20 +113,24 @@ impl Opening {
         // Rank 0 has yet to tell the others the rest of its environment.
         self.group.configure(&own.clone().over(Hints::from_variable()));
         let mut opened = None;
-        let first = self.group.agree_async(Routine::Open, mine, |((_, Common(path)), all)| {
-            self.open_first(all, path.is_some(), &mut opened)
+        let agreed = self.group.agree_async(Routine::Open, mine, |((_, Common(path)), all)| {
+            self.start(all, path.is_some(), &mut opened)
         });
-        let first = first.await?;
-        let mut hints = own.within(Scope::Rank).over(first.hints.clone());
+        let mut agreed = agreed.await?;
+        let mut hints = own.within(Scope::Rank).over(agreed.hints.clone());
         self.group.configure(&hints);
 
         // If some ranks cannot share memory after all, each is taken for a node of its own.
         let mut node = Node::new(&self.group, hints.number(Key::RanksPerNode));
+        let first = match agreed.first.take() {
+            Some(first) => first,
+            None => self.open_on_all_nodes(&agreed, &node, &hints, &mut opened).await?,
+        };
         let driver = self.join(opened, &first, &node, (&hints, &absolute)).await.map(Arc::new);
-        let mut surveyed = self.survey(&driver, &first, &node, &absolute).await?;
+        let mut surveyed = self.survey(&driver, &first, &node, (&agreed.hints, &absolute)).await?;
         if surveyed.is_none() {
             node = Node::new(&self.group, Some(1));
-            surveyed = self.survey(&driver, &first, &node, &absolute).await?;
+            surveyed = self.survey(&driver, &first, &node, (&agreed.hints, &absolute)).await?;
         }
         let has_handoffs = self.handoffs_size(&node) > 0;
         let Self { mut group, storage, mode, .. } = self;
@@ -202,21 +214,61 @@ impl Opening {
         store::blocking(&*self.storage, self.group.comm.progress(), work).await
     }
 
-    /// Rank 0's open, which creates the file.
-    async fn open_first(
+    /// Rank 0's part in the first agreement.
+    async fn start(
         &self,
         Proposal { hints, breaches, .. }: Proposal,
         has_one_path: bool,
         opened: &mut Option<Box<dyn Driver>>,
+    ) -> Result<Start> {
+        let name = self.name.clone();
+        let hints = hints.over(self.blocking(move || Hints::from_environment_for(&name)).await);
+        hints.warn();
+        breaches.judge(hints.flag(Key::Strict), &self.group.name)?;
+        let node = Node::new(&self.group, hints.number(Key::RanksPerNode));
+        let mut start = Start { hints, has_one_path, first: None };
+        if self.mode.create || node.ranks.len() == self.group.size {
+            start.first = Some(self.open_first(&start, opened).await?);
+        }
+        Ok(start)
+    }
+
+    /// Another node keeps what it has opened if that is rank 0's file. If it is not, or if the open
+    /// has failed, that node tries again in [`Opening::join`].
+    async fn open_on_all_nodes(
+        &self,
+        start: &Start,
+        node: &Node,
+        hints: &Hints,
+        opened: &mut Option<Box<dyn Driver>>,
     ) -> Result<First> {
+        let mut found = None;
+        if self.group.rank == node.leader() && self.group.rank > 0 {
+            let (storage, name, hints) =
+                (Arc::clone(&self.storage), self.name.clone(), hints.clone());
+            let how = self.how(false);
+            found = self.blocking(move || storage.try_join(&name, how, &hints)).await;
+        }
+        let open = self.open_first(start, opened);
+        let first =
+            self.group.broadcast(Routine::Open, Ok(()), |()| open, |it, _| it.clone()).await?;
+        if let Some(driver) = found.filter(|driver| driver.inode() == first.inode) {
+            *opened = Some(driver);
+        }
+        Ok(first)
+    }
+
+    /// Rank 0's open, which creates the file.
+    async fn open_first(
+        &self,
+        start: &Start,
+        opened: &mut Option<Box<dyn Driver>>,
+    ) -> Result<First> {
+        let (hints, has_one_path) = (start.hints.clone(), start.has_one_path);
         let (storage, name) = (Arc::clone(&self.storage), self.name.clone());
         let (how, appends) = (self.how(self.mode.create), self.mode.append);
         let interest = Interest::from_environment(|| self.group.comm.identity());
-        let shown = self.group.name.clone();
         let work = move || -> Result<_> {
-            let hints = hints.over(Hints::from_environment_for(&name));
-            hints.warn();
-            breaches.judge(hints.flag(Key::Strict), &shown)?;
             let driver = storage.open(&name, how, &hints)?;
             let mut reported = hints.within(Scope::Open);
             driver.report(&mut reported);
@@ -230,7 +282,6 @@ impl Opening {
                 reported,
                 position: if appends { driver.size()? as i64 } else { 0 },
                 defers: has_one_path && driver.profile().cache != Cache::Local,
-                hints,
             };
             Ok((first, driver))
         };
@@ -280,9 +331,9 @@ impl Opening {
         driver: &Result<Arc<Deferred>>,
         first: &First,
         node: &Node,
-        absolute: &OsString,
+        (hints, absolute): (&Hints, &OsString),
     ) -> Result<Option<(Decision, Option<Segment>)>> {
-        let (group, hints, test) = (&self.group, &first.hints, first.lock_test);
+        let (group, test) = (&self.group, first.lock_test);
         let is_leader = group.rank == node.leader();
         let memory = node.share(group, SharedPointer::SIZE + self.handoffs_size(node)).await.ok();
         let look = {
