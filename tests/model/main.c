@@ -81,7 +81,12 @@ static void take_step(Case *c)
     } else if (step < 7) {
         int atomic = !one_in(&c->common, 3);
         tell("set_atomicity(%d)\n", atomic);
-        CHECK_OK(MPI_File_set_atomicity(c->fh, atomic));
+        int code = MPI_File_set_atomicity(c->fh, atomic);
+        // CHECK_NO_LOCKS says that the file system's locks do not reach all clients.
+        if (atomic && code != MPI_SUCCESS && getenv("CHECK_NO_LOCKS"))
+            CHECK_CLASS(code, MPI_ERR_UNSUPPORTED_OPERATION);
+        else
+            CHECK_OK(code);
     } else if (step < 9) {
         change_hints(c);
     } else if (step < 12 && is_writable) {
