@@ -36,7 +36,8 @@ impl Direct {
         system: FileSystem,
         hints: &Hints,
     ) -> Option<Self> {
-        let (read, write) = (hints.flag(DIRECT_READ.key()), hints.flag(DIRECT_WRITE.key()));
+        let read = hints.flag(DIRECT_READ.key());
+        let write = hints.flag(DIRECT_WRITE.key()) && !system.truncates_after_failure();
         if !read && !write {
             return None;
         }

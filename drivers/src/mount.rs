@@ -81,6 +81,12 @@ impl FileSystem {
         matches!(self, Self::Nfs | Self::Fuse | Self::Unknown)
     }
 
+    /// Whether a direct or asynchronous write that fails cuts the file back to the size that this
+    /// client knows of, and with it what other clients have written beyond.
+    pub fn truncates_after_failure(self) -> bool {
+        self == Self::Fuse
+    }
+
     /// Whom a lock excludes. `options` gives those of the mount, if they can be found.
     fn locks(self, options: impl FnOnce() -> Option<String>) -> Locks {
         match self {

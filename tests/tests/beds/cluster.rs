@@ -77,6 +77,12 @@ pub fn trials() -> Vec<Trial> {
             }));
         }
     }
+    for hint in ["mpio_driver=uring", "mpio_driver=tokio-uring", "direct_write=true"] {
+        trials.push(Trial::test(format!("cluster::full-volume::{hint}"), move || {
+            a_failed_write_keeps_what_another_node_wrote(hint);
+            Ok(())
+        }));
+    }
     trials.push(Trial::test("cluster::slurm", || {
         a_batch_job_writes_the_right_file();
         Ok(())
@@ -91,6 +97,18 @@ fn a_job_spans_both_nodes(host: Host) {
     for line in ["rank 0 on node0", "rank 1 on node1"] {
         assert!(outcome.stdout.contains(line), "no {line:?} in:\n{outcome}");
     }
+}
+
+fn a_failed_write_keeps_what_another_node_wrote(hint: &str) {
+    let program = Mpi::Over(Host::Mpich).compile("staged/failed_write_keeps_data.c");
+    let resize_volume = |size: &str| {
+        let options = format!("remount,size={size}");
+        Job::plain("mount").args(["-o", &options, "/run/brick"]).run().expect_success();
+    };
+    resize_volume("24m");
+    let outcome = job(Host::Mpich, &program, 2, COHERENT).arg(hint).run();
+    resize_volume("50%");
+    outcome.expect_mpio();
 }
 
 /// The script has the form that `docs/cluster.md` gives.
