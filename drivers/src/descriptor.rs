@@ -91,7 +91,8 @@ impl Descriptor {
         let file = Self { fd, status, mount, readable, direct, size_limit, sync_failure, waiting };
         // A FUSE file system may keep the pages of an earlier open without a check. NFS 4 can keep
         // a stale page, even for a read under a lock, after two clients have written to it at once.
-        if mount.system.may_be_stale() {
+        // An unknown file system may be local, where this would only cost its readers their cache.
+        if matches!(mount.system, FileSystem::Fuse | FileSystem::Nfs) {
             file.drop_pages(EVERYTHING)?;
         }
         Ok(file)

@@ -22,5 +22,5 @@ mpio_engine::driver_hints! {
     DIRECT_READ "direct_read" Kind::Flag, Some("false"),
         "Reads bypass the page cache.";
     DIRECT_WRITE "direct_write" Kind::Flag, Some("false"),
-        "Writes bypass the page cache.";
+        "Writes bypass the page cache, except on FUSE.";
 }
