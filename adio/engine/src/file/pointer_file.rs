@@ -17,16 +17,11 @@ use std::{
         fs::{FileExt, OpenOptionsExt},
     },
     path::{Path, PathBuf},
-    thread,
-    time::Duration,
 };
 
 use mpio_base::{Error, Result, open_or_create, wait_for_lock};
 use parking_lot::Mutex;
 use rustix::fs::{Advice, AtFlags, FlockOperation, StatxFlags, fadvise, fcntl_lock, statx};
-
-/// Without locks, a rank tries again after this long to make the file that stands for one.
-const RETRY: Duration = Duration::from_millis(1);
 
 pub(super) struct PointerFile {
     path: PathBuf,
@@ -90,12 +85,10 @@ impl PointerFile {
             return self.count(state, etypes);
         }
         let lock = self.path.with_extension("lock");
-        while let Err(error) = File::create_new(&lock) {
-            if error.kind() != ErrorKind::AlreadyExists {
-                return Err(error);
-            }
-            thread::sleep(RETRY);
-        }
+        wait_for_lock(|| match File::create_new(&lock) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            created => created.map(|_| true),
+        })?;
         let position = self.count(state, etypes);
         fs::remove_file(lock).and(position)
     }
