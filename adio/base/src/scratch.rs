@@ -4,6 +4,7 @@
 
 use std::mem;
 
+use aligned_vec::{AVec, ConstAlign};
 use parking_lot::Mutex;
 
 use crate::{Result, ensure};
@@ -13,32 +14,40 @@ use crate::{Result, ensure};
 const ALIGNMENT: usize = 4096;
 
 const MOST_KEPT: usize = 4;
-/// That of a buffer for 16 MiB.
-const LONGEST_KEPT: usize = 17 << 20;
+const LONGEST_KEPT: usize = 16 << 20;
 
-static KEPT: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+type Bytes = AVec<u8, ConstAlign<ALIGNMENT>>;
 
-#[derive(Default)]
-pub struct Scratch(Vec<u8>);
+static KEPT: Mutex<Vec<Bytes>> = Mutex::new(Vec::new());
+
+pub struct Scratch(Bytes);
+
+impl Default for Scratch {
+    #[inline]
+    fn default() -> Self {
+        Self(Bytes::new(ALIGNMENT))
+    }
+}
 
 impl Scratch {
     /// Gives `len` bytes, which hold what was last put there unless the buffer has to grow. A hint
     /// may ask for more than the process can have.
     pub fn get(&mut self, len: u64) -> Result<&mut [u8]> {
-        let needed = (len as usize).saturating_add(ALIGNMENT);
-        if self.0.is_empty() {
-            self.0 = KEPT.lock().pop().unwrap_or_default();
+        let len = len as usize;
+        if self.0.is_empty()
+            && let Some(kept) = KEPT.lock().pop()
+        {
+            self.0 = kept;
         }
-        if self.0.len() < needed {
+        if self.0.len() < len {
             // Windows that differ only by the holes at their ends then fit the same buffer.
-            let size = needed.next_multiple_of(1 << needed.ilog2().saturating_sub(4));
-            self.0 = Vec::new();
+            let size = len.next_multiple_of(1 << len.ilog2().saturating_sub(4));
+            self.0 = Bytes::new(ALIGNMENT);
             let is_reserved = self.0.try_reserve_exact(size).is_ok();
             ensure!(is_reserved, NoMem, "no memory for a buffer of {len} bytes");
             self.0.resize(size, 0);
         }
-        let start = self.0.as_ptr().align_offset(ALIGNMENT);
-        Ok(&mut self.0[start..][..len as usize])
+        Ok(&mut self.0[..len])
     }
 
     /// Frees the buffers that are not in use.
@@ -49,7 +58,7 @@ impl Scratch {
     fn keep(&mut self) {
         let mut kept = KEPT.lock();
         if kept.len() < MOST_KEPT && self.0.len() <= LONGEST_KEPT {
-            kept.push(mem::take(&mut self.0));
+            kept.push(mem::replace(&mut self.0, Bytes::new(ALIGNMENT)));
         }
     }
 }
