@@ -31,7 +31,6 @@ pub struct Progress {
     arrival: Condvar,
     unfinished: AtomicUsize,
     workers: Arc<Workers>,
-    batches: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -44,8 +43,8 @@ struct Inbox {
 
 impl Progress {
     pub fn new(bell: Arc<dyn Bell>) -> Arc<Self> {
-        let (inbox, arrival, unfinished, workers, batches) = Default::default();
-        Arc::new(Self { bell, inbox, arrival, unfinished, workers, batches })
+        let (inbox, arrival, unfinished, workers) = Default::default();
+        Arc::new(Self { bell, inbox, arrival, unfinished, workers })
     }
 
     /// Makes sure that the thread runs, so that [`Progress::spawn`] has someone to hand over to.
@@ -82,13 +81,13 @@ impl Progress {
     /// Runs a batch on a worker thread, which then wakes the task that waits for it.
     pub fn submit(self: &Arc<Self>, batch: Batch) {
         let progress = Arc::clone(self);
-        self.batches.fetch_add(1, SeqCst);
-        self.workers.run(Box::new(move || {
+        self.workers.run(move || {
             let complete = batch();
-            progress.batches.fetch_sub(1, SeqCst);
-            complete();
-            progress.wake();
-        }));
+            move || {
+                complete();
+                progress.wake();
+            }
+        });
     }
 
     /// Makes every waiting thread of the process poll its tasks again.
@@ -105,7 +104,7 @@ impl Progress {
     /// Whether a batch is in flight. Its end rings the bell, so a waiter need not spin for it.
     #[inline]
     pub fn is_waiting_for_storage(&self) -> bool {
-        self.batches.load(SeqCst) > 0
+        self.workers.has_unfinished()
     }
 
     /// Whether the caller is the progress thread, which must not block.
