@@ -1,12 +1,15 @@
 // Usage: no_leaks ROUNDS. Each round opens a file, sets a view, completes a request and
 // meets an error. After a warm-up, the process gains no memory, descriptor or thread.
+// Run it with GLIBC_TUNABLES=glibc.malloc.tcache_count=0. Otherwise each thread's cache of freed
+// blocks goes on filling for some 100,000 rounds, which looks like a leak.
 #include "files.h"
 #include "process.h"
 #include <glob.h>
 #include <malloc.h>
 
-// The slack covers the table of error messages, which fills up and then stays.
-enum { WARM_UP = 1000, N = 16, SLACK_KIB = 1024 };
+enum { WARM_UP = 1000, N = 16, MESSAGES_KEPT = 4096 };
+// The slack covers the pages of threads that start late, and gaps in the heap.
+enum { SLACK_KIB = 256 };
 // Addresses for the stacks of threads that start late.
 enum { STACKS_KIB = 20 << 10 };
 
@@ -28,6 +31,20 @@ static int own_threads(void)
     return count;
 }
 
+static void meet_an_error(MPI_File fh, int round)
+{
+    CHECK_CLASS(MPI_File_seek(fh, -1 - round, MPI_SEEK_SET), MPI_ERR_ARG);
+}
+
+// From now on, each new message takes the place of the oldest.
+static void fill_the_table_of_messages(void)
+{
+    MPI_File fh = open_file("data", CREATE_RDWR, "");
+    for (int round = 0; round < MESSAGES_KEPT; round++)
+        meet_an_error(fh, round);
+    CHECK_OK(MPI_File_close(&fh));
+}
+
 static void use_a_file(int rank, int round)
 {
     int values[N] = {0};
@@ -39,7 +56,7 @@ static void use_a_file(int rank, int round)
     else
         CHECK_OK(MPI_File_iwrite_all(fh, values, N, MPI_INT, &request));
     CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
-    CHECK_CLASS(MPI_File_seek(fh, -1 - round, MPI_SEEK_SET), MPI_ERR_ARG);
+    meet_an_error(fh, round);
     CHECK_OK(MPI_File_close(&fh));
 }
 
@@ -48,6 +65,7 @@ int main(int argc, char **argv)
     // A new arena would take 64 MiB of addresses whenever two threads happen to meet in malloc.
     mallopt(M_ARENA_MAX, 1);
     int rank = start_any(), rounds = atoi(argv[1]);
+    fill_the_table_of_messages();
     for (int round = 0; round < WARM_UP; round++)
         use_a_file(rank, round);
     long memory = status_number("RssAnon: %ld"), threads = own_threads();

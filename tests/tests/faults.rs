@@ -6,6 +6,11 @@ fn model(setup: &Setup) -> Job {
     setup.job(&setup.mpi.compile("model"), 3).args(["1000", "30"])
 }
 
+fn no_leaks(setup: &Setup, ranks: usize, rounds: &str) -> Job {
+    let job = setup.job(&setup.mpi.compile("staged/no_leaks.c"), ranks).arg(rounds);
+    job.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
+}
+
 /// With io_uring and `process_vm_readv` forbidden.
 fn confined(job: Job) -> Job {
     job.under([Mpi::Core.compile("staged/confined.c").path])
@@ -49,13 +54,13 @@ fn permissions_are_set_and_respected() {
 
 #[test]
 fn a_hundred_thousand_opens_views_and_requests_leak_nothing() {
-    Mpi::Core.compile("staged/no_leaks.c").job(1).arg("100000").seconds(300).run().expect_mpio();
+    Setup::CORE.check(no_leaks(&Setup::CORE, 1, "100000").seconds(300));
 }
 
 #[test]
 fn no_setup_leaks() {
     for setup in Setup::all() {
-        setup.check(setup.job(&setup.mpi.compile("staged/no_leaks.c"), 2).arg("1000"));
+        setup.check(no_leaks(&setup, 2, "1000"));
     }
 }
 
