@@ -99,16 +99,31 @@ fn a_job_spans_both_nodes(host: Host) {
     }
 }
 
-fn a_failed_write_keeps_what_another_node_wrote(hint: &str) {
-    let program = Mpi::Over(Host::Mpich).compile("staged/failed_write_keeps_data.c");
-    let resize_volume = |size: &str| {
+/// All tests share the volume, so it gets its size back also when this one fails.
+struct SmallVolume;
+
+impl SmallVolume {
+    fn new() -> Self {
+        Self::resize("24m");
+        Self
+    }
+
+    fn resize(size: &str) {
         let options = format!("remount,size={size}");
         Job::plain("mount").args(["-o", &options, "/run/brick"]).run().expect_success();
-    };
-    resize_volume("24m");
-    let outcome = job(Host::Mpich, &program, 2, COHERENT).arg(hint).run();
-    resize_volume("50%");
-    outcome.expect_mpio();
+    }
+}
+
+impl Drop for SmallVolume {
+    fn drop(&mut self) {
+        Self::resize("50%");
+    }
+}
+
+fn a_failed_write_keeps_what_another_node_wrote(hint: &str) {
+    let program = Mpi::Over(Host::Mpich).compile("staged/failed_write_keeps_data.c");
+    let _small = SmallVolume::new();
+    job(Host::Mpich, &program, 2, COHERENT).arg(hint).run().expect_mpio();
 }
 
 /// The script has the form that `docs/cluster.md` gives.

@@ -11,8 +11,9 @@ use libtest_mimic::{Arguments, Trial};
 
 fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
-    // The ranks of one job and the file system's servers already outnumber the cores.
-    arguments.test_threads.get_or_insert(1);
+    // The ranks of one job and the file system's servers already outnumber the cores, and some
+    // tests fill the volume that all of them share.
+    arguments.test_threads = Some(1);
     let is_selected = |trial: &Trial| !arguments.list && !arguments.is_filtered_out(trial);
     let mut trials = cluster::trials();
     if env::var_os("CLUSTER_NODES").is_none() && trials.iter().any(is_selected) {
