@@ -4,10 +4,13 @@
 //! over a way of moving bytes (system calls or a ring). This crate is internal to mpio, and its
 //! interface may change in any release.
 
+mod cache;
 mod choice;
 mod descriptor;
 mod direct;
+mod gluster;
 pub mod hints;
+mod locks;
 mod lustre;
 mod mapping;
 mod mount;
@@ -15,6 +18,7 @@ mod names;
 mod os;
 mod parallel;
 mod plain;
+mod record;
 mod storage;
 pub mod stripe;
 mod transfer;

@@ -3,14 +3,17 @@
 use std::{
     collections::BTreeMap,
     fs,
+    hash::{DefaultHasher, Hash, Hasher},
     os::fd::{AsRawFd, BorrowedFd},
+    path::PathBuf,
+    sync::LazyLock,
 };
 
-use mpio_engine::driver::Locks;
+use mpio_engine::driver::{Cache, LockScope};
 use parking_lot::Mutex;
 use rustix::fs::StatFs;
 
-use crate::os::Status;
+use crate::{gluster, os::Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileSystem {
@@ -28,6 +31,13 @@ pub(crate) enum FileSystem {
     Lustre,
     /// Its locks reach every client, and it keeps their caches coherent by itself.
     Parallel,
+    Gluster {
+        /// Whether its client has caches besides the kernel's.
+        caches: bool,
+    },
+    /// Its client keeps its own cache coherent, but not always the kernel's.
+    CephFuse,
+    /// Any other FUSE file system.
     Fuse,
     /// Nothing is assumed.
     Unknown,
@@ -47,6 +57,24 @@ const LUSTRE: u32 = 0x0BD0_0BD0;
 const GPFS: u32 = 0x4750_4653;
 const CEPH: u32 = 0x00C3_6400;
 const FUSE: u32 = 0x6573_5546;
+
+/// The kinds of file system whose source is a server or a cluster, and never a node's own storage.
+const SHARED_KINDS: [&str; 14] = [
+    "beegfs",
+    "ceph",
+    "cifs",
+    "dvs",
+    "fuse.ceph-fuse",
+    "fuse.glusterfs",
+    "gpfs",
+    "lustre",
+    "nfs",
+    "nfs4",
+    "panfs",
+    "pvfs2",
+    "smb3",
+    "wekafs",
+];
 
 impl FileSystem {
     pub fn of(status: &StatFs) -> Self {
@@ -78,34 +106,48 @@ impl FileSystem {
 
     /// Whether a client may answer with names, sizes or data that another client has changed since.
     pub fn may_be_stale(self) -> bool {
-        matches!(self, Self::Nfs | Self::Fuse | Self::Unknown)
+        self.cache().keeps_reads()
+    }
+
+    pub fn cache(self) -> Cache {
+        match self {
+            Self::Nfs => Cache::PerClient,
+            Self::Gluster { caches: true } | Self::Fuse | Self::Unknown => Cache::WriteBack,
+            Self::Gluster { caches: false } | Self::CephFuse => Cache::WriteThrough,
+            Self::Lustre | Self::Parallel => Cache::Coherent,
+            _ => Cache::Local,
+        }
+    }
+
+    pub fn is_fuse(self) -> bool {
+        matches!(self, Self::Gluster { .. } | Self::CephFuse | Self::Fuse)
     }
 
     /// Whether a direct or asynchronous write that fails cuts the file back to the size that this
     /// client knows of, and with it what other clients have written beyond.
     pub fn truncates_after_failure(self) -> bool {
-        self == Self::Fuse
+        self.is_fuse()
     }
 
-    /// Whom a lock excludes. `options` gives those of the mount, if they can be found.
-    fn locks(self, options: impl FnOnce() -> Option<String>) -> Locks {
+    /// Whom a lock excludes. `options` are those of the mount, if they can be found.
+    fn locks(self, options: Option<&str>) -> LockScope {
         match self {
-            Self::Fuse | Self::Unknown => Locks::Unknown,
-            Self::Nfs | Self::Lustre => options().map_or(Locks::Unknown, |options| {
+            _ if self.is_fuse() || self == Self::Unknown => LockScope::Unknown,
+            Self::Nfs | Self::Lustre => options.map_or(LockScope::Unknown, |options| {
                 let has = |wanted| options.split(',').any(|option| option == wanted);
                 match self {
-                    Self::Lustre if has("flock") => Locks::Global,
-                    Self::Lustre if has("localflock") => Locks::Local,
+                    Self::Lustre if has("flock") => LockScope::Global,
+                    Self::Lustre if has("localflock") => LockScope::Local,
                     // A client with `noflock` may list nothing.
-                    Self::Lustre => Locks::Absent,
+                    Self::Lustre => LockScope::Absent,
                     // `local_lock=flock` concerns flock(2) only.
                     _ if ["nolock", "local_lock=all", "local_lock=posix"].into_iter().any(has) => {
-                        Locks::Local
+                        LockScope::Local
                     }
-                    _ => Locks::Global,
+                    _ => LockScope::Global,
                 }
             }),
-            _ => Locks::Global,
+            _ => LockScope::Global,
         }
     }
 }
@@ -114,12 +156,15 @@ impl FileSystem {
 pub(crate) struct Mount {
     pub id: u64,
     pub system: FileSystem,
-    pub locks: Locks,
+    pub locks: LockScope,
+    /// The same on every node that has mounted this file system, if the mount names its server.
+    pub server: Option<u64>,
 }
 
 impl Mount {
     /// A device's bytes are in no file system, and each machine has its own.
-    pub const DEVICE: Self = Self { id: 0, system: FileSystem::Parallel, locks: Locks::Local };
+    pub const DEVICE: Self =
+        Self { id: 0, system: FileSystem::Parallel, locks: LockScope::Local, server: None };
 
     /// The mount of an open file. Each is looked into once, since that asks its server and reads
     /// the table of all mounts.
@@ -130,21 +175,44 @@ impl Mount {
         if let Some(mount) = KNOWN.lock().get(&(id, status.device)) {
             return *mount;
         }
-        let system = rustix::fs::fstatfs(file).map(|status| FileSystem::of(&status));
-        let locks = system.unwrap_or(FileSystem::Unknown).locks(|| {
-            let table = fs::read("/proc/self/mountinfo").ok()?;
-            mount_options(&String::from_utf8_lossy(&table), id?).map(String::from)
-        });
+        let found = rustix::fs::fstatfs(file).map(|status| FileSystem::of(&status));
+        let mut system = found.unwrap_or(FileSystem::Unknown);
+        let table = (!system.is_local()).then(|| fs::read("/proc/self/mountinfo").ok()).flatten();
+        let table = String::from_utf8_lossy(table.as_deref().unwrap_or_default());
+        let entry = id.and_then(|id| Entry::find(&table, id));
+        match entry.as_ref().filter(|_| system == FileSystem::Fuse) {
+            Some(entry @ Entry { kind: "fuse.glusterfs", .. }) => {
+                system = FileSystem::Gluster { caches: gluster::has_caches(&entry.mount_point()) };
+            }
+            Some(Entry { kind: "fuse.ceph-fuse", .. }) => system = FileSystem::CephFuse,
+            _ => {}
+        }
         let mount = Self {
             id: id.unwrap_or(status.device),
-            system: system.unwrap_or(FileSystem::Unknown),
-            locks,
+            system,
+            locks: system.locks(entry.as_ref().map(|entry| entry.options)),
+            server: entry.and_then(|entry| entry.server()),
         };
-        if system.is_ok() {
+        if found.is_ok() {
             KNOWN.lock().insert((id, status.device), mount);
         }
         mount
     }
+}
+
+/// A number for a device that differs between machines, but not between the containers of one.
+pub(crate) fn on_this_kernel(device: u64) -> u64 {
+    static KERNEL: LazyLock<u64> = LazyLock::new(|| {
+        let boot = fs::read("/proc/sys/kernel/random/boot_id");
+        hash(boot.unwrap_or_else(|_| rustix::system::uname().nodename().to_bytes().into()))
+    });
+    *KERNEL ^ device
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 fn mount_id_from_proc(file: BorrowedFd<'_>) -> Option<u64> {
@@ -152,11 +220,40 @@ fn mount_id_from_proc(file: BorrowedFd<'_>) -> Option<u64> {
     facts.lines().find_map(|line| line.strip_prefix("mnt_id:")?.trim().parse().ok())
 }
 
-/// The file system's own options, from a table in the form of `/proc/self/mountinfo`.
-fn mount_options(table: &str, id: u64) -> Option<&str> {
-    let start = format!("{id} ");
-    let line = table.lines().find(|line| line.starts_with(&start))?;
-    line.split_once(" - ")?.1.split(' ').nth(2)
+/// A line of `/proc/self/mountinfo`.
+struct Entry<'a> {
+    /// With blanks and backslashes in octal.
+    escaped_point: &'a str,
+    kind: &'a str,
+    source: &'a str,
+    /// The file system's own.
+    options: &'a str,
+}
+
+impl<'a> Entry<'a> {
+    fn find(table: &'a str, id: u64) -> Option<Self> {
+        let start = format!("{id} ");
+        let (mount, system) = table.lines().find(|it| it.starts_with(&start))?.split_once(" - ")?;
+        let (escaped_point, mut words) = (mount.split(' ').nth(4)?, system.split(' '));
+        Some(Self {
+            escaped_point,
+            kind: words.next()?,
+            source: words.next()?,
+            options: words.next()?,
+        })
+    }
+
+    fn mount_point(&self) -> PathBuf {
+        let escapes = [("\\040", " "), ("\\011", "\t"), ("\\012", "\n"), ("\\134", "\\")];
+        let point = self.escaped_point.to_string();
+        escapes.iter().fold(point, |point, (code, text)| point.replace(code, text)).into()
+    }
+
+    fn server(&self) -> Option<u64> {
+        let is_own = self.kind.starts_with("nfs")
+            && ["localhost:", "127.", "[::1]"].iter().any(|name| self.source.starts_with(name));
+        (SHARED_KINDS.contains(&self.kind) && !is_own).then(|| hash((self.kind, self.source)))
+    }
 }
 
 #[cfg(test)]
@@ -170,9 +267,13 @@ mod tests {
         let table = "25 1 254:0 / / rw - ext4 /dev/vda rw\n\
                      61 25 0:52 / /my\\040home rw,relatime shared:7 - lustre s:/h rw,flock\n\
                      62 25 0:52 / /other rw - lustre s:/h rw,localflock\n";
-        assert_eq!(mount_options(table, 61), Some("rw,flock"));
-        assert_eq!(mount_options(table, 62), Some("rw,localflock"));
-        assert_eq!(mount_options(table, 6), None);
+        let options = |id| Entry::find(table, id).map(|entry| entry.options);
+        assert_eq!([61, 62, 6].map(options), [Some("rw,flock"), Some("rw,localflock"), None]);
+        let [disk, home, other] = [25, 61, 62].map(|id| Entry::find(table, id).unwrap());
+        assert_eq!(home.mount_point(), PathBuf::from("/my home"));
+        assert!(
+            disk.server().is_none() && home.server().is_some() && home.server() == other.server()
+        );
     }
 
     #[test]
@@ -186,19 +287,19 @@ mod tests {
     #[test]
     fn options_say_whom_locks_exclude() {
         for (system, options, locks) in [
-            (FileSystem::Nfs, "rw,vers=4.2,local_lock=none", Locks::Global),
-            (FileSystem::Nfs, "rw,local_lock=flock", Locks::Global),
-            (FileSystem::Nfs, "rw,local_lock=posix", Locks::Local),
-            (FileSystem::Nfs, "rw,local_lock=all", Locks::Local),
-            (FileSystem::Nfs, "rw,nolock,proto=tcp", Locks::Local),
-            (FileSystem::Lustre, "rw,flock,lazystatfs", Locks::Global),
-            (FileSystem::Lustre, "rw,localflock", Locks::Local),
-            (FileSystem::Lustre, "rw,noflock", Locks::Absent),
-            (FileSystem::Lustre, "rw", Locks::Absent),
-            (FileSystem::Fuse, "rw", Locks::Unknown),
+            (FileSystem::Nfs, "rw,vers=4.2,local_lock=none", LockScope::Global),
+            (FileSystem::Nfs, "rw,local_lock=flock", LockScope::Global),
+            (FileSystem::Nfs, "rw,local_lock=posix", LockScope::Local),
+            (FileSystem::Nfs, "rw,local_lock=all", LockScope::Local),
+            (FileSystem::Nfs, "rw,nolock,proto=tcp", LockScope::Local),
+            (FileSystem::Lustre, "rw,flock,lazystatfs", LockScope::Global),
+            (FileSystem::Lustre, "rw,localflock", LockScope::Local),
+            (FileSystem::Lustre, "rw,noflock", LockScope::Absent),
+            (FileSystem::Lustre, "rw", LockScope::Absent),
+            (FileSystem::Fuse, "rw", LockScope::Unknown),
         ] {
-            assert_eq!(system.locks(|| Some(options.into())), locks, "{options}");
+            assert_eq!(system.locks(Some(options)), locks, "{options}");
         }
-        assert_eq!(FileSystem::Nfs.locks(|| None), Locks::Unknown);
+        assert_eq!(FileSystem::Nfs.locks(None), LockScope::Unknown);
     }
 }

@@ -2,17 +2,22 @@
 //!
 //! NFS and FUSE clients remember for a while which file a name means, and that a name means
 //! nothing. Linux has no call that drops such an entry, so this uses calls that have that effect.
-//! They are free to fail: the open or delete that follows reports what is wrong.
+//! None of them changes a folder, and they are free to fail: the open or delete that follows reports what is wrong.
 
 use std::{
     fs,
-    os::fd::{AsFd, BorrowedFd, OwnedFd},
+    os::{
+        fd::{AsFd, BorrowedFd, OwnedFd},
+        unix::ffi::OsStrExt,
+    },
     path::Path,
+    thread,
 };
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, mkdirat, statat, unlinkat};
+use rustix::fs::{Advice, AtFlags, CWD, Dir, Mode, OFlags, fadvise, linkat, openat, statat};
 
 use crate::{
+    gluster,
     mount::{FileSystem, Mount},
     os::{self, Status},
 };
@@ -56,6 +61,15 @@ impl<'a> Entry<'a> {
     fn is_missing(&self) -> bool {
         statat(self.folder(), self.name, AtFlags::SYMLINK_NOFOLLOW).is_err()
     }
+
+    /// Reads the folder from the server as far as this name. A client enters what it is told.
+    fn list(&self) -> Option<()> {
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let folder = openat(self.folder(), ".", flags, Mode::empty()).ok()?;
+        let _ = fadvise(&folder, 0, None, Advice::DontNeed);
+        let is_it = |name: &[u8]| name == self.name.as_os_str().as_bytes();
+        Dir::new(folder).ok()?.flatten().find(|it| is_it(it.file_name().to_bytes())).map(drop)
+    }
 }
 
 /// The entries on the way to a file, outermost first. Each is found when it is asked for.
@@ -86,13 +100,23 @@ pub(crate) fn refresh_whole_path(path: &Path) {
 /// Refreshes the names in the path of a file that is known to exist.
 ///
 /// NFS version 3 tells that a folder has changed by its time, so it misses a change within the same
-/// tick of the server's clock. It does forget a missing name that the server refuses to create.
+/// tick of the server's clock. It does forget a missing name that a listing shows.
 pub(crate) fn refresh_existing(path: &Path) {
+    outwait(path);
     refresh_whole_path(path);
     for entry in entries(path).filter(|it| it.system == FileSystem::Nfs && it.is_missing()) {
-        if mkdirat(entry.folder(), entry.name, Mode::empty()).is_ok() {
-            // This rank's path leads elsewhere.
-            let _ = unlinkat(entry.folder(), entry.name, AtFlags::REMOVEDIR);
-        }
+        entry.list();
     }
+}
+
+/// Waits until a client that no call can make forget a name has done so by itself. Says whether the
+/// path is on such a client.
+pub(crate) fn outwait(path: &Path) -> bool {
+    let system = path.ancestors().find_map(Entry::of).map(|entry| entry.system);
+    let is_stubborn = system == Some(FileSystem::Gluster { caches: true });
+    if is_stubborn {
+        thread::sleep(gluster::TIMEOUT + gluster::TIMEOUT / 10);
+        refresh_whole_path(path);
+    }
+    is_stubborn
 }

@@ -18,12 +18,15 @@ use rustix::{
     io::{Errno, retry_on_intr},
 };
 
+/// The number of `cachestat`, which came with Linux 6.5.
+const SYS_CACHESTAT: libc::c_long = 451;
+
 pub(crate) fn errno(error: io::Error) -> Errno {
     Errno::from_io_error(&error).unwrap_or(Errno::IO)
 }
 
 /// Repeats a call of the C library that is interrupted.
-fn call(mut function: impl FnMut() -> libc::c_int) -> Result<(), Errno> {
+pub(crate) fn call(mut function: impl FnMut() -> libc::c_int) -> Result<(), Errno> {
     retry_on_intr(|| if function() < 0 { Err(errno(io::Error::last_os_error())) } else { Ok(()) })
 }
 
@@ -123,4 +126,13 @@ pub(crate) fn write_back(file: BorrowedFd<'_>, range: Range<u64>) -> Result<(), 
         Err(Errno::NOSYS) => Ok(()),
         done => done,
     }
+}
+
+/// How many pages of the range are in the page cache and how many of those are dirty, if Linux can tell.
+pub(crate) fn cached_pages(file: BorrowedFd<'_>, range: &Range<u64>) -> Option<(u64, u64)> {
+    let (question, mut pages) = ([range.start, range.end - range.start], [0u64; 5]);
+    // SAFETY: the call reads an offset and a length, and writes five counts of pages.
+    let code =
+        unsafe { libc::syscall(SYS_CACHESTAT, file.as_raw_fd(), &question, &raw mut pages, 0) };
+    (code == 0).then_some((pages[0], pages[1]))
 }

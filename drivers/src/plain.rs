@@ -3,13 +3,15 @@
 use std::{
     io,
     ops::Range,
-    os::fd::{AsFd, AsRawFd, BorrowedFd},
+    os::fd::{AsFd, AsRawFd},
     path::{Path, PathBuf},
     process, slice,
 };
 
 use mpio_engine::{
-    driver::{Cache, Direction, Driver, Lock, OpenMode, Piece, Profile},
+    driver::{
+        Cache, Driver, FileId, LockScope, Locks, Mapping, OpenMode, Piece, Profile, Writeback,
+    },
     hints::{Hints, Key, Value},
 };
 use rustix::fs::OFlags;
@@ -18,9 +20,10 @@ use crate::{
     choice::{Choice, Kind},
     descriptor::Descriptor,
     hints::{DRIVER, START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR},
-    lustre, mapping,
+    lustre,
     mount::FileSystem,
-    transfer::{Buffer, Transfer, bytes_before, end_of, move_one, reborrow, share},
+    transfer::{Buffer, Transfer, bytes_before, move_one, reborrow, share},
+    writeback::Pacing,
 };
 
 pub(crate) struct PlainFile {
@@ -29,6 +32,7 @@ pub(crate) struct PlainFile {
     transfer: Transfer,
     profile: Profile,
     first_target: Option<u64>,
+    pacing: Pacing,
 }
 
 impl PlainFile {
@@ -61,7 +65,7 @@ impl PlainFile {
         if kind == Kind::Nfs {
             (profile.cache, profile.mappable) = (Cache::PerClient, false);
         }
-        Self { kind, file, transfer, profile, first_target: None }
+        Self { kind, file, transfer, profile, first_target: None, pacing: Pacing::default() }
     }
 
     /// Asks Lustre for the file's stripes, which costs a call to its metadata server.
@@ -104,8 +108,8 @@ impl Driver for PlainFile {
         self.profile
     }
 
-    fn inode(&self) -> Option<u64> {
-        Some(self.file.status.inode)
+    fn id(&self) -> FileId {
+        self.file.id()
     }
 
     fn link(&self) -> Option<PathBuf> {
@@ -129,10 +133,15 @@ impl Driver for PlainFile {
 
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
         let mut end = self.read_once(pieces)?;
-        if pieces.last().is_some_and(|last| end < end_of(last)) && self.file.has_grown(end)? {
+        if pieces.last().is_some_and(|last| end < last.end()) && self.file.has_grown(end)? {
             end = self.read_once(pieces)?;
         }
         Ok(bytes_before(pieces, end))
+    }
+
+    fn reread(&self, piece: Piece<&mut [u8]>) -> io::Result<u64> {
+        let _exact = self.file.bypass(piece.offset..piece.end())?;
+        self.read(&mut [piece])
     }
 
     fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()> {
@@ -149,6 +158,7 @@ impl Driver for PlainFile {
     }
 
     fn set_size(&self, size: u64) -> io::Result<()> {
+        self.pacing.note_resize();
         self.file.set_size(size)
     }
 
@@ -157,46 +167,42 @@ impl Driver for PlainFile {
     }
 
     fn sync(&self) -> io::Result<()> {
+        self.pacing.note_sync();
         self.file.sync()
     }
 
-    fn refresh(&self, range: Range<u64>) -> io::Result<()> {
-        self.file.refresh(range)
-    }
-
-    fn close(&self) -> io::Result<()> {
+    fn flush(&self) -> io::Result<()> {
         self.file.flush()
     }
 
-    fn reserve(&self, range: Range<u64>) {
-        self.file.reserve(range);
+    fn evict(&self) -> io::Result<()> {
+        self.file.evict()
     }
 
-    fn start_writeback(&self, range: Range<u64>) {
-        self.file.start_writeback(range);
+    fn refresh(&self) -> io::Result<()> {
+        self.file.refresh()
     }
 
-    fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
-        self.file.lock(range, kind)
+    fn close(&self) -> io::Result<()> {
+        self.file.close()
     }
 
-    fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
-        self.file.try_lock(range, kind)
+    fn reserve(&self, next: Range<u64>, end: u64) {
+        self.pacing.to_reserve(next, end).into_iter().for_each(|it| self.file.reserve(it));
     }
 
-    fn unlock(&self, range: Range<u64>) -> io::Result<()> {
-        self.file.unlock(range)
+    fn write_back(&self, range: Range<u64>, when: Writeback) {
+        self.pacing
+            .to_write_back(range, when)
+            .into_iter()
+            .for_each(|it| self.file.start_writeback(it));
     }
 
-    fn is_locked(&self, range: Range<u64>) -> io::Result<bool> {
-        self.file.is_locked(range)
+    fn locks(&self) -> Option<&dyn Locks> {
+        (self.profile.locks != LockScope::Absent).then_some(&self.file)
     }
 
-    fn mappable(&self) -> Option<BorrowedFd<'_>> {
-        self.profile.mappable.then(|| self.file.as_fd())
-    }
-
-    fn mapping_waste(&self, direction: Direction, range: Range<u64>) -> u64 {
-        mapping::waste(&self.file, direction, range)
+    fn mapping(&self) -> Option<&dyn Mapping> {
+        self.profile.mappable.then_some(self)
     }
 }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use mpio_engine::{
-    driver::{Driver, OpenMode, Original, Storage},
+    driver::{Driver, OpenMode, Original, SharedRecord, Storage},
     hints::Hints,
 };
 
@@ -18,6 +18,7 @@ use crate::{
     hints::DRIVER,
     names,
     plain::PlainFile,
+    record::RecordFile,
     stripe::{self, StripedFile},
 };
 
@@ -48,6 +49,7 @@ fn with_current<T>(path: &Path, act: impl Fn() -> io::Result<T>) -> io::Result<T
             names::refresh_whole_path(path);
             act()
         }
+        Err(error) if error.kind() == ErrorKind::AlreadyExists && names::outwait(path) => act(),
         done => done,
     }
 }
@@ -103,16 +105,26 @@ impl Storage for Drivers {
         original: &Original,
     ) -> io::Result<Box<dyn Driver>> {
         let (choice, path) = parse(name, hints)?;
-        // Profilers know a file by its name, so the link comes second.
-        for path in [Some(path), original.link.as_deref()].into_iter().flatten() {
-            match open(path, how, hints, choice, false) {
-                Ok(driver) if driver.inode() == original.inode => return Ok(driver),
+        let attempt = |path, create| {
+            open(path, OpenMode { create, exclusive: false, ..how }, hints, choice, false)
+        };
+        // Profilers know a file by its name, so the other paths come second.
+        for path in [path].into_iter().chain(original.paths.iter().map(AsRef::as_ref)) {
+            match attempt(path, false) {
+                Ok(driver) if original.id.may_be(&driver.id()) => return Ok(driver),
                 _ => {}
             }
         }
         // If the name still means another file, the engine decides whether that will do.
         names::refresh_existing(path);
-        open(path, how, hints, choice, false)
+        match attempt(path, false) {
+            Err(error) if error.kind() == ErrorKind::NotFound && how.create => attempt(path, true),
+            opened => opened,
+        }
+    }
+
+    fn shared_record(&self, name: &OsStr, has_locks: bool) -> Box<dyn SharedRecord> {
+        Box::new(RecordFile::new(name.into(), has_locks))
     }
 
     /// Deleting needs no prefix, so the name loses it.

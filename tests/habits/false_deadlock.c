@@ -18,7 +18,7 @@ int fcntl(int fd, int command, ...)
     va_start(arguments, command);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    if (command == F_OFD_SETLKW && refusals_left > 0) {
+    if (command == F_OFD_SETLK && ((struct flock *) argument)->l_type != F_UNLCK && refusals_left > 0) {
         refusals_left--;
         errno = EDEADLK;
         return -1;

@@ -1,6 +1,7 @@
 // Performance variables count this process's I/O, separately for each handle.
 // ranks: 2
 #include "check.h"
+#include <fcntl.h>
 
 #define OK(call) CHECK_EQ(call, MPI_SUCCESS)
 
@@ -8,6 +9,13 @@ enum { N = 1 << 18, BYTES = N * sizeof(int) };
 
 static MPI_File file;
 static int data[N];
+static _Atomic int writebacks;
+
+int sync_file_range(int fd, off_t start, off_t len, unsigned flags)
+{
+    writebacks++;
+    return 0;
+}
 
 static MPI_T_pvar_handle variable(MPI_T_pvar_session session, const char *name, int class)
 {
@@ -89,7 +97,7 @@ static void every_variable_moves(MPI_T_pvar_session session, int rank)
     CHECK_EQ(MPI_T_pvar_write(session, timers[0], &seconds), MPI_T_ERR_INVALID);
 }
 
-// Ordered records take one system call for all ranks, and on request one more for each 8 MiB.
+// Ordered records take one system call for all ranks, and on request each 8 MiB start on their way to the disk.
 static void small_records_are_combined_and_written_back(MPI_T_pvar_session session, int rank)
 {
     enum { RECORDS = 1100, RECORD = 4096 };
@@ -103,9 +111,13 @@ static void small_records_are_combined_and_written_back(MPI_T_pvar_session sessi
         CHECK_OK(MPI_File_open(MPI_COMM_WORLD, "log", CREATE_RDWR, info, &log));
         MPI_Info_free(&info);
         OK(MPI_T_pvar_reset(session, calls));
+        writebacks = 0;
         for (int i = 0; i < RECORDS; i++)
             CHECK_OK(MPI_File_write_ordered(log, data, RECORD, MPI_BYTE, MPI_STATUS_IGNORE));
-        CHECK_EQ(value(session, calls), rank == 0 ? RECORDS + writes_back : 0);
+        CHECK_EQ(value(session, calls), rank == 0 ? RECORDS : 0);
+        while (rank == 0 && writebacks < writes_back)
+            usleep(1000);
+        CHECK_EQ(writebacks, rank == 0 && writes_back);
         CHECK_OK(MPI_File_close(&log));
     }
 }

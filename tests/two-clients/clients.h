@@ -1,6 +1,7 @@
 // The programs in this folder run with rank 0 on one client of a shared file system and rank 1 on
 // another. Each makes a client cache something, changes it through the other client, and checks
-// that mpio is not misled. A line `// variants:` names the arguments for further runs.
+// that mpio is not misled. A line `// variants:` names the arguments for further runs, and `// hosts:`
+// the MPIs of a cluster, if not MPICH alone.
 #ifndef CLIENTS_H
 #define CLIENTS_H
 

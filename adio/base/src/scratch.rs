@@ -1,22 +1,21 @@
-//! Buffers through which the bytes of a file are sieved, packed or converted.
+//! Buffers through which the bytes of a file are sieved, assembled, packed or converted.
 //!
 //! They are kept for the next access, which then neither faults their pages in nor clears them.
 
 use std::mem;
 
-use aligned_vec::{AVec, ConstAlign};
+use aligned_vec::{AVec, RuntimeAlign};
 use parking_lot::Mutex;
+use rustix::param::page_size;
 
 use crate::{Result, ensure};
 
-/// A client cuts a transfer into requests by its pages of memory, so one that starts within a page
-/// can take a request more.
-const ALIGNMENT: usize = 4096;
+const MOST_KEPT: usize = 8;
+const MOST_BYTES_KEPT: usize = 32 << 20;
 
-const MOST_KEPT: usize = 4;
-const LONGEST_KEPT: usize = 16 << 20;
-
-type Bytes = AVec<u8, ConstAlign<ALIGNMENT>>;
+/// They start on a page. Direct I/O needs that, and a client cuts a transfer into requests by its
+/// pages of memory.
+type Bytes = AVec<u8, RuntimeAlign>;
 
 static KEPT: Mutex<Vec<Bytes>> = Mutex::new(Vec::new());
 
@@ -25,7 +24,7 @@ pub struct Scratch(Bytes);
 impl Default for Scratch {
     #[inline]
     fn default() -> Self {
-        Self(Bytes::new(ALIGNMENT))
+        Self(Bytes::new(page_size()))
     }
 }
 
@@ -42,7 +41,7 @@ impl Scratch {
         if self.0.len() < len {
             // Windows that differ only by the holes at their ends then fit the same buffer.
             let size = len.next_multiple_of(1 << len.ilog2().saturating_sub(4));
-            self.0 = Bytes::new(ALIGNMENT);
+            self.0 = Bytes::new(page_size());
             let is_reserved = self.0.try_reserve_exact(size).is_ok();
             ensure!(is_reserved, NoMem, "no memory for a buffer of {len} bytes");
             self.0.resize(size, 0);
@@ -57,8 +56,9 @@ impl Scratch {
 
     fn keep(&mut self) {
         let mut kept = KEPT.lock();
-        if kept.len() < MOST_KEPT && self.0.len() <= LONGEST_KEPT {
-            kept.push(mem::replace(&mut self.0, Bytes::new(ALIGNMENT)));
+        let bytes = kept.iter().map(|it| it.len()).sum::<usize>() + self.0.len();
+        if kept.len() < MOST_KEPT && bytes <= MOST_BYTES_KEPT {
+            kept.push(mem::replace(&mut self.0, Bytes::new(page_size())));
         }
     }
 }
@@ -82,7 +82,7 @@ mod tests {
         let mut scratch = Scratch::default();
         for len in [1, 5000, 1 << 20] {
             let bytes = scratch.get(len).unwrap();
-            assert_eq!((bytes.len() as u64, bytes.as_ptr().addr() % ALIGNMENT), (len, 0));
+            assert_eq!((bytes.len() as u64, bytes.as_ptr().addr() % page_size()), (len, 0));
             bytes.fill(len as u8 + 1);
             assert_eq!(scratch.get(1).unwrap(), [len as u8 + 1]);
         }

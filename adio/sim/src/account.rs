@@ -3,7 +3,7 @@
 use std::{collections::HashSet, ops::Range, time::Duration};
 
 use mpio_base::Tag;
-use mpio_engine::Direction;
+use mpio_engine::{Direction, driver::Lock};
 
 /// The totals of one run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub struct Costs {
     pub lock_conflicts: u64,
     /// The most ranks that one target has heard from.
     pub most_target_clients: usize,
-    /// The most batches that one rank has had in flight at once.
+    /// The most transfers that one rank's workers have had in flight at once.
     pub most_in_flight: usize,
     /// Byte-range locks that were asked for.
     pub locks: u64,
@@ -54,8 +54,8 @@ pub struct Transfer {
     pub rank: usize,
     pub direction: Direction,
     pub range: Range<u64>,
-    /// Whether the rank held a lock on all of it.
-    pub locked: bool,
+    /// The kind of lock that the rank held meanwhile.
+    pub lock: Option<Lock>,
 }
 
 #[derive(Default)]

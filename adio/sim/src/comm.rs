@@ -16,7 +16,11 @@ pub(crate) struct Seat {
 
 impl Bell for Seat {
     fn wait_until(&self, done: &mut dyn FnMut() -> bool) {
-        assert!(done(), "a simulated rank cannot block: it must await its operations");
+        if !done() {
+            let is_worker = self.world.with(|world| world.is_in_job);
+            assert!(!is_worker, "a worker waits for other work, so a full pool would deadlock");
+            panic!("a simulated rank cannot block: it must await its operations");
+        }
     }
 
     fn ring(&self) {
@@ -26,10 +30,11 @@ impl Bell for Seat {
 
 pub(crate) struct Endpoint {
     pub seat: Seat,
+    /// Its rank in the group, which is the whole job or this rank alone.
+    pub rank: usize,
     pub size: usize,
     pub node: usize,
     pub neighbours: Arc<[usize]>,
-    /// It is never started.
     pub progress: Arc<Progress>,
 }
 
@@ -49,7 +54,7 @@ fn segment(map: Arc<MmapRaw>) -> Segment {
 
 impl Comm for Endpoint {
     fn rank(&self) -> usize {
-        self.seat.rank
+        self.rank
     }
 
     fn size(&self) -> usize {
@@ -100,7 +105,9 @@ impl Comm for Endpoint {
     }
 
     fn is_concurrent(&self) -> bool {
-        false
+        self.seat
+            .world
+            .with(|world| world.threads.is_concurrent && world.threads.has_progress_thread)
     }
 
     fn share(&self, len: usize) -> Result<(Segment, Vec<u8>)> {

@@ -13,7 +13,7 @@ use crate::{Machine, account::Account};
 /// Virtual nanoseconds.
 pub(crate) type Time = u64;
 
-fn nanoseconds(duration: Duration) -> Time {
+pub(crate) fn nanoseconds(duration: Duration) -> Time {
     duration.as_nanos().try_into().unwrap_or(Time::MAX)
 }
 

@@ -1,5 +1,5 @@
 //! A seeded simulator. It runs the engine's own code for every rank of a job on one thread, in
-//! virtual time, over a modelled network and a file in memory.
+//! virtual time, over a modelled network, clients that cache, a lock server and a file in memory.
 //!
 //! This crate is internal to mpio. Its interface may change in any release.
 //!
@@ -25,13 +25,17 @@ mod account;
 mod comm;
 mod cost;
 mod disk;
+mod driver;
 mod estimate;
+mod executor;
+mod locks;
 mod machine;
 mod simulation;
 mod world;
 
 pub use account::{Costs, Message, Record, Transfer};
 pub use estimate::{Part, estimate};
+pub use executor::Threads;
 pub use machine::{FileSystem, Machine, Network, Placement};
 pub use simulation::{Failure, Faults, Rank, Simulation};
 pub use world::running_rank;

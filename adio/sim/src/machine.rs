@@ -77,7 +77,8 @@ impl Machine {
     pub(crate) fn profile(&self) -> Profile {
         let FileSystem { profile, latency, bandwidth, .. } = self.file_system;
         let cost = (latency.as_secs_f64() * bandwidth).min(1e12) as u64;
-        Profile { request_cost: cost, lock_cost: cost, ..profile }
+        let is_stale_at_open = profile.cache.keeps_reads();
+        Profile { request_cost: cost, lock_cost: cost, is_stale_at_open, ..profile }
     }
 
     pub(crate) fn striping(&self) -> Striping {

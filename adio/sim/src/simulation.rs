@@ -1,19 +1,22 @@
 //! Runs a program on every rank, and judges how the run ended.
 
-use std::{
-    sync::Arc,
-    task::{Context, Poll, Waker},
-    time::Duration,
+use std::{mem, sync::Arc, task::Poll, time::Duration};
+
+use mpio_base::{Comm, Job, Progress, poll_once};
+use mpio_engine::{
+    File, Mode, Open,
+    driver::{Lock, Storage},
+    hints::Hints,
 };
 
-use mpio_base::{Comm, Progress};
-use mpio_engine::{File, Mode, Open, driver::Storage, hints::Hints};
-
 use crate::{
-    Costs, Machine, Record,
+    Costs, Machine, Record, Threads,
     account::Account,
     comm::{Endpoint, Seat},
-    world::{Process, Shared, World, run_as},
+    cost::Time,
+    driver::NAME,
+    locks::Owner,
+    world::{Event, Process, Shared, Turn, World, run_as},
 };
 
 const MOST_RANKS_NAMED: usize = 16;
@@ -60,9 +63,42 @@ impl Rank {
 
     /// Collective. Opens the file for reading and writing.
     pub async fn open(&self, hints: Hints) -> mpio_base::Result<File> {
+        self.open_on(self.comm(), hints).await
+    }
+
+    /// The same for this rank alone, which it may do any number of times.
+    pub async fn open_alone(&self, hints: Hints) -> mpio_base::Result<File> {
+        let (seat, progress) = (self.0.seat.clone(), Arc::clone(&self.0.progress));
+        let alone = Endpoint {
+            seat,
+            rank: 0,
+            size: 1,
+            node: self.0.node,
+            neighbours: [0].into(),
+            progress,
+        };
+        self.open_on(Arc::new(alone), hints).await
+    }
+
+    async fn open_on(&self, comm: Arc<dyn Comm>, hints: Hints) -> mpio_base::Result<File> {
         let mode = Mode { read_write: true, create: true, ..Mode::default() };
-        let arguments = Open { name: "simulated".into(), mode, hints };
-        File::open(self.comm(), self.storage(), Ok(arguments)).await
+        File::open(comm, self.storage(), Ok(Open { name: NAME.into(), mode, hints })).await
+    }
+
+    /// Lets time pass, as a program does that computes.
+    pub async fn compute(&self, time: Duration) {
+        self.0.progress.sleep(time).await;
+    }
+
+    /// The program's own try at a lock on the whole file. `None` gives it up.
+    pub fn lock_file(&self, kind: Option<Lock>) -> bool {
+        let (seat, owner) = (&self.0.seat, Owner::Program(self.index()));
+        seat.world.with(|world| {
+            world.locks.unlock_all(owner);
+            world.processes[seat.rank].has_locked_file |= kind.is_some();
+            let wanted = kind.map(|kind| seat.lock(world, owner, 0..u64::MAX, kind));
+            wanted.is_none_or(|wanted| world.locks.try_lock(wanted, seat.rank))
+        })
     }
 
     /// How many errors have been injected into its calls of the file system so far.
@@ -90,9 +126,9 @@ impl Simulation {
         let world = Shared::new(machine.clone());
         let rank = |rank| {
             let (seat, node) = (Seat { world: world.clone(), rank }, machine.node_of(rank));
-            let (neighbours, progress) =
-                (nodes[node].clone(), Progress::new(Arc::new(seat.clone())));
-            Rank(Arc::new(Endpoint { seat, size: machine.ranks, node, neighbours, progress }))
+            let progress = Progress::with(Box::new(seat.clone()), Arc::new(seat.clone()));
+            let (size, neighbours) = (machine.ranks, nodes[node].clone());
+            Rank(Arc::new(Endpoint { seat, rank, size, node, neighbours, progress }))
         };
         Self { ranks: (0..machine.ranks).map(rank).collect(), world }
     }
@@ -111,6 +147,11 @@ impl Simulation {
         self
     }
 
+    pub fn with_threads(self, threads: Threads) -> Self {
+        self.world.with(|world| world.threads = threads);
+        self
+    }
+
     /// Keeps the file's contents, which begin as given, and a [`Record`] of each run.
     pub fn recorded(self, contents: Vec<u8>) -> Self {
         self.world.with(|world| {
@@ -126,24 +167,67 @@ impl Simulation {
             let start = world.latest();
             world.account = Account::new(self.ranks.len(), world.disk.bytes.is_some());
             (0..self.ranks.len()).for_each(|rank| world.wake(rank, start));
+            world.restart_patience(start);
             start
         });
         let begin = |rank: _| run_as(Some(Rank::index(rank)), || Some(Box::pin(program(rank))));
         let mut futures: Vec<_> = self.ranks.iter().map(begin).collect();
         let mut outputs: Vec<Option<T>> = self.ranks.iter().map(|_| None).collect();
-        while let Some(rank) = self.world.with(World::next_poll) {
-            let Some(future) = &mut futures[rank] else { continue };
-            let context = &mut Context::from_waker(Waker::noop());
-            if let Poll::Ready(output) = run_as(Some(rank), || future.as_mut().poll(context)) {
-                (futures[rank], outputs[rank]) = (None, Some(output));
-            }
+        let (mut running, mut end) = (futures.len(), start);
+        while let Some((rank, turn)) = self.world.with(|world| world.next_turn(running > 0)) {
+            run_as(Some(rank), || match turn {
+                Turn::Call(callback) => callback(),
+                Turn::Work(job, time) => self.work(rank, job, time),
+                Turn::Poll => {
+                    if let Some(Poll::Ready(output)) =
+                        futures[rank].as_mut().map(|it| poll_once(it.as_mut()))
+                    {
+                        (futures[rank], outputs[rank], running) = (None, Some(output), running - 1);
+                        end = end.max(self.world.with(|world| world.processes[rank].clock));
+                    }
+                    self.poll_tasks(rank);
+                }
+            });
         }
         let waiting: Vec<usize> = (0..outputs.len()).filter(|&i| outputs[i].is_none()).collect();
         self.world.with(|world| {
-            world.account.costs.time = Duration::from_nanos(world.latest() - start);
+            world.account.costs.time = Duration::from_nanos(end - start);
             verdict(world, &waiting)
         })?;
         Ok(outputs.into_iter().flatten().collect())
+    }
+
+    fn poll_tasks(&self, rank: usize) {
+        let mut tasks = self.world.with(|world| mem::take(&mut world.processes[rank].tasks));
+        let before = tasks.len();
+        Progress::poll_as_its_thread(|| tasks.retain_mut(|it| poll_once(it.as_mut()).is_pending()));
+        self.world.with(|world| {
+            // As the real thread does, it polls again when a task has ended.
+            if (1..before).contains(&tasks.len()) {
+                world.wake(rank, world.processes[rank].clock);
+            }
+            tasks.append(&mut world.processes[rank].tasks);
+            world.processes[rank].tasks = tasks;
+        });
+    }
+
+    /// A job runs at once on a clock of its own, and its task hears of it at that clock's time.
+    fn work(&self, rank: usize, job: Job, start: Time) {
+        let (clock, requests) = self.world.with(|world| {
+            world.is_in_job = true;
+            (mem::replace(&mut world.processes[rank].clock, start), world.account.costs.requests)
+        });
+        let callback = job();
+        self.world.with(|world| {
+            world.is_in_job = false;
+            let (process, costs) = (&mut world.processes[rank], &mut world.account.costs);
+            let (end, was_transfer) =
+                (mem::replace(&mut process.clock, clock), costs.requests > requests);
+            process.in_flight += usize::from(was_transfer);
+            costs.most_in_flight = costs.most_in_flight.max(process.in_flight);
+            let end = world.delayed(end);
+            world.schedule(end, Event::Complete(rank, was_transfer, callback));
+        });
     }
 
     /// Those of the last run.
@@ -159,6 +243,12 @@ impl Simulation {
     /// The file. It is empty unless the simulation is recorded.
     pub fn contents(&self) -> Vec<u8> {
         self.world.with(|world| world.disk.bytes.clone().unwrap_or_default())
+    }
+}
+
+impl Drop for Simulation {
+    fn drop(&mut self) {
+        drop(self.world.with(World::clear));
     }
 }
 

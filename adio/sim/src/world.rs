@@ -3,23 +3,28 @@
 use std::{
     cell::Cell,
     collections::{BTreeMap, HashMap, VecDeque},
+    mem,
     sync::{Arc, Weak},
 };
 
 use fastrand::Rng;
 use memmap2::MmapRaw;
-use mpio_base::Tag;
+use mpio_base::{Callback, Job, Tag, Task};
 use parking_lot::Mutex;
 
 use crate::{
-    Faults, Machine, Message,
+    Faults, Machine, Message, Threads,
     account::Account,
     cost::{Hardware, Time},
     disk::Disk,
+    locks::LockServer,
 };
 
 /// Random delays reach two to this power of nanoseconds, which is longer than most requests take.
 const DELAY_BITS: u32 = 23;
+
+/// A run is stuck if only its timers have gone off for so many nanoseconds.
+const PATIENCE: Time = 30_000_000_000;
 
 thread_local! {
     static RUNNING: Cell<Option<usize>> = const { Cell::new(None) };
@@ -38,12 +43,22 @@ pub(crate) fn run_as<T>(rank: Option<usize>, work: impl FnOnce() -> T) -> T {
     output
 }
 
-enum Event {
+pub(crate) enum Event {
     Arrive(Message, Vec<u8>),
     Wake(usize),
-    /// A batch of a rank is done.
-    Complete(usize, Box<dyn FnOnce() + Send>),
     Poll(usize),
+    /// A worker of a rank begins a job.
+    Work(usize, Job),
+    /// It is done, and has made a transfer if the flag is set.
+    Complete(usize, bool, Callback),
+    Alarm(usize, Callback),
+}
+
+/// What a rank is to do next, outside the lock of the world.
+pub(crate) enum Turn {
+    Poll,
+    Work(Job, Time),
+    Call(Callback),
 }
 
 #[derive(Default)]
@@ -55,7 +70,14 @@ pub(crate) struct Process {
     /// The messages that the last poll asked for in vain.
     pub missed: Vec<(Option<usize>, Tag)>,
     pub io_faults: u64,
-    in_flight: usize,
+    /// Whether its program has ever taken a lock of its own.
+    pub has_locked_file: bool,
+    /// Those of its progress thread.
+    pub tasks: Vec<Task>,
+    /// Those that wait for a worker.
+    pub jobs: VecDeque<Job>,
+    busy_workers: usize,
+    pub in_flight: usize,
     is_woken: bool,
 }
 
@@ -64,6 +86,13 @@ pub(crate) struct World {
     pub processes: Vec<Process>,
     pub hardware: Hardware,
     pub disk: Disk,
+    pub locks: LockServer,
+    /// The shared record, and how often the file has been opened.
+    pub record: [i64; 2],
+    pub opens: u64,
+    pub threads: Threads,
+    /// Whether a worker is running just now.
+    pub is_in_job: bool,
     pub account: Account,
     /// The shared memory that has been made, with its node.
     pub segments: Vec<(usize, Weak<MmapRaw>)>,
@@ -74,6 +103,10 @@ pub(crate) struct World {
     pub breach: Option<String>,
     /// By time, and then in the order of scheduling.
     events: BTreeMap<(Time, u64), Event>,
+    /// The same for alarms, which do not keep a run going.
+    alarms: BTreeMap<(Time, u64), Event>,
+    /// When a message was last sent or a transfer made.
+    last_progress: Time,
     scheduled: u64,
     /// When the last message arrives, by sender, receiver and tag.
     arrivals: HashMap<(usize, usize, Tag), Time>,
@@ -88,6 +121,13 @@ impl Shared {
             processes: (0..machine.ranks).map(|_| Process::default()).collect(),
             hardware: Hardware::new(&machine),
             disk: Disk::default(),
+            locks: LockServer::default(),
+            record: [0; 2],
+            opens: 0,
+            threads: Threads::default(),
+            is_in_job: false,
+            alarms: BTreeMap::new(),
+            last_progress: 0,
             account: Account::default(),
             segments: Vec::new(),
             faults: Faults::default(),
@@ -107,13 +147,30 @@ impl Shared {
 }
 
 impl World {
-    fn schedule(&mut self, time: Time, event: Event) {
+    pub fn schedule(&mut self, time: Time, event: Event) {
         self.scheduled += 1;
-        self.events.insert((time, self.scheduled), event);
+        let is_alarm = matches!(event, Event::Alarm(..));
+        (if is_alarm { &mut self.alarms } else { &mut self.events })
+            .insert((time, self.scheduled), event);
+    }
+
+    /// Takes out all that holds on to the ranks, which hold on to the world.
+    pub fn clear(&mut self) -> impl Sized + use<> {
+        let of_rank = |it: &mut Process| (mem::take(&mut it.tasks), mem::take(&mut it.jobs));
+        let work: Vec<_> = self.processes.iter_mut().map(of_rank).collect();
+        (work, mem::take(&mut self.events), mem::take(&mut self.alarms))
+    }
+
+    pub fn restart_patience(&mut self, time: Time) {
+        self.last_progress = time;
+    }
+
+    pub fn note_progress(&mut self, rank: usize) {
+        self.last_progress = self.last_progress.max(self.processes[rank].clock);
     }
 
     /// Delays of all magnitudes are equally likely, so that anything may overtake anything.
-    fn delayed(&mut self, time: Time) -> Time {
+    pub fn delayed(&mut self, time: Time) -> Time {
         if !self.is_disordered {
             return time;
         }
@@ -140,17 +197,22 @@ impl World {
         self.schedule(time, Event::Wake(rank));
     }
 
-    pub fn complete_at(&mut self, rank: usize, time: Time, complete: Box<dyn FnOnce() + Send>) {
-        self.processes[rank].in_flight += 1;
-        let most = &mut self.account.costs.most_in_flight;
-        *most = self.processes[rank].in_flight.max(*most);
-        let time = self.delayed(time);
-        self.schedule(time, Event::Complete(rank, complete));
+    /// Gives a rank's oldest job to a worker, if one is idle.
+    pub fn start_job(&mut self, rank: usize, time: Time) {
+        let process = &mut self.processes[rank];
+        if process.busy_workers < self.threads.workers
+            && let Some(job) = process.jobs.pop_front()
+        {
+            process.busy_workers += 1;
+            let time = self.delayed(time);
+            self.schedule(time, Event::Work(rank, job));
+        }
     }
 
     pub fn send(&mut self, message: Message, bytes: Vec<u8>) {
         let Message { from, to, tag, len } = message;
         let nodes = [from, to].map(|rank| self.machine.node_of(rank));
+        self.note_progress(from);
         self.account.message(message, nodes[0] != nodes[1]);
         let arrival = self.hardware.carry(&self.machine, nodes, len, self.processes[from].clock);
         let arrival = self.delayed(arrival);
@@ -160,31 +222,51 @@ impl World {
         self.schedule(arrival, Event::Arrive(message, bytes));
     }
 
-    /// Advances to the next poll, and returns its rank. Only a rank that was woken is polled, so a
-    /// lost wake-up shows as a deadlock.
-    pub fn next_poll(&mut self) -> Option<usize> {
+    fn next_event(&mut self, with_alarms: bool) -> Option<(Time, Event)> {
+        let is_due = |alarm: &(Time, u64)| match self.events.first_key_value() {
+            Some((event, _)) => alarm < event,
+            None => alarm.0 < self.last_progress.saturating_add(PATIENCE),
+        };
+        let is_alarm = with_alarms && self.alarms.first_key_value().is_some_and(|it| is_due(it.0));
+        let ((time, _), event) =
+            if is_alarm { &mut self.alarms } else { &mut self.events }.pop_first()?;
+        Some((time, event))
+    }
+
+    /// Advances to the next turn of a rank. Only a rank that was woken is polled, so a lost wake-up
+    /// shows as a deadlock.
+    pub fn next_turn(&mut self, with_alarms: bool) -> Option<(usize, Turn)> {
         loop {
-            let ((time, _), event) = self.events.pop_first()?;
-            let rank = match event {
+            let (time, event) = self.next_event(with_alarms)?;
+            let (rank, callback) = match event {
                 Event::Poll(rank) => {
                     let process = &mut self.processes[rank];
-                    (process.clock, process.is_woken) = (time, false);
+                    (process.clock, process.is_woken) = (time.max(process.clock), false);
                     process.missed.clear();
-                    return Some(rank);
+                    return Some((rank, Turn::Poll));
                 }
+                Event::Work(rank, job) => return Some((rank, Turn::Work(job, time))),
                 Event::Arrive(Message { from, to, tag, .. }, bytes) => {
                     self.processes[to].inbox.entry(tag).or_default().push_back((from, bytes));
-                    to
+                    (to, None)
                 }
-                Event::Wake(rank) => rank,
-                Event::Complete(rank, complete) => {
-                    self.processes[rank].in_flight -= 1;
-                    complete();
-                    rank
+                Event::Wake(rank) => (rank, None),
+                Event::Complete(rank, was_transfer, callback) => {
+                    self.processes[rank].busy_workers -= 1;
+                    self.processes[rank].in_flight -= usize::from(was_transfer);
+                    self.start_job(rank, time);
+                    (rank, Some(callback))
                 }
+                Event::Alarm(rank, callback) => (rank, Some(callback)),
             };
-            if !std::mem::replace(&mut self.processes[rank].is_woken, true) {
-                let time = self.delayed(time.max(self.processes[rank].clock));
+            let process = &mut self.processes[rank];
+            if let Some(callback) = callback {
+                process.clock = process.clock.max(time);
+                return Some((rank, Turn::Call(callback)));
+            }
+            if !mem::replace(&mut process.is_woken, true) {
+                let time = time.max(process.clock);
+                let time = self.delayed(time);
                 self.schedule(time, Event::Poll(rank));
             }
         }

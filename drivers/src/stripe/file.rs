@@ -13,7 +13,10 @@ use std::{
 };
 
 use mpio_engine::{
-    driver::{Cache, Driver, Lock, OpenMode, Piece, Profile, Striping},
+    driver::{
+        Cache, Driver, FileId, Holder, Lock, LockScope, Locks, OpenMode, Piece, Profile, Striping,
+        Writeback,
+    },
     hints::{Hints, Key, Value},
 };
 use parking_lot::Mutex;
@@ -32,7 +35,8 @@ use crate::{
     hints::{DRIVER, START_IODEVICE, STRIPE_BACKEND, STRIPE_TARGETS, STRIPING_FACTOR},
     names::folder_of,
     parallel,
-    transfer::{Buffer, Failure, Transfer, bytes_before, cut, end_of, move_one, reborrow, share},
+    transfer::{Buffer, Failure, Transfer, bytes_before, cut, move_one, reborrow, share},
+    writeback::Pacing,
 };
 
 /// The most pieces of objects that are held at once, which bounds memory when stripes are tiny.
@@ -49,6 +53,7 @@ pub(crate) struct StripedFile {
     sealed_lens: Vec<AtomicU64>,
     transfer: Transfer,
     profile: Profile,
+    pacing: Pacing,
     /// How syncing the record and the folders went, once that has been done.
     frame_synced: Mutex<Option<Result<(), Errno>>>,
 }
@@ -106,11 +111,16 @@ impl StripedFile {
             sealed_lens,
             transfer,
             profile,
+            pacing: Pacing::default(),
             frame_synced,
         })
     }
 
-    fn on<T>(&self, index: usize, act: impl FnOnce(&Descriptor) -> io::Result<T>) -> io::Result<T> {
+    fn on<'a, T>(
+        &'a self,
+        index: usize,
+        act: impl FnOnce(&'a Descriptor) -> io::Result<T>,
+    ) -> io::Result<T> {
         act(&self.objects[index]).map_err(|error| blame("object", &self.paths[index], error))
     }
 
@@ -228,7 +238,7 @@ impl StripedFile {
     }
 
     /// The objects that carry the file's locks, at the file's own offsets. The first decides who
-    /// waits; NFS refreshes its cache of the others only if they are locked too.
+    /// waits; NFS would write whole pages of the others unless they are locked too.
     fn locked_objects(&self) -> Range<usize> {
         0..if self.profile.cache == Cache::PerClient { self.map.objects } else { 1 }
     }
@@ -239,8 +249,8 @@ impl Driver for StripedFile {
         Kind::Stripe.name()
     }
 
-    fn inode(&self) -> Option<u64> {
-        Some(self.objects.first()?.status.inode)
+    fn id(&self) -> FileId {
+        self.objects[0].id()
     }
 
     fn profile(&self) -> Profile {
@@ -266,7 +276,7 @@ impl Driver for StripedFile {
         if let [piece] = pieces
             && let Some((index, part)) = self.whole_in_cache(reborrow(piece))
         {
-            let (len, end) = (part.bytes.len() as u64, end_of(&part));
+            let (len, end) = (part.bytes.len() as u64, part.end());
             if self.on(index, |object| move_one(object, part))? == end {
                 return Ok(len);
             }
@@ -285,6 +295,16 @@ impl Driver for StripedFile {
             }
             earlier = ends;
         }
+    }
+
+    fn reread(&self, piece: Piece<&mut [u8]>) -> io::Result<u64> {
+        let span = piece.offset..piece.end();
+        let bypass = |index: usize| {
+            let range = self.map.object_range(index, &span);
+            self.on(index, |object| object.bypass(range))
+        };
+        let _exact = (0..self.map.objects).map(bypass).collect::<io::Result<Vec<_>>>()?;
+        self.read(&mut [piece])
     }
 
     fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()> {
@@ -316,6 +336,7 @@ impl Driver for StripedFile {
 
     fn set_size(&self, size: u64) -> io::Result<()> {
         let id = self.folder.record.id;
+        self.pacing.note_resize();
         self.on_each(|index, object| {
             let len = object::resize(object, id, index, self.map.object_len(index, size))?;
             self.sealed_lens[index].store(len, Relaxed);
@@ -333,41 +354,55 @@ impl Driver for StripedFile {
     }
 
     fn sync(&self) -> io::Result<()> {
+        self.pacing.note_sync();
         self.sync_objects().and_then(|()| self.sync_frame())
     }
 
-    fn refresh(&self, range: Range<u64>) -> io::Result<()> {
-        self.on_each(|index, object| object.refresh(self.map.object_range(index, &range)))
+    fn flush(&self) -> io::Result<()> {
+        self.on_each(|_, object| object.flush())
+    }
+
+    fn evict(&self) -> io::Result<()> {
+        self.on_each(|_, object| object.evict())
+    }
+
+    fn refresh(&self) -> io::Result<()> {
+        self.on_each(|_, object| object.refresh())
     }
 
     fn close(&self) -> io::Result<()> {
-        self.on_each(|index, object| self.seal(index, object).and_then(|()| object.flush()))
+        self.on_each(|index, object| self.seal(index, object).and_then(|()| object.close()))
     }
 
-    fn reserve(&self, range: Range<u64>) {
+    fn reserve(&self, next: Range<u64>, end: u64) {
+        let Some(range) = self.pacing.to_reserve(next, end) else { return };
         for (index, object) in self.objects.iter().enumerate() {
             object.reserve(self.map.object_range(index, &range));
         }
     }
 
-    fn start_writeback(&self, range: Range<u64>) {
+    fn write_back(&self, range: Range<u64>, when: Writeback) {
+        let Some(range) = self.pacing.to_write_back(range, when) else { return };
         for (index, object) in self.objects.iter().enumerate() {
             object.start_writeback(self.map.object_range(index, &range));
         }
     }
 
-    fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
-        let lock = |index| self.on(index, |object| object.lock(range.clone(), kind));
-        self.locked_objects().try_for_each(lock).inspect_err(|_| _ = self.unlock(range.clone()))
+    fn locks(&self) -> Option<&dyn Locks> {
+        (self.profile.locks != LockScope::Absent).then_some(self)
     }
+}
 
+impl Locks for StripedFile {
     fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
-        // Whoever holds the lock of the first object gets those of the others soon.
-        let is_free = self.on(0, |object| object.try_lock(range.clone(), kind))?;
-        if is_free && self.locked_objects().len() > 1 {
-            self.lock(range, kind)?;
+        for index in self.locked_objects() {
+            let locked = self.on(index, |object| object.try_lock(range.clone(), kind));
+            if !matches!(locked, Ok(true)) {
+                self.objects[..index].iter().rev().for_each(|it| drop(it.unlock(range.clone())));
+                return locked;
+            }
         }
-        Ok(is_free)
+        Ok(true)
     }
 
     fn unlock(&self, range: Range<u64>) -> io::Result<()> {
@@ -377,7 +412,8 @@ impl Driver for StripedFile {
         outcomes.into_iter().collect()
     }
 
-    fn is_locked(&self, range: Range<u64>) -> io::Result<bool> {
-        self.on(0, |object| object.is_locked(range))
+    fn holder(&self, range: Range<u64>, kind: Lock) -> io::Result<Option<Holder>> {
+        let holder = |index| self.on(index, |object| object.holder(range.clone(), kind));
+        self.locked_objects().map(holder).find_map(Result::transpose).transpose()
     }
 }

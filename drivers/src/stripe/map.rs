@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mpio_engine::driver::Piece;
 
-use crate::transfer::{Buffer, cut, end_of};
+use crate::transfer::{Buffer, cut};
 
 /// Stripe `k` of the file follows stripe `k - objects` in object `k % objects`.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +64,7 @@ impl Map {
             let (object, offset) = self.locate(piece.offset);
             let stripe_end = piece.offset - piece.offset % self.unit + self.unit;
             let (front, back) = cut(piece, stripe_end);
-            rest = (back.offset < end_of(&back)).then_some(back);
+            rest = (back.offset < back.end()).then_some(back);
             Some((object, Piece { offset, bytes: front.bytes }))
         })
     }

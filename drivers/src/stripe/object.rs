@@ -34,7 +34,7 @@ pub(super) fn read_label(object: &Descriptor) -> io::Result<Label> {
 fn write_label(object: &Descriptor, label: Label) -> io::Result<()> {
     move_one(object, Piece { offset: 0, bytes: &label.encode()[..] })?;
     // A label that waited in this client's cache could later replace a newer one.
-    object.flush()
+    object.close_duplicate()
 }
 
 pub(super) fn initialise(object: &Descriptor, label: Label) -> io::Result<()> {
@@ -45,7 +45,7 @@ pub(super) fn initialise(object: &Descriptor, label: Label) -> io::Result<()> {
 /// Checks that this is the right object and has lost nothing; returns its label and length.
 pub(super) fn verify(object: &Descriptor, id: Id, index: usize) -> io::Result<(Label, u64)> {
     patiently(|| {
-        object.refresh(0..LABEL_LEN as u64)?;
+        object.refresh()?;
         let label = read_label(object)?;
         let (len, least) = (object.size()?, label.len);
         if label.id != id {

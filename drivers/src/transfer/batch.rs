@@ -60,13 +60,9 @@ impl Buffer for &[u8] {
     }
 }
 
-pub(crate) fn end_of<B: AsRef<[u8]>>(piece: &Piece<B>) -> u64 {
-    piece.offset.saturating_add(piece.bytes.as_ref().len() as u64)
-}
-
 /// Divides a piece at a file offset, which may lie outside it.
 pub(crate) fn cut<B: Buffer>(piece: Piece<B>, at: u64) -> (Piece<B>, Piece<B>) {
-    let at = at.clamp(piece.offset, end_of(&piece));
+    let at = at.clamp(piece.offset, piece.end());
     let (front, back) = piece.bytes.split((at - piece.offset) as usize);
     (Piece { offset: piece.offset, bytes: front }, Piece { offset: at, bytes: back })
 }
@@ -212,7 +208,7 @@ impl<'a> Batch<'a> {
 
     pub fn push<B: Buffer + 'a>(&mut self, port: Port<'a>, mut piece: Piece<B>) {
         assert!(B::DIRECTION == Direction::Read || self.direction == Direction::Write);
-        while piece.offset < end_of(&piece) {
+        while piece.offset < piece.end() {
             let joins = self.drafts.last().is_some_and(|last| {
                 (last.port.fd.as_raw_fd(), last.end) == (port.fd.as_raw_fd(), piece.offset)
                     && last.slices < MAX_SLICES

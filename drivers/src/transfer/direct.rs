@@ -3,11 +3,13 @@
 //! Only whole blocks do. The head and tail of a range go through the file's ordinary descriptor,
 //! so nothing is read, modified and written, and ranks that share a block need no lock.
 
-use aligned_vec::{AVec, RuntimeAlign};
-use mpio_engine::driver::{Direction, Piece};
-use rustix::{fd::AsFd, param::page_size};
+use std::io;
 
-use super::batch::{Batch, Buffer, Failure, Mover, Port, cut, end_of};
+use mpio_base::Scratch;
+use mpio_engine::driver::{Direction, Piece};
+use rustix::fd::AsFd;
+
+use super::batch::{Batch, Buffer, Failure, Mover, Port, cut};
 use crate::direct::Direct;
 
 const STAGING_LEN: usize = 16 << 20;
@@ -41,9 +43,9 @@ impl<'a> Route<'a> {
         misaligned: &mut Vec<(Route<'a>, Piece<B>)>,
     ) {
         let mut pieces = pieces.into_iter();
-        while let Some(range) = pieces.as_slice().chunk_by(|a, b| end_of(a) == b.offset).next() {
+        while let Some(range) = pieces.as_slice().chunk_by(|a, b| a.end() == b.offset).next() {
             let first = range[0].offset.next_multiple_of(self.block);
-            let last = end_of(&range[range.len() - 1]).min(limit) / self.block * self.block;
+            let last = Piece::span(range).end.min(limit) / self.block * self.block;
             let count = range.len();
             for piece in pieces.by_ref().take(count) {
                 let (head, rest) = cut(cut(piece, limit).0, first);
@@ -61,18 +63,13 @@ impl<'a> Route<'a> {
 
     fn takes(&self, piece: &Piece<impl Buffer>) -> bool {
         (piece.bytes.as_ref().as_ptr().addr() as u64).is_multiple_of(self.memory_alignment)
-            && (piece.offset | end_of(piece)).is_multiple_of(self.block)
+            && (piece.offset | piece.end()).is_multiple_of(self.block)
     }
 }
 
 /// Aligned memory that stands in for the user's.
-pub(super) struct Staging(AVec<u8, RuntimeAlign>);
-
-impl Default for Staging {
-    fn default() -> Self {
-        Self(AVec::new(page_size()))
-    }
-}
+#[derive(Default)]
+pub(super) struct Staging(Scratch);
 
 /// Adjacent pieces that make up whole blocks, and where they lie in the staging memory.
 struct Load<'a, B> {
@@ -92,7 +89,7 @@ impl Staging {
     ) -> Result<(), Failure> {
         let mut loads: Vec<Load<'_, B>> = Vec::new();
         for (route, mut piece) in pieces {
-            while piece.offset < end_of(&piece) {
+            while piece.offset < piece.end() {
                 let used = loads.last().map_or(0, |load| load.place.end);
                 let joins = loads.last().is_some_and(|load| {
                     (load.route.port.file, load.offset + load.place.len() as u64)
@@ -129,11 +126,10 @@ impl Staging {
         ends: &mut [u64],
     ) -> Result<(), Failure> {
         let needed = loads.last().map_or(0, |load| load.place.end);
-        if self.0.len() < needed {
-            self.0.resize(needed, 0);
-        }
+        let no_memory = |_| Failure { file: 0, error: io::ErrorKind::OutOfMemory.into() };
+        let memory = self.0.get(needed as u64).map_err(no_memory)?;
         let mut batch = Batch::new(mover, B::DIRECTION);
-        let (mut free, mut taken) = (&mut self.0[..], 0);
+        let (mut free, mut taken) = (&mut *memory, 0);
         for Load { route, offset, place, buffers } in &loads {
             let (front, rest) = free.split_at_mut(place.end - taken);
             let bytes = &mut front[place.start - taken..];
@@ -148,7 +144,7 @@ impl Staging {
         batch.execute(ends)?;
         for Load { route, offset, place, buffers } in loads {
             let found = ends[route.port.file].saturating_sub(offset).min(place.len() as u64);
-            let mut bytes = &self.0[place][..found as usize];
+            let mut bytes = &memory[place][..found as usize];
             for mut buffer in buffers {
                 let (front, rest) = bytes.split_at(buffer.as_ref().len().min(bytes.len()));
                 buffer.after_transfer(front);

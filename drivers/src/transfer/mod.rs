@@ -12,10 +12,9 @@ use mpio_engine::{
     driver::{Direction, Piece},
     hints::{Hints, Value},
 };
-use parking_lot::Mutex;
 
 use batch::{Batch, Mover, Port, Run};
-pub(crate) use batch::{Buffer, Failure, cut, end_of};
+pub(crate) use batch::{Buffer, Failure, cut};
 use direct::{Route, Staging};
 use posix::Posix;
 
@@ -29,7 +28,7 @@ use crate::{
 #[inline]
 pub(crate) fn move_one<B: Buffer>(file: &Descriptor, piece: Piece<B>) -> io::Result<u64> {
     if B::DIRECTION == Direction::Write {
-        file.check_limit(piece.offset..end_of(&piece))?;
+        file.check_limit(piece.offset..piece.end())?;
     }
     Run::alone(file.as_fd(), piece, posix::finish)
 }
@@ -44,7 +43,7 @@ pub(crate) fn share<'a>(piece: &Piece<&'a [u8]>) -> Piece<&'a [u8]> {
 
 /// How many bytes of the pieces lie before a file offset.
 pub(crate) fn bytes_before<B: AsRef<[u8]>>(pieces: &[Piece<B>], end: u64) -> u64 {
-    pieces.iter().map(|piece| end_of(piece).min(end).saturating_sub(piece.offset)).sum()
+    pieces.iter().map(|piece| piece.end().min(end).saturating_sub(piece.offset)).sum()
 }
 
 /// One driver's means of moving bytes.
@@ -54,7 +53,6 @@ pub(crate) struct Transfer {
     depth: u32,
     longest_read: u64,
     mover: Box<dyn Mover>,
-    staging: Mutex<Staging>,
 }
 
 impl Transfer {
@@ -98,7 +96,7 @@ impl Transfer {
 
     fn new(kind: Kind, depth: u32, mover: Box<dyn Mover>) -> Self {
         let longest_read = mover.longest_run(Direction::Read);
-        Self { kind, depth, longest_read, mover, staging: Mutex::default() }
+        Self { kind, depth, longest_read, mover }
     }
 
     /// Whether [`move_one`] may stand in for [`Transfer::run`] with this piece of this file.
@@ -123,7 +121,7 @@ impl Transfer {
         let mut batch = Batch::new(mover, B::DIRECTION);
         let mut misaligned = Vec::new();
         for (index, (file, pieces)) in files.iter().zip(lists).enumerate() {
-            let Some(end) = pieces.last().map(end_of) else { continue };
+            let Some(end) = pieces.last().map(Piece::end) else { continue };
             let failure = |error| Failure { file: index, error };
             if B::DIRECTION == Direction::Write {
                 file.check_limit(pieces[0].offset..end).map_err(failure)?;
@@ -144,7 +142,7 @@ impl Transfer {
         }
         batch.execute(&mut ends)?;
         if !misaligned.is_empty() {
-            self.staging.lock().transfer(&*self.mover, misaligned, &mut ends)?;
+            Staging::default().transfer(&*self.mover, misaligned, &mut ends)?;
         }
         Ok(ends)
     }

@@ -47,7 +47,7 @@ fn adjacent<B: Buffer>(
     let (mut batch, mut offset, mut ends) = (Batch::new(mover, B::DIRECTION), 0, [u64::MAX]);
     for bytes in buffers {
         let piece = Piece { offset, bytes };
-        offset = end_of(&piece);
+        offset = piece.end();
         batch.push(Port::cached(0, fd), piece);
     }
     batch.execute(&mut ends).map_err(|failure| failure.error)?;

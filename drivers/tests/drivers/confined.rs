@@ -146,7 +146,7 @@ fn a_file_size_limit_is_an_error_and_no_signal() {
         for hints in ["", "mpio_driver=uring;direct_write=true", "mpio_driver=stripe"] {
             let file = Scratch::new(hints).open(CREATE);
             write(&*file, 0, b"fits").unwrap();
-            file.reserve(0..8 << 20);
+            file.reserve(0..8 << 20, 8 << 20);
             for outcome in
                 [write(&*file, 8 << 20, b"x"), file.set_size(8 << 20), file.preallocate(8 << 20)]
             {

@@ -1,16 +1,10 @@
 //! What every driver promises. Where rings are forbidden, their hints give way to posix.
 
-use std::{
-    io::ErrorKind,
-    ops::Range,
-    sync::{Barrier, mpsc},
-    thread,
-    time::Duration,
-};
+use std::{io::ErrorKind, ops::Range, sync::Barrier, thread};
 
 use fastrand::Rng;
 use mpio_drivers::hints::{DIRECT_READ, DIRECT_WRITE, DRIVER};
-use mpio_engine::driver::{Cache, Lock, OpenMode, Piece};
+use mpio_engine::driver::{Cache, Lock, Locks, OpenMode, Piece, Writeback};
 
 use crate::support::*;
 
@@ -201,40 +195,40 @@ fn modes_are_obeyed(scratch: &Scratch) {
 }
 
 fn locks_exclude_other_openers(scratch: &Scratch) {
-    let (first, second) = (scratch.open(CREATE), scratch.open(UPDATE));
+    let files = [scratch.open(CREATE), scratch.open(UPDATE)];
+    let [first, second] = files.each_ref().map(|file| file.locks().unwrap());
+    let start = |locks: &dyn Locks, range| {
+        locks.holder(range, Lock::Exclusive).unwrap().map(|holder| (holder.start, holder.is_own))
+    };
     let marker = i64::MAX as u64 - 1..i64::MAX as u64;
-    first.lock(marker.clone(), Lock::Shared).unwrap();
-    second.lock(marker.clone(), Lock::Shared).unwrap();
-    first.lock(100..200, Lock::Exclusive).unwrap();
+    assert!(first.try_lock(marker.clone(), Lock::Shared).unwrap());
+    assert!(second.try_lock(marker.clone(), Lock::Shared).unwrap());
+    assert!(first.try_lock(100..200, Lock::Exclusive).unwrap());
     // Neither transfers nor another opener's close disturb locks.
-    write(&*first, 50, &noise(0, 20_000)).and_then(|()| first.sync()).unwrap();
+    write(&*files[0], 50, &noise(0, 20_000)).and_then(|()| files[0].sync()).unwrap();
     scratch.open(READ).close().unwrap();
-    let seen = [0..100, 199..300, 200..300, 150..150].map(|at| second.is_locked(at).unwrap());
-    assert_eq!(seen, [false, true, false, false]);
-    assert!(!first.is_locked(0..1000).unwrap());
+    let seen = [0..100, 199..300, 200..300, 150..150].map(|range| start(second, range));
+    assert_eq!(seen, [None, Some((100, false)), None, None]);
+    assert_eq!(start(first, 0..1000), None);
     assert!(!second.try_lock(199..300, Lock::Shared).unwrap());
     assert!(second.try_lock(200..300, Lock::Exclusive).unwrap());
-    assert!(first.is_locked(200..201).unwrap());
-    second.unlock(200..300).unwrap();
-
-    let (granted, news) = mpsc::channel();
-    thread::scope(|scope| {
-        scope.spawn(|| granted.send(second.lock(150..160, Lock::Shared)).unwrap());
-        assert!(news.recv_timeout(Duration::from_millis(30)).is_err());
-        first.unlock(100..200).unwrap();
-        news.recv().unwrap().unwrap();
-    });
-    assert!(first.is_locked(marker).unwrap());
+    assert_eq!(start(first, 250..251), Some((200, false)));
+    first.unlock(100..200).unwrap();
+    assert!(second.try_lock(150..160, Lock::Shared).unwrap());
+    assert_eq!(start(first, marker.clone()), Some((marker.start, false)));
 }
 
 fn advice_changes_nothing(scratch: &Scratch) {
     let file = scratch.open(CREATE);
     write(&*file, 0, b"abc").unwrap();
     for range in [0..1 << 20, 5..5, 1 << 62..(1 << 62) + 1] {
-        file.reserve(range.clone());
-        file.refresh(range.clone()).unwrap();
-        file.start_writeback(range);
+        file.reserve(range.clone(), range.end);
+        file.write_back(range, Writeback::Yes);
     }
+    file.flush().and(file.evict()).and(file.refresh()).unwrap();
+    let mut bytes = [0; 4];
+    assert_eq!(file.reread(Piece { offset: 1, bytes: &mut bytes }).unwrap(), 2);
+    assert_eq!(&bytes, b"bc\0\0");
     assert_eq!(scratch.contents(), b"abc");
 }
 
@@ -249,5 +243,5 @@ fn reports_what_it_is(scratch: &Scratch) {
     let direct = [DIRECT_READ.key(), DIRECT_WRITE.key()].map(|key| reported(&*file, key) == "true");
     assert_eq!(profile.alignment.is_power_of_two(), direct.contains(&true));
     assert!(profile.cache != Cache::Local || profile.alignment == 0);
-    assert_eq!(file.mappable().is_some(), profile.cache == Cache::Local && asked != "stripe");
+    assert_eq!(file.mapping().is_some(), profile.cache == Cache::Local && asked != "stripe");
 }

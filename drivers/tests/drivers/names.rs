@@ -43,11 +43,11 @@ fn a_rank_that_joins_late_reaches_the_renamed_file() {
     let scratch = Scratch::new("");
     scratch.store(b"first");
     let first = scratch.open(READ);
-    let original = Original { inode: first.inode(), link: first.link() };
+    let original = Original { id: first.id(), paths: vec![first.link().unwrap()] };
     let join = |original| Drivers.join(scratch.path().as_os_str(), READ, &hints(""), original);
     fs::rename(scratch.path(), scratch.folder.path().join("old")).unwrap();
     assert_eq!(read(&*join(&original).unwrap(), 0, 9).unwrap(), b"first");
-    let elsewhere = Original { link: None, ..original.clone() };
+    let elsewhere = Original { paths: Vec::new(), ..original.clone() };
     assert_eq!(failure(join(&elsewhere)).kind(), ErrorKind::NotFound);
     assert_eq!(names_in(scratch.folder.path()), ["old"]);
 
@@ -131,7 +131,7 @@ fn null_and_full_devices_act_their_parts() {
         write(&*null, 10, b"gone").and_then(|()| null.set_size(9)).unwrap();
         null.preallocate(9).and_then(|()| null.sync()).and_then(|()| null.close()).unwrap();
         assert_eq!((null.size().unwrap(), read(&*null, 0, 4).unwrap()), (0, vec![]));
-        assert!(null.mappable().is_none());
+        assert!(null.mapping().is_none());
 
         let full = open("", "/dev/full".as_ref(), UPDATE, &hints).unwrap();
         assert_eq!(failure(write(&*full, 0, b"x")).kind(), ErrorKind::StorageFull);

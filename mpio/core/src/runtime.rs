@@ -210,6 +210,7 @@ impl Runtime {
         let Background { is_waiting, asleep_on } = &*self.background;
         let is_busy = || self.progress.has_work() || is_waiting.load(Ordering::SeqCst);
         !self.progress.is_waiting_for_storage()
+            && !self.progress.has_alarms()
             && (asleep_on.load(Ordering::SeqCst) == ticket || !is_busy())
     }
 }

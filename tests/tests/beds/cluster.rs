@@ -1,6 +1,6 @@
-//! Jobs across the nodes of `beds/cluster`, in folders of its GlusterFS volume.
+//! Jobs across the nodes of `beds/cluster`, in folders of its file system.
 
-use std::{env, fs, os::unix::process::CommandExt, process::Command};
+use std::{env, fs, process::Command};
 
 use libtest_mimic::Trial;
 use mpio_tests::{Host, Job, Mpi, Program, directive, files_in, job_sizes, mpio, runs_on, source};
@@ -13,13 +13,20 @@ const HOSTS: [(&str, Host); 2] = [("mpich", Host::Mpich), ("openmpi", Host::Open
 const COHERENT: &str = "CLUSTER_DIR";
 const CACHED: &str = "CLUSTER_CACHED_DIR";
 
-/// Starts the cluster, and this program again on its head.
-pub fn restart_inside() -> ! {
+/// The first has all the tests, and the others those of several clients.
+pub const BEDS: [&str; 4] = ["plain", "stock", "ceph", "ceph-stock"];
+
+/// Starts the cluster, and this program again on its head. Says whether its tests pass.
+pub fn run_inside(bed: &str) -> bool {
     let mut cluster = Command::new(source("beds/cluster"));
-    cluster.arg("--cached").arg(env::current_exe().unwrap()).args(env::args_os().skip(1));
+    cluster.args(["--bed", bed]).args((bed == BEDS[0]).then_some("--cached"));
+    cluster.arg(env::current_exe().unwrap()).args(env::args_os().skip(1));
     // Cargo could download nothing from inside.
-    let error = cluster.env("MPIO_BIN", mpio().parent().unwrap()).exec();
-    panic!("the cluster does not start: {error}")
+    cluster
+        .env("MPIO_BIN", mpio().parent().unwrap())
+        .status()
+        .expect("the cluster starts")
+        .success()
 }
 
 fn folder_on(mount: &str) -> TempDir {
@@ -42,7 +49,32 @@ fn trial(name: String, job: impl FnOnce() -> Job + Send + 'static) -> Trial {
     })
 }
 
-pub fn trials() -> Vec<Trial> {
+pub fn trials(bed: &str) -> Vec<Trial> {
+    if bed == BEDS[0] {
+        let mounts = [("coherent", COHERENT), ("cached", CACHED)];
+        let clients = mounts.into_iter().flat_map(|(setup, mount)| two_client_trials(setup, mount));
+        return plain_trials().into_iter().chain(clients).collect();
+    }
+    two_client_trials(bed, COHERENT)
+}
+
+fn two_client_trials(setup: &str, mount: &'static str) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for case in two_clients::cases() {
+        let hosts = HOSTS.into_iter().filter(|(name, _)| case.hosts.iter().any(|it| it == name));
+        for (name, host) in hosts {
+            let case = case.clone();
+            trials.push(trial(format!("two-clients::{}::{setup}::{name}", case.name), move || {
+                job(host, &Mpi::Over(host).compile(case.source), 2, mount)
+                    .args(case.variant)
+                    .seconds(60)
+            }));
+        }
+    }
+    trials
+}
+
+fn plain_trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (place, (setup, host)) in HOSTS.into_iter().enumerate() {
         let mpi = Mpi::Over(host);
@@ -69,14 +101,10 @@ pub fn trials() -> Vec<Trial> {
             }));
         }
     }
-    for (setup, mount) in [("coherent", COHERENT), ("cached", CACHED)] {
-        for case in two_clients::cases() {
-            trials.push(trial(format!("two-clients::{}::{setup}", case.name), move || {
-                let program = Mpi::Over(Host::Mpich).compile(case.source);
-                job(Host::Mpich, &program, 2, mount).args(case.variant)
-            }));
-        }
-    }
+    trials.push(Trial::test("cluster::node-local", || {
+        each_node_keeps_its_own_file();
+        Ok(())
+    }));
     for hint in ["mpio_driver=uring", "mpio_driver=tokio-uring", "direct_write=true"] {
         trials.push(Trial::test(format!("cluster::full-volume::{hint}"), move || {
             a_failed_write_keeps_what_another_node_wrote(hint);
@@ -97,6 +125,17 @@ fn a_job_spans_both_nodes(host: Host) {
     for line in ["rank 0 on node0", "rank 1 on node1"] {
         assert!(outcome.stdout.contains(line), "no {line:?} in:\n{outcome}");
     }
+}
+
+fn each_node_keeps_its_own_file() {
+    let on_nodes = |command| {
+        ["node0", "node1"].map(|node| Job::plain("on").args([node, command]).run().expect_success())
+    };
+    on_nodes("mkdir -p /dev/shm/disk && mount -t tmpfs disk /dev/shm/disk");
+    let program = Mpi::Over(Host::Mpich).compile("staged/node_local.c");
+    let outcome = job(Host::Mpich, &program, 2, COHERENT).arg("/dev/shm/disk").run().expect_mpio();
+    assert!(outcome.stderr.contains("all ranks must open the same file"), "{outcome}");
+    on_nodes("umount /dev/shm/disk");
 }
 
 /// All tests share the volume, so it gets its size back also when this one fails.

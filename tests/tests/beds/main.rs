@@ -1,4 +1,4 @@
-//! Tests on shared file systems: GlusterFS on a cluster of namespaces, and NFS in an emulated
+//! Tests on shared file systems: GlusterFS and CephFS on clusters of namespaces, and NFS in an emulated
 //! machine. Each test bed takes long to start, so it starts once, and only if a test needs it.
 
 mod cluster;
@@ -15,10 +15,19 @@ fn main() -> ExitCode {
     // tests fill the volume that all of them share.
     arguments.test_threads = Some(1);
     let is_selected = |trial: &Trial| !arguments.list && !arguments.is_filtered_out(trial);
-    let mut trials = cluster::trials();
-    if env::var_os("CLUSTER_NODES").is_none() && trials.iter().any(is_selected) {
-        cluster::restart_inside();
+    // Inside a cluster, this program runs only the tests of that bed.
+    if let Ok(bed) = env::var("CLUSTER_BED") {
+        return libtest_mimic::run(&arguments, cluster::trials(&bed)).exit_code();
+    }
+    let (mut trials, mut has_failed) = (Vec::new(), false);
+    for bed in cluster::BEDS {
+        let of_bed = cluster::trials(bed);
+        match of_bed.iter().any(is_selected) {
+            true => has_failed |= !cluster::run_inside(bed),
+            false => trials.extend(of_bed),
+        }
     }
     trials.extend(nfs::trials(is_selected));
-    libtest_mimic::run(&arguments, trials).exit_code()
+    has_failed |= libtest_mimic::run(&arguments, trials).has_failed();
+    if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

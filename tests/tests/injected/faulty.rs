@@ -4,7 +4,6 @@ use std::{
     ffi::OsStr,
     io,
     ops::Range,
-    os::fd::BorrowedFd,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering::SeqCst},
@@ -13,7 +12,10 @@ use std::{
 
 use mpio_drivers::Drivers;
 use mpio_engine::{
-    driver::{Driver, Lock, OpenMode, Piece, Profile, Storage},
+    driver::{
+        Driver, FileId, Holder, Lock, Locks, MappedWindow, Mapping, OpenMode, Piece, Profile,
+        SharedRecord, Storage,
+    },
     hints::Hints,
 };
 use rustix::io::Errno;
@@ -56,6 +58,10 @@ impl Storage for FaultyStorage {
     fn delete(&self, name: &OsStr, hints: &Hints) -> io::Result<()> {
         self.0.step().and_then(|()| Drivers.delete(name, hints))
     }
+
+    fn shared_record(&self, name: &OsStr, has_locks: bool) -> Box<dyn SharedRecord> {
+        Drivers.shared_record(name, has_locks)
+    }
 }
 
 struct Faulty {
@@ -70,6 +76,10 @@ impl Driver for Faulty {
 
     fn profile(&self) -> Profile {
         self.real.profile()
+    }
+
+    fn id(&self) -> FileId {
+        self.real.id()
     }
 
     /// A failed read leaves rubbish.
@@ -107,23 +117,32 @@ impl Driver for Faulty {
         self.real.close().and_then(|()| self.fault.step())
     }
 
-    fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()> {
-        self.fault.step().and_then(|()| self.real.lock(range, kind))
+    fn locks(&self) -> Option<&dyn Locks> {
+        Some(self)
     }
 
+    fn mapping(&self) -> Option<&dyn Mapping> {
+        self.real.mapping().and(Some(self))
+    }
+}
+
+/// Only getting a lock fails, since the other calls are also made in the background.
+impl Locks for Faulty {
     fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
-        self.fault.step().and_then(|()| self.real.try_lock(range, kind))
+        self.fault.step().and_then(|()| self.real.locks().unwrap().try_lock(range, kind))
     }
 
     fn unlock(&self, range: Range<u64>) -> io::Result<()> {
-        self.real.unlock(range)
+        self.real.locks().unwrap().unlock(range)
     }
 
-    fn is_locked(&self, range: Range<u64>) -> io::Result<bool> {
-        self.fault.step().and_then(|()| self.real.is_locked(range))
+    fn holder(&self, range: Range<u64>, kind: Lock) -> io::Result<Option<Holder>> {
+        self.real.locks().unwrap().holder(range, kind)
     }
+}
 
-    fn mappable(&self) -> Option<BorrowedFd<'_>> {
-        self.real.mappable()
+impl Mapping for Faulty {
+    fn copy(&self, window: &MappedWindow, copy: &mut dyn FnMut(*mut u8, u64)) -> io::Result<bool> {
+        self.fault.step().and_then(|()| self.real.mapping().unwrap().copy(window, copy))
     }
 }

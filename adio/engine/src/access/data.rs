@@ -3,9 +3,9 @@
 //! Positions here count bytes in the file's representation. Any range can be taken out or put in,
 //! in any order, even one that cuts through an element.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{collections::BTreeMap, ops::Range, slice};
 
-use mpio_base::{Result, buffer_pool, ensure};
+use mpio_base::{Result, Scratch, buffer_pool, ensure};
 use mpio_layout::{Buffer, Layout, Signature, Totals};
 
 use super::{Converter, Datarep, DeviceMemory, device::stage, selection::Place};
@@ -59,10 +59,9 @@ impl Data {
         Self::native(buffer.expect("a slice is within all limits"))
     }
 
-    /// Leaves no data behind, so that another thread can own it for a while.
-    pub fn take(&mut self) -> Self {
+    pub fn empty() -> Self {
         // SAFETY: there are no bytes to vouch for.
-        std::mem::replace(self, unsafe { Self::packed_in(&[]) })
+        unsafe { Self::packed_in(&[]) }
     }
 
     /// A registered representation without a converter takes the bytes as they are in memory.
@@ -139,6 +138,24 @@ impl Data {
                 observer,
             )
         }
+    }
+
+    /// Some bytes of the stream, which are packed in `room` unless the user has them so.
+    pub fn part<'a>(
+        &'a mut self,
+        stream: Range<u64>,
+        room: &'a mut Scratch,
+        observer: &Observer,
+    ) -> Result<&'a [u8]> {
+        let len = stream.end - stream.start;
+        if let Some(start) = self.unconverted().and_then(Buffer::contiguous) {
+            // SAFETY: the bytes are some of the buffer's.
+            return Ok(unsafe {
+                slice::from_raw_parts(start.add(stream.start as usize), len as usize)
+            });
+        }
+        let packed = room.get(len)?;
+        self.pack(stream.start, packed, observer).map(|()| &*packed)
     }
 
     /// The whole stream.

@@ -51,6 +51,9 @@ pub(crate) fn hull(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
 }
 
 impl Log {
+    /// A log without holes gains nothing from growing beyond this, so it starts on its way.
+    pub const DENSE_ENOUGH: u64 = 2 << 20;
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

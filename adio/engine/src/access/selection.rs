@@ -86,6 +86,15 @@ impl Selection {
         self.layout.alignment_bits().min((self.start | self.len).trailing_zeros())
     }
 
+    /// Puts the bytes from a position on in their places, in a window that starts at an offset.
+    pub fn scatter(&self, position: u64, bytes: &[u8], (offset, window): (u64, &mut [u8])) {
+        let (len, to) = (bytes.len() as u64, self.place(position, window.as_mut_ptr(), offset));
+        let span = self.span_of(&(position..position + len));
+        assert!(offset <= span.start && span.end <= offset + window.len() as u64);
+        // SAFETY: the window holds the span of these positions.
+        unsafe { to.layout.scatter(to.base, to.position..to.position + len, bytes.as_ptr()) };
+    }
+
     /// The selection from a position on, in memory that holds the file's bytes from `offset` on.
     pub fn place(&self, position: u64, memory: *mut u8, offset: u64) -> Place<'_> {
         Place {

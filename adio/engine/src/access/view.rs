@@ -98,12 +98,6 @@ impl Tiling {
         self.dense_from.map(|start| self.displacement().saturating_add(start))
     }
 
-    /// The mean size of the view's blocks, if it has holes.
-    pub fn mean_block(&self) -> Option<u64> {
-        let has_holes = self.tile.size() > 0 && self.contiguous_from().is_none();
-        has_holes.then(|| self.tile.layout().mean_block())
-    }
-
     /// How many etypes an access of `len` bytes is.
     #[inline]
     pub fn etypes(&self, len: u64) -> Result<i64> {

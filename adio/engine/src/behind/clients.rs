@@ -38,7 +38,7 @@ impl Clients {
     }
 
     /// Whether one of them shares bytes between ranks without a sync.
-    pub(super) fn skip_syncs(self) -> bool {
+    pub fn skip_syncs(self) -> bool {
         self.hdf5 || self.pnetcdf
     }
 }
@@ -47,6 +47,6 @@ impl Clients {
 #[inline]
 pub fn before_barrier() {
     if process::is_any_held() && Clients::loaded().skip_syncs() {
-        process::all().iter().for_each(|process| process.write_out());
+        process::all().iter().for_each(|process| process.block_on(process.write_out()));
     }
 }

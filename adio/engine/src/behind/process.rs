@@ -1,43 +1,27 @@
 //! What the open files of one process share: the memory for held writes, and seeing each other's.
 
-use std::{
-    ops::Range,
-    sync::{
-        Arc, Once, Weak,
-        atomic::{
-            AtomicU32, AtomicU64,
-            Ordering::{Acquire, Relaxed, Release},
-        },
+use std::sync::{
+    Arc, Once, Weak,
+    atomic::{
+        AtomicU32, AtomicU64,
+        Ordering::{Acquire, Relaxed, Release},
     },
 };
 
 use mpio_base::{Progress, stderr};
 use parking_lot::Mutex;
 
-/// An open file that may hold writes.
-pub(super) trait Holder: Send + Sync {
-    /// Which file it is, if that is known.
-    fn inode(&self) -> Option<u64>;
-
-    /// From the lowest byte that it holds to the highest.
-    fn span(&self) -> Range<u64>;
-
-    /// Returns when all that it holds is in the file, or has been found lost.
-    fn write_out(self: Arc<Self>);
-
-    /// The error of a held write that no call has returned.
-    fn news(&self) -> mpio_base::Result<()>;
-}
+use super::WriteBehind;
 
 /// The memory of all held writes. While it is 0, no call needs to look further.
 static HELD: AtomicU64 = AtomicU64::new(0);
 
 /// A simulation has several processes in one, each with a [`Progress`] of its own.
-static PROCESSES: Mutex<Vec<(Weak<Progress>, Arc<Process>)>> = Mutex::new(Vec::new());
+static PROCESSES: Mutex<Vec<Arc<Process>>> = Mutex::new(Vec::new());
 
-#[derive(Default)]
-pub(super) struct Process {
-    files: Mutex<Vec<Weak<dyn Holder>>>,
+pub(crate) struct Process {
+    progress: Weak<Progress>,
+    files: Mutex<Vec<Weak<WriteBehind>>>,
     held: AtomicU64,
 }
 
@@ -47,22 +31,23 @@ pub(crate) fn is_any_held() -> bool {
 }
 
 pub(super) fn all() -> Vec<Arc<Process>> {
-    PROCESSES.lock().iter().map(|(_, process)| Arc::clone(process)).collect()
+    PROCESSES.lock().clone()
 }
 
 impl Process {
     pub fn of(progress: &Arc<Progress>) -> Arc<Self> {
         let mut processes = PROCESSES.lock();
-        processes.retain(|(progress, _)| progress.strong_count() > 0);
-        let found = processes.iter().find(|(it, _)| it.as_ptr() == Arc::as_ptr(progress));
-        found.map(|(_, process)| Arc::clone(process)).unwrap_or_else(|| {
-            let process = Arc::<Self>::default();
-            processes.push((Arc::downgrade(progress), Arc::clone(&process)));
+        processes.retain(|process| process.progress.strong_count() > 0);
+        let found = processes.iter().find(|it| it.progress.as_ptr() == Arc::as_ptr(progress));
+        found.cloned().unwrap_or_else(|| {
+            let (progress, (files, held)) = (Arc::downgrade(progress), Default::default());
+            let process = Arc::new(Self { progress, files, held });
+            processes.push(Arc::clone(&process));
             process
         })
     }
 
-    pub fn add(&self, file: Weak<dyn Holder>) {
+    pub fn add(&self, file: Weak<WriteBehind>) {
         static AT_EXIT: Once = Once::new();
         static OWNER: AtomicU32 = AtomicU32::new(0);
         extern "C" fn at_exit() {
@@ -81,7 +66,7 @@ impl Process {
         files.push(file);
     }
 
-    pub fn files(&self) -> Vec<Arc<dyn Holder>> {
+    pub fn files(&self) -> Vec<Arc<WriteBehind>> {
         self.files.lock().iter().filter_map(Weak::upgrade).collect()
     }
 
@@ -106,18 +91,21 @@ impl Process {
         HELD.fetch_sub(bytes, Release);
     }
 
-    pub fn write_out(&self) {
-        self.files().into_iter().for_each(Holder::write_out);
+    pub async fn write_out(&self) {
+        for file in self.files() {
+            file.write_out().await;
+        }
     }
 
-    /// The same when no call is left that could return an error.
+    pub(super) fn block_on(&self, work: impl Future<Output = ()>) {
+        self.progress.upgrade().into_iter().zip([work]).for_each(|(it, work)| it.block_on(work));
+    }
+
+    /// Writes everything out when no call is left that could return an error.
     fn finish(&self) {
-        self.write_out();
-        self.files().iter().filter_map(|file| file.news().err()).for_each(stderr::warn);
+        if self.held.load(Relaxed) > 0 {
+            self.block_on(self.write_out());
+        }
+        self.files().iter().filter_map(|file| file.last_failure()).for_each(stderr::warn);
     }
-}
-
-/// Writes out what the process holds, before it opens a file that may be one of those files.
-pub(crate) fn write_out_all(progress: &Arc<Progress>) {
-    Process::of(progress).write_out();
 }

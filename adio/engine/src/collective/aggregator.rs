@@ -7,13 +7,15 @@
 use std::{
     collections::{BTreeMap, VecDeque},
     mem,
+    pin::Pin,
+    task::Poll,
 };
 
 use futures_lite::future::yield_now;
-use mpio_base::{Result, Tag, buffer_pool, until, wire};
+use mpio_base::{Progress, Result, Scratch, Tag, buffer_pool, poll_once, until, wire};
 
 use super::{coverage::Mask, message::WindowMessage, ring::Claim, two_phase::TwoPhase, window_io};
-use crate::{driver::Direction, group::Topic, observe::stats::Counter, store::InFlight};
+use crate::{driver::Direction, group::Topic, observe::stats::Counter};
 
 /// How many windows are exchanged while others are being written.
 const EXCHANGING: usize = 2;
@@ -29,14 +31,18 @@ struct Assembly {
     /// If this node has a share: its window, in which the rest is then put together.
     own: Option<Claim>,
     /// Otherwise it is put together here.
-    buffer: Vec<u8>,
+    buffer: Scratch,
+    len: u64,
 }
 
 impl Assembly {
-    fn bytes(&mut self) -> &mut [u8] {
-        self.own.as_deref_mut().unwrap_or(&mut self.buffer)
+    fn bytes(&mut self) -> Result<&mut [u8]> {
+        self.own.as_deref_mut().map_or_else(|| self.buffer.get(self.len), Ok)
     }
 }
+
+/// The I/O of a window. It gives the offset below which the window is valid.
+type InFlight<'a> = Pin<Box<dyn Future<Output = (Assembly, Result<u64>)> + Send + 'a>>;
 
 enum Event {
     Offer {
@@ -57,19 +63,17 @@ struct Aggregator<'a> {
     ready: VecDeque<Assembly>,
     invited: BTreeMap<u64, Assembly>,
     assembled: VecDeque<Assembly>,
-    in_flight: Vec<InFlight<(Assembly, Result<u64>)>>,
-    /// Unlike those of the buffer pool, these need not be zeroed again.
-    buffers: Vec<Vec<u8>>,
+    in_flight: Vec<InFlight<'a>>,
     /// After the first error, no more I/O is attempted.
     outcome: Result<()>,
 }
 
 impl TwoPhase<'_> {
     pub(super) async fn aggregate(&self) -> Result<()> {
-        let (offered, ready, invited, assembled, in_flight, buffers) = Default::default();
+        let (offered, ready, invited, assembled, in_flight) = Default::default();
         let (call, outcome) = (self, Ok(()));
         let mut aggregator =
-            Aggregator { call, offered, ready, invited, assembled, in_flight, buffers, outcome };
+            Aggregator { call, offered, ready, invited, assembled, in_flight, outcome };
         let mut left = self.windows_to_aggregate();
         while left > 0 {
             match until(|| aggregator.next_event()).await? {
@@ -94,15 +98,19 @@ impl TwoPhase<'_> {
 impl Aggregator<'_> {
     fn next_event(&mut self) -> Option<Result<Event>> {
         let group = &self.call.file.group;
-        let done = self.in_flight.iter().enumerate().find_map(|(i, it)| Some((i, it.take()?)));
+        let poll = |(index, io): (usize, &mut InFlight<'_>)| match poll_once(io.as_mut()) {
+            Poll::Ready(done) => Some((index, done)),
+            Poll::Pending => None,
+        };
+        let done = self.in_flight.iter_mut().enumerate().find_map(poll);
         if let Some((index, (assembly, outcome))) = done {
-            self.in_flight.remove(index);
+            drop(self.in_flight.remove(index));
             return Some(Ok(Event::Done(assembly, outcome)));
         }
         if let Some((step, mask, claim)) = self.call.own_offers.lock().pop_front() {
             return Some(Ok(Event::Offer { from: group.rank, step, mask, own: Some(claim) }));
         }
-        if self.call.file.store.setting.nodes == 1 {
+        if self.call.file.store.platform.nodes == 1 {
             return None;
         }
         if let Some((from, message)) = group.comm.receive(None, Topic::Offer as Tag) {
@@ -133,7 +141,11 @@ impl Aggregator<'_> {
         let _timer = self.call.observer().time(Counter::Exchange);
         let WindowMessage { step, bytes, .. } = WindowMessage::decode(&message);
         let assembly = self.invited.get_mut(&step).expect(INVITED);
-        assembly.others.remove(&from).expect(INVITED).expand(bytes, assembly.bytes());
+        let mask = assembly.others.remove(&from).expect(INVITED);
+        match assembly.bytes() {
+            Ok(window) => mask.expand(bytes, window),
+            Err(error) => self.outcome = self.outcome.clone().and(Err(error)),
+        }
         if assembly.others.is_empty() {
             self.assembled.extend(self.invited.remove(&step));
         }
@@ -142,15 +154,12 @@ impl Aggregator<'_> {
 
     /// Starts the exchanges and the I/O that there is room for.
     fn advance(&mut self) {
-        let (call, depth) = (self.call, self.call.file.store.setting.profile.depth);
+        let (call, depth) = (self.call, self.call.file.store.platform.profile.depth);
         while self.invited.len() + self.assembled.len() + self.in_flight.len() < depth + EXCHANGING
             && let Some(mut assembly) = self.ready.pop_front()
         {
-            if assembly.own.is_none() {
-                let range = call.domains.window(assembly.step);
-                assembly.buffer = self.buffers.pop().unwrap_or_default();
-                assembly.buffer.resize((range.end - range.start) as usize, 0);
-            }
+            let range = call.domains.window(assembly.step);
+            assembly.len = range.end - range.start;
             if call.plan.direction == Direction::Read || assembly.others.is_empty() {
                 self.assembled.push_back(assembly);
             } else {
@@ -160,15 +169,22 @@ impl Aggregator<'_> {
         while self.in_flight.len() < depth
             && let Some(mut assembly) = self.assembled.pop_front()
         {
-            let (plan, range) = (call.plan, call.domains.window(assembly.step));
+            let (store, range) = (&call.file.store, call.domains.window(assembly.step));
             let mask = assembly.mask.take().filter(|_| self.outcome.is_ok());
-            let dense = call.dense.clone();
-            self.in_flight.push(call.file.store.start(move |store| {
-                let outcome = mask.map_or(Ok(range.start), |mask| {
-                    window_io::transfer(store, &plan, (&range, &dense), &mask, assembly.bytes())
-                });
+            let io = store.progress.begin_on_worker(async move {
+                let outcome = match (mask, assembly.bytes()) {
+                    (None, _) => Ok(range.start),
+                    (Some(mask), Ok(bytes)) => {
+                        window_io::transfer(store, &call.plan, &range, &mask, bytes).await
+                    }
+                    (_, Err(error)) => Err(error),
+                };
                 (assembly, outcome)
-            }));
+            });
+            self.in_flight.push(match depth {
+                1 => Box::pin(io),
+                _ => Box::pin(Progress::beside_others(io)),
+            });
         }
     }
 
@@ -188,12 +204,10 @@ impl Aggregator<'_> {
         self.outcome = mem::replace(&mut self.outcome, Ok(())).and(outcome.map(drop));
         let _timer = call.observer().time(Counter::Exchange);
         for (forwarder, mask) in mem::take(&mut assembly.others) {
-            let reply = WindowMessage::encode(step, end_of_file, &mask, assembly.bytes());
+            let window = assembly.bytes().ok().map(|bytes| &*bytes);
+            let reply = WindowMessage::encode(step, end_of_file, &mask, window);
             call.file.group.send(forwarder, Topic::Reply, reply);
         }
-        match assembly.own {
-            Some(claim) => call.finish(claim, end_of_file),
-            None => self.buffers.push(assembly.buffer),
-        }
+        assembly.own.into_iter().for_each(|claim| call.finish(claim, end_of_file));
     }
 }

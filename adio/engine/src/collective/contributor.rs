@@ -14,14 +14,14 @@ use crate::{
     access::{Data, Index, Selection},
     driver::Direction,
     observe::stats::Counter,
-    plan::Tally,
+    plan::StepCounts,
 };
 
 impl TwoPhase<'_> {
     /// Returns how many bytes of the selection lay before the end of the file.
     pub(super) async fn contribute(
         &self,
-        mine: &Tally,
+        mine: &StepCounts,
         selection: &Selection,
         data: &mut Data,
     ) -> Result<u64> {
@@ -34,7 +34,7 @@ impl TwoPhase<'_> {
     }
 
     /// The same for held writes.
-    pub(super) async fn contribute_log(&self, mine: &Tally, index: &Index<'_>) {
+    pub(super) async fn contribute_log(&self, mine: &StepCounts, index: &Index<'_>) {
         for window in self.windows(|step| mine.count(step) > 0) {
             until(|| window.slot.is_open().then_some(())).await;
             let _timer = self.observer().time(Counter::Exchange);
@@ -50,7 +50,7 @@ impl TwoPhase<'_> {
         }
     }
 
-    async fn fill(&self, mine: &Tally, selection: &Selection, data: &mut Data) -> Result<u64> {
+    async fn fill(&self, mine: &StepCounts, selection: &Selection, data: &mut Data) -> Result<u64> {
         let mut outcome = Ok(());
         for window in self.windows(|step| mine.count(step) > 0) {
             until(|| window.slot.is_open().then_some(())).await;
@@ -66,14 +66,19 @@ impl TwoPhase<'_> {
         outcome.map(|()| selection.len)
     }
 
-    async fn request(&self, mine: &Tally, selection: &Selection) {
+    async fn request(&self, mine: &StepCounts, selection: &Selection) {
         for window in self.windows(|step| mine.count(step) > 0) {
             until(|| window.slot.is_open().then_some(())).await;
             self.arrive(&window, selection, selection.clip(&window.range));
         }
     }
 
-    async fn drain(&self, mine: &Tally, selection: &Selection, data: &mut Data) -> Result<u64> {
+    async fn drain(
+        &self,
+        mine: &StepCounts,
+        selection: &Selection,
+        data: &mut Data,
+    ) -> Result<u64> {
         let (mut outcome, mut moved) = (Ok(()), selection.len);
         for Window { range, slot, .. } in self.windows(|step| mine.count(step) > 0) {
             let end_of_file = until(|| slot.published()).await;

@@ -65,7 +65,7 @@ impl TwoPhase<'_> {
                         group.send(
                             aggregator,
                             Topic::Data,
-                            WindowMessage::encode(step, 0, &mask, &claim),
+                            WindowMessage::encode(step, 0, &mask, Some(&claim)),
                         );
                         self.finish(claim, 0);
                     }

@@ -15,10 +15,13 @@ pub(super) struct WindowMessage<'a> {
 impl<'a> WindowMessage<'a> {
     pub const OVERHEAD: usize = 16;
 
-    /// A message with the bytes that a mask selects in a window.
-    pub fn encode(step: u64, end_of_file: u64, mask: &Mask, window: &[u8]) -> Vec<u8> {
+    /// A message with the bytes that a mask selects in a window, or with zeros if there is none.
+    pub fn encode(step: u64, end_of_file: u64, mask: &Mask, window: Option<&[u8]>) -> Vec<u8> {
         let mut message = buffer_pool::take(mask.size() + Self::OVERHEAD);
-        mask.compress(window, &mut message);
+        match window {
+            Some(window) => mask.compress(window, &mut message),
+            None => message.resize(mask.size(), 0),
+        }
         message.extend([step, end_of_file].map(u64::to_le_bytes).as_flattened());
         message
     }

@@ -1,20 +1,26 @@
 //! Collective and ordered reads and writes.
 
 mod aggregator;
+mod agreement;
 mod call;
 mod contributor;
 mod coverage;
+mod footprint;
 mod forwarder;
-mod headcount;
-mod held;
+mod holding;
+mod log_io;
 mod message;
 mod participants;
 mod ring;
+mod senders;
 mod small;
 mod turns;
 mod two_phase;
 mod window_io;
 
-pub(crate) use call::{CollectiveAccess, Ordered, Pointer};
-pub(crate) use held::write_log;
+pub(crate) use agreement::{Ordered, Pointer};
+pub(crate) use call::Call;
+pub(crate) use footprint::Footprint;
+pub(crate) use holding::{Holding, Keeping};
+pub(crate) use log_io::write_log;
 pub(crate) use participants::Collective;

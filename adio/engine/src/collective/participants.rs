@@ -5,12 +5,15 @@ use std::sync::Arc;
 use mpio_base::Result;
 use parking_lot::Mutex;
 
-use super::ring::{Ring, slot_sizes};
+use super::{
+    footprint::Footprints,
+    ring::{Ring, slot_sizes},
+};
 use crate::{
     driver::Direction,
     group::{All, Group, Node, Routine},
     plan::Aggregators,
-    store::Store,
+    store::{Request, Store},
 };
 
 /// The ring grows no larger than this for the sake of requests in flight.
@@ -23,11 +26,26 @@ pub(crate) struct Collective {
     pub aggregators: Aggregators,
     /// Made by the first call that aggregates.
     pub(super) ring: Mutex<Option<Ring>>,
+    pub footprints: Mutex<Footprints>,
 }
 
 impl Collective {
     pub fn new(group: Group, store: Store, node: Node, aggregators: Aggregators) -> Self {
-        Self { group, store: Arc::new(store), node, aggregators, ring: Mutex::new(None) }
+        let (ring, footprints) = Default::default();
+        Self { group, store: Arc::new(store), node, aggregators, ring, footprints }
+    }
+
+    /// Hands this rank's writes to the server, and says whether it has made any since the last time.
+    pub async fn flush(&self) -> Result<bool> {
+        Ok(Box::pin(self.store.submit(Request::Flush)).await? == 1)
+    }
+
+    /// Makes this rank's next read see what the others have flushed.
+    #[inline]
+    pub async fn expire(&self) {
+        if self.store.platform.has_several_caches() {
+            Box::pin(self.store.order(Request::Refresh)).await.expect("it is only noted");
+        }
     }
 
     /// The node's aggregators, or else its leader.
@@ -54,7 +72,7 @@ impl Collective {
         let here = self.aggregators.ranks(direction).filter(|rank| self.node.has(*rank)).count();
         let busy = self.aggregators.count(direction).min(2 * here).max(1);
         let in_flight =
-            (busy * self.store.setting.profile.depth).min((MOST_IN_FLIGHT / window) as usize);
+            (busy * self.store.platform.profile.depth).min((MOST_IN_FLIGHT / window) as usize);
         let slots = in_flight.max(here).max(2) + 2;
         let (body, head) = slot_sizes(window);
         let segment = self.node.share(&self.group, slots * (body + head)).await.ok();

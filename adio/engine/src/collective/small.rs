@@ -47,18 +47,22 @@ impl Blocks {
     /// Reads or writes all the blocks, each byte of the file once. Returns the bytes that were read,
     /// and the offset below which they are valid.
     #[inline]
-    pub fn transfer(self, store: &Store, plan: &Plan, len: u64) -> Result<(Vec<u8>, u64)> {
+    pub async fn transfer(self, store: &Store, plan: &Plan, len: u64) -> Result<(Vec<u8>, u64)> {
         let Self { places, bytes: Bytes(mut bytes) } = self;
         if plan.direction == Direction::Read {
             bytes = buffer_pool::take(len as usize);
             bytes.resize(len as usize, 0);
         }
         let end_of_file = match places[..] {
-            [(offset, _)] => match independent::transfer_block(store, plan, offset, &mut bytes)? {
-                moved if moved < len => offset + moved,
-                _ => u64::MAX,
-            },
-            _ => transfer_sorted(store, plan, &places, &mut bytes)?,
+            [(offset, _)] => {
+                let (block, memory) = (Layout::block(offset as i64, len), Layout::block(0, len));
+                match independent::transfer_blocks(store, plan, block, (&mut bytes, memory)).await?
+                {
+                    moved if moved < len => offset + moved,
+                    _ => u64::MAX,
+                }
+            }
+            _ => Box::pin(transfer_sorted(store, plan, &places, &mut bytes)).await?,
         };
         if plan.direction == Direction::Write {
             buffer_pool::give(std::mem::take(&mut bytes));
@@ -68,7 +72,7 @@ impl Blocks {
 }
 
 /// Moves the blocks through a buffer that holds their union in the order of the file.
-fn transfer_sorted(
+async fn transfer_sorted(
     store: &Store,
     plan: &Plan,
     places: &[(u64, u64)],
@@ -101,7 +105,7 @@ fn transfer_sorted(
         for_each_block(&mut sorted, |block, place| place.copy_from_slice(block));
     }
     let (blocks, memory) = (Layout::from_blocks(union)?, (&mut sorted[..], Layout::block(0, size)));
-    let moved = independent::transfer_blocks(store, plan, blocks.clone(), memory)?;
+    let moved = independent::transfer_blocks(store, plan, blocks.clone(), memory).await?;
     let end_of_file = if moved < size { blocks.offset_at(moved) as u64 } else { u64::MAX };
     if plan.direction == Direction::Read {
         for_each_block(&mut sorted, |block, place| block.copy_from_slice(place));

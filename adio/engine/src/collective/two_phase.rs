@@ -21,7 +21,7 @@ use crate::{
     driver::Direction,
     group::Routine,
     observe::{Decision, Method, Observer, stats::Counter},
-    plan::{Domains, Plan, Route, Shape, Tally, Tuning},
+    plan::{AccessHints, Domains, Plan, Route, Shape, StepCounts},
 };
 
 /// Ranks that overlap can hide holes from the sum of their bytes, but only narrow ones if no rank's
@@ -41,14 +41,12 @@ pub(super) struct TwoPhase<'a> {
     pub domains: Domains,
     /// A bit of a bitmap stands for `2^shift` bytes.
     pub shift: u32,
-    /// A range that this call writes without holes, as far as this rank can tell.
-    pub dense: Range<u64>,
     /// The node's aggregators, or else its leader.
     forwarders: Vec<usize>,
     /// The steps in which this node takes part, with how many of its ranks.
-    pub windows: Tally,
+    pub windows: StepCounts,
     /// If this rank aggregates among several nodes: its rounds, with how many nodes.
-    rounds: Tally,
+    rounds: StepCounts,
     /// What this rank as a forwarder offers to itself as an aggregator.
     pub own_offers: Mutex<VecDeque<(u64, Mask, Claim)>>,
 }
@@ -71,13 +69,13 @@ impl Collective {
     pub(super) async fn two_phase(
         &self,
         routine: Routine,
-        (plan, shape, tuning): (Plan, &Shape, &Tuning),
-        part: Part<'_>,
+        (plan, shape, hints): (Plan, &Shape, &AccessHints),
+        part: &mut Part<'_>,
     ) -> Result<Option<Result<u64>>> {
         if plan.route != Route::TwoPhase {
             return Ok(None);
         }
-        let Tuning { window, strategy, .. } = *tuning;
+        let AccessHints { window, strategy, .. } = *hints;
         let Some(mut ring) = self.take_ring((routine, plan.direction), window, shape.bytes).await?
         else {
             return Ok(None);
@@ -85,8 +83,8 @@ impl Collective {
         let aggregators = self.aggregators.count(plan.direction);
         let domains = Domains::new(shape.span.clone(), aggregators, window, strategy);
         let decision = Decision::TwoPhase(&domains, strategy);
-        self.store.observer().explain(plan.direction, plan.reason, decision);
-        let mut call = TwoPhase::new(self, (plan, domains), &ring, (shape, &part));
+        self.store.observer.explain(plan.direction, plan.reason, decision);
+        let mut call = TwoPhase::new(self, (plan, domains), &ring, (shape, part));
         let moved = call.run(routine, part).await;
         let windows = call.windows.steps();
         drop(call);
@@ -112,36 +110,35 @@ impl<'a> TwoPhase<'a> {
         };
         Self {
             file,
-            plan,
+            plan: Plan { dense: (dense.start, dense.end), ..plan },
             ring,
             shift: all.alignment_bits.min(domains.alignment_bits()),
             domains,
-            dense,
             forwarders: file.forwarders(plan.direction),
-            windows: Tally::default(),
-            rounds: Tally::default(),
+            windows: StepCounts::default(),
+            rounds: StepCounts::default(),
             own_offers: Mutex::default(),
         }
     }
 
     /// Returns how many bytes of this rank's selection lay before the end of the file.
-    async fn run(&mut self, routine: Routine, part: Part<'_>) -> Result<u64> {
+    async fn run(&mut self, routine: Routine, part: &mut Part<'_>) -> Result<u64> {
         let observer = self.observer();
         observer.count(Counter::Rounds, self.domains.rounds());
         let timer = observer.time(Counter::Planning);
-        let (mine, index) = match &part {
+        let (mine, index) = match *part {
             Part::Selected(selection, _) => {
                 observer.note(self.plan.direction, Method::TwoPhase, selection.len);
-                (Tally::of(selection, &self.domains), None)
+                (StepCounts::of(selection, &self.domains), None)
             }
-            &Part::Held(log) => {
+            Part::Held(log) => {
                 let index = log.index(self.domains.window_at());
                 (index.windows().collect(), Some(index))
             }
         };
         drop(timer);
         self.windows = self.count_node(&mine).await?;
-        if self.file.store.setting.nodes > 1 {
+        if self.file.store.platform.nodes > 1 {
             self.rounds = self.count_nodes(routine).await?;
         }
         let contribute = async {
@@ -161,7 +158,7 @@ impl<'a> TwoPhase<'a> {
     }
 
     pub fn observer(&self) -> &'a Observer {
-        self.file.store.observer()
+        &self.file.store.observer
     }
 
     /// The node's windows that `wanted` picks by step, in order.
@@ -176,7 +173,7 @@ impl<'a> TwoPhase<'a> {
 
     pub fn windows_to_aggregate(&self) -> u64 {
         let is_mine = |(step, _): &(u64, u32)| self.aggregator(*step) == self.file.group.rank;
-        match self.file.store.setting.nodes {
+        match self.file.store.platform.nodes {
             1 => self.windows.iter().filter(is_mine).count() as u64,
             _ => self.rounds.steps(),
         }

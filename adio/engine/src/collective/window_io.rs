@@ -13,12 +13,11 @@ use crate::{
     store::Store,
 };
 
-/// Returns the offset below which the window is valid after a read. All of `dense` gets written in
-/// this call, so its blocks may be allocated ahead.
-pub(super) fn transfer(
+/// Returns the offset below which the window is valid after a read.
+pub(super) async fn transfer(
     store: &Store,
     plan: &Plan,
-    (window, dense): (&Range<u64>, &Range<u64>),
+    window: &Range<u64>,
     mask: &Mask,
     bytes: &mut [u8],
 ) -> Result<u64> {
@@ -29,9 +28,6 @@ pub(super) fn transfer(
     };
     let places = Layout::from_blocks(mask.blocks(bridge))?;
     let blocks = places.clone().shifted(window.start as i64)?;
-    if dense.contains(&window.start) && window.end <= dense.end {
-        store.reserve(window.clone(), dense.end);
-    }
-    let moved = independent::transfer_blocks(store, &plan, blocks.clone(), (bytes, places))?;
+    let moved = independent::transfer_blocks(store, &plan, blocks.clone(), (bytes, places)).await?;
     Ok(if moved < blocks.size() { blocks.offset_at(moved) as u64 } else { window.end })
 }

@@ -1,25 +1,24 @@
 //! What the engine needs from storage. A driver moves bytes and reports a [`Profile`].
 //!
-//! The calls of a [`Driver`] block. The engine puts those of one piece of work, such as the lock,
-//! read, write and unlock of a window, into a [`Batch`], and [`Storage::submit`] completes many
-//! batches at once. Offsets and ranges here are file bytes. An error's kind decides its MPI class,
+//! The calls of a [`Driver`] block, and none waits for another process. The engine decides which
+//! thread makes them. Offsets and ranges here are file bytes. An error's kind decides its MPI class,
 //! and the engine adds the file's name and the rank to its message.
 
+mod capability;
+mod identity;
 mod profile;
 
 use std::{
     ffi::{OsStr, OsString},
     fmt, io,
     ops::Range,
-    os::fd::BorrowedFd,
     path::PathBuf,
-    sync::Arc,
-    time::Duration,
 };
 
 use bincode::{Decode, Encode};
-use mpio_base::{Batch, Progress};
-pub use profile::{Cache, Locks, Profile, Striping};
+pub use capability::{Holder, Lock, Locks, MappedWindow, Mapping, SharedRecord, Writeback};
+pub use identity::{FileId, Original};
+pub use profile::{Cache, LockScope, Profile, Striping};
 
 use crate::hints::Hints;
 
@@ -46,7 +45,8 @@ pub trait Storage: Send + Sync {
     }
 
     /// Opens the file that another rank of the same collective open has opened, whatever this client
-    /// has cached about the name. The driver need not ask for the file's striping.
+    /// has cached about the name. If the name leads to another file, it opens that one, and only if
+    /// it leads to none does `how.create` count. The driver need not ask for the file's striping.
     fn join(
         &self,
         name: &OsStr,
@@ -57,29 +57,19 @@ pub trait Storage: Send + Sync {
         self.open(name, how, hints)
     }
 
-    /// Starts a batch of calls to this storage's drivers, and returns without waiting for it.
-    fn submit(&self, progress: &Arc<Progress>, batch: Batch) {
-        progress.submit(batch);
-    }
-
-    /// Runs `work` in the background after a delay, and says whether it will.
-    fn after(&self, delay: Duration, work: Box<dyn FnOnce() + Send>) -> bool {
-        let wait = move || {
-            std::thread::sleep(delay);
-            work();
-        };
-        mpio_base::thread::spawn("mpio-timer", wait).is_ok()
-    }
-
     fn delete(&self, name: &OsStr, hints: &Hints) -> io::Result<()>;
 
     /// A name for the same file that holds after a change of the working directory.
     fn absolute(&self, name: &OsStr) -> OsString {
         name.into()
     }
+
+    /// The record of this name, which its first use makes and [`Storage::delete`] removes.
+    /// `has_locks` says whether the file system's locks hold between all its users.
+    fn shared_record(&self, name: &OsStr, has_locks: bool) -> Box<dyn SharedRecord>;
 }
 
-/// How one rank opens a file. Only the first rank of a collective open creates it.
+/// How one rank opens a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct OpenMode {
     pub read: bool,
@@ -89,24 +79,23 @@ pub struct OpenMode {
     pub exclusive: bool,
 }
 
-/// The file that another rank has open.
-#[derive(Clone, Debug, Default, Encode, Decode)]
-pub struct Original {
-    pub inode: Option<u64>,
-    /// If that rank is on this machine, its [`Driver::link`].
-    pub link: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lock {
-    Shared,
-    Exclusive,
-}
-
 /// Memory and the file offset of its first byte.
 pub struct Piece<B> {
     pub offset: u64,
     pub bytes: B,
+}
+
+impl<B: AsRef<[u8]>> Piece<B> {
+    #[inline]
+    pub fn end(&self) -> u64 {
+        self.offset.saturating_add(self.bytes.as_ref().len() as u64)
+    }
+
+    /// From the first byte of some ascending pieces to their last.
+    #[inline]
+    pub fn span(pieces: &[Self]) -> Range<u64> {
+        pieces[0].offset..pieces[pieces.len() - 1].end()
+    }
 }
 
 /// One rank's open file. Several threads may call it at once.
@@ -119,13 +108,10 @@ pub trait Driver: Send + Sync {
 
     fn profile(&self) -> Profile;
 
-    /// The number of the file's inode, by which two names are told to mean different files.
-    fn inode(&self) -> Option<u64> {
-        None
-    }
+    fn id(&self) -> FileId;
 
     /// A path by which processes of this machine reach the file as long as this driver lives, even
-    /// if the file is renamed or deleted. They can then put off opening it.
+    /// if the file is renamed or deleted.
     fn link(&self) -> Option<PathBuf> {
         None
     }
@@ -136,6 +122,11 @@ pub trait Driver: Send + Sync {
     /// Fills the pieces up to the end of the file, and returns how many bytes that was. Holes
     /// read as zeros, and memory beyond the end of the file is left alone.
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64>;
+
+    /// The same past this machine's page cache, and without reading ahead.
+    fn reread(&self, piece: Piece<&mut [u8]>) -> io::Result<u64> {
+        self.read(&mut [piece])
+    }
 
     /// Hands all the pieces to the operating system, and changes no other byte.
     fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()>;
@@ -150,45 +141,41 @@ pub trait Driver: Send + Sync {
     /// Returns when this rank's writes are on the device.
     fn sync(&self) -> io::Result<()>;
 
-    /// Forgets what this client has cached of the range and of the file's size, so that it then
-    /// sees what other clients have written. Its own writes are not lost.
-    fn refresh(&self, _range: Range<u64>) -> io::Result<()> {
+    /// Returns when this rank's writes have left its client for the server. After a failure, every
+    /// later sync and close fails too.
+    fn flush(&self) -> io::Result<()> {
         Ok(())
     }
 
-    /// Reports what only closing reveals, such as a write that an NFS server refused.
+    /// Drops the file from this machine's page cache, if that could be stale. No write is lost.
+    fn evict(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Makes the client forget all that it has cached of the file's bytes and size, so that it then
+    /// sees what other clients have flushed. No write is lost.
+    fn refresh(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Ends this rank's writes, and reports what only closing reveals.
     fn close(&self) -> io::Result<()> {
-        Ok(())
+        self.flush()
     }
 
-    /// Advice that every byte of the range is about to be written. The size does not change.
-    fn reserve(&self, _range: Range<u64>) {}
+    /// Advice that every byte from the start of `next` up to `end` will be written, `next` first.
+    fn reserve(&self, _next: Range<u64>, _end: u64) {}
 
-    /// Advice to start moving a written range to the device, without waiting for it.
-    fn start_writeback(&self, _range: Range<u64>) {}
+    /// Advice on when a range that was just written should start on its way to the device.
+    fn write_back(&self, _range: Range<u64>, _when: Writeback) {}
 
-    /// Waits for a lock on the range, which may lie beyond the end of the file and ends at
-    /// `i64::MAX` at most. Locks belong to this `Driver`, so they do not exclude its other
-    /// threads. `Shared` needs a readable file and `Exclusive` a writable one.
-    fn lock(&self, range: Range<u64>, kind: Lock) -> io::Result<()>;
-
-    /// The same without waiting. Says whether it got the lock.
-    fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool>;
-
-    fn unlock(&self, range: Range<u64>) -> io::Result<()>;
-
-    /// Whether another `Driver` holds a lock of either kind in the range.
-    fn is_locked(&self, range: Range<u64>) -> io::Result<bool>;
-
-    /// A readable descriptor whose shared mapping is the file, if stores through a mapping are as
-    /// good as writes.
-    fn mappable(&self) -> Option<BorrowedFd<'_>> {
+    /// `None` if the profile says [`LockScope::Absent`].
+    fn locks(&self) -> Option<&dyn Locks> {
         None
     }
 
-    /// The most bytes that touching every page of the range through a mapping could allocate or
-    /// make dirty, beyond what plain reads or writes of those pages would.
-    fn mapping_waste(&self, _direction: Direction, _range: Range<u64>) -> u64 {
-        0
+    /// `None` unless the profile says that the file is mappable.
+    fn mapping(&self) -> Option<&dyn Mapping> {
+        None
     }
 }

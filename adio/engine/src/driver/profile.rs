@@ -19,29 +19,47 @@ pub struct Profile {
     /// The size, a power of two, below which unaligned transfers cost extra; 0 if none do.
     pub alignment: u64,
     pub cache: Cache,
-    pub locks: Locks,
+    /// Whether a new open may still be given what the client cached for an earlier one.
+    pub is_stale_at_open: bool,
+    pub locks: LockScope,
     /// Whether reads work. A file opened for writing is also opened for reading if it permits.
     pub readable: bool,
-    /// Whether [`Driver::mappable`](super::Driver::mappable) gives a descriptor.
+    /// Whether the driver has a [`Mapping`](super::Mapping).
     pub mappable: bool,
-    /// Tells this mount from the others of the machine.
+    /// Tells this mount from the others of the process.
     pub mount: u64,
 }
 
-/// When one rank sees what another has written, from the strongest promise to the weakest.
+/// What a client keeps to itself, from the strongest promise to the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub enum Cache {
     /// The bytes pass through this machine's page cache and no other.
     Local,
-    /// Clients see each other's writes at once, or after [`Driver::refresh`](super::Driver::refresh).
+    /// Clients see each other's writes at once.
     Coherent,
-    /// A client sees another's writes only if both hold a lock, as on NFS.
+    /// A client sees another's writes after [`Driver::refresh`](super::Driver::refresh).
+    WriteThrough,
+    /// That also needs the writer's [`Driver::flush`](super::Driver::flush).
+    WriteBack,
+    /// The same, and a client that holds no lock writes whole pages back, as on NFS.
     PerClient,
+}
+
+impl Cache {
+    /// Whether a read may give what another client has overwritten since.
+    pub fn keeps_reads(self) -> bool {
+        self >= Self::WriteThrough
+    }
+
+    /// Whether a write may stay with its client after it has returned.
+    pub fn keeps_writes(self) -> bool {
+        self >= Self::WriteBack
+    }
 }
 
 /// Whom a byte-range lock excludes, from the strongest promise to the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
-pub enum Locks {
+pub enum LockScope {
     /// Every client of the file system.
     Global,
     /// The mount does not say, so the engine finds out.
@@ -70,7 +88,8 @@ impl Profile {
         striping: None,
         alignment: 0,
         cache: Cache::Local,
-        locks: Locks::Global,
+        is_stale_at_open: false,
+        locks: LockScope::Global,
         readable: true,
         mappable: false,
         mount: 0,
@@ -91,6 +110,7 @@ impl Profile {
         Self {
             alignment: self.alignment.max(other.alignment),
             cache: self.cache.max(other.cache),
+            is_stale_at_open: self.is_stale_at_open || other.is_stale_at_open,
             locks: self.locks.max(other.locks),
             readable: self.readable && other.readable,
             mappable: self.mappable && other.mappable,

@@ -6,20 +6,20 @@ use std::{
     sync::Arc,
 };
 
-use mpio_base::{Order, Progress, Result, block_on};
+use mpio_base::{Order, Result, block_on};
 use mpio_layout::Buffer;
 use mpio_record::Completion;
 
-use super::{File, Operation, Settings, operation::Kind, watched::CLAIMED};
+use super::{File, Operation, ViewState, operation::Kind, watched::CLAIMED};
 use crate::{
     access::{Adapter, Data, Datarep, Selection},
     behind::is_any_held,
-    collective::{CollectiveAccess, Ordered},
+    collective::{Call, Ordered},
     driver::Direction,
     group::{Routine, Rule},
     independent,
     observe::stats::Counter,
-    plan::Tuning,
+    plan::AccessHints,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Access {
 /// An access that has been checked.
 struct Prepared {
     direction: Direction,
-    settings: Arc<Settings>,
+    view: Arc<ViewState>,
     /// An access by the shared file pointer gets its place later.
     selection: Selection,
     data: Data,
@@ -75,8 +75,8 @@ struct Prepared {
 
 /// Whether an access goes to the file with no regard for write-behind.
 #[inline(always)]
-fn is_direct(tuning: &Tuning) -> bool {
-    tuning.write_behind() == 0 && !is_any_held()
+fn is_direct(hints: &AccessHints) -> bool {
+    hints.write_behind() == 0 && !is_any_held()
 }
 
 impl File {
@@ -149,9 +149,9 @@ impl File {
         if kind != Kind::Independent || prepared.unclaimed.is_some() {
             return self.wait_for_access(kind, routine, prepared);
         }
-        // It waits for no other rank, so it needs no future.
-        let Prepared { direction, settings, selection, data, .. } = prepared;
-        let moved = self.alone((routine, *direction), (selection, data), &settings.tuning);
+        let Prepared { direction, view, selection, data, .. } = prepared;
+        let access = self.alone((routine, *direction), (selection, data), &view.access_hints);
+        let moved = block_on(self.comm().bell(), access);
         self.finish(prepared, moved)
     }
 
@@ -170,26 +170,16 @@ impl File {
         self.claim_shared(prepared)
             .await
             .map_err(|error| collective.group.blame(routine, error))?;
-        let Prepared { direction, settings, selection, data, .. } = prepared;
-        let (direction, tuning) = (*direction, &settings.tuning);
-        let observer = collective.store.observer();
+        let Prepared { direction, view, selection, data, .. } = prepared;
+        let (direction, hints) = (*direction, &view.access_hints);
         let moved = match kind {
-            Kind::Independent if Progress::is_current_thread() => {
-                let (file, tuning) = (self.clone(), *tuning);
-                let work = move |_: &_, selection: &_, data: &mut _| {
-                    file.alone((routine, direction), (selection, data), &tuning)
-                };
-                let is_plain = is_direct(&tuning) && !tuning.atomic;
-                independent::run(&collective.store, is_plain, (selection, data), work).await
-            }
-            Kind::Independent => self.alone((routine, direction), (selection, data), tuning),
+            Kind::Independent => self.alone((routine, direction), (selection, data), hints).await,
             _ => {
                 let pointer = &self.0.shared_pointer;
-                let ordered =
-                    Ordered { tiling: &settings.tiling, is_uniform: settings.uniform, pointer };
+                let ordered = Ordered { tiling: &view.tiling, is_uniform: view.uniform, pointer };
                 let place = if kind == Kind::Ordered { Err(ordered) } else { Ok(&*selection) };
-                let call = CollectiveAccess { file: collective, routine, direction, data, tuning };
-                observer.time_waiting(pin!(self.together(call, place))).await
+                let call = Call { file: collective, routine, direction, hints };
+                collective.store.observer.time_waiting(pin!(self.together(call, place, data))).await
             }
         };
         self.finish(prepared, moved)
@@ -199,20 +189,20 @@ impl File {
     fn finish(&self, prepared: &Prepared, moved: Result<u64>) -> Result<u64> {
         let moved = moved.inspect_err(|_| self.give_back(&prepared.claim))?;
         let counter = [Counter::BytesRead, Counter::BytesWritten][prepared.direction as usize];
-        self.0.collective.store.observer().count(counter, moved);
+        self.0.collective.store.observer.count(counter, moved);
         Ok(prepared.data.in_memory(moved))
     }
 
     #[inline(always)]
-    fn alone(
+    async fn alone(
         &self,
         (routine, direction): (Routine, Direction),
         access: (&Selection, &mut Data),
-        tuning: &Tuning,
+        hints: &AccessHints,
     ) -> Result<u64> {
-        let moved = match is_direct(tuning) {
-            true => independent::call(&self.0.collective.store, direction, access, tuning),
-            false => self.0.behind.access(direction, access, tuning),
+        let moved = match is_direct(hints) {
+            true => independent::call(&self.0.collective.store, direction, access, hints).await,
+            false => Box::pin(self.0.behind.access(direction, access, hints)).await,
         };
         moved.map_err(|error| self.0.collective.group.blame(routine, error))
     }
@@ -220,20 +210,20 @@ impl File {
     /// A collective access to a selection, or an ordered one.
     async fn together(
         &self,
-        mut call: CollectiveAccess<'_>,
+        call: Call<'_>,
         place: Result<&Selection, Ordered<'_>>,
+        data: &mut Data,
     ) -> Result<u64> {
         let mut found = None;
-        if !is_direct(call.tuning) {
-            let (what, len) = ((call.routine, call.direction), call.data.size());
-            match self.hold_collective(what, place, (call.data, call.tuning)).await? {
-                ControlFlow::Break(()) => return Ok(len),
+        if !is_direct(call.hints) {
+            match Box::pin(self.hold_collective(call, place, data)).await? {
+                ControlFlow::Break(()) => return Ok(data.size()),
                 ControlFlow::Continue(selection) => found = selection,
             }
         }
         match found.as_ref().map_or(place, Ok) {
-            Ok(selection) => call.at(selection).await,
-            Err(ordered) => call.ordered(ordered).await,
+            Ok(selection) => call.at(selection, data).await,
+            Err(ordered) => call.ordered(ordered, data).await,
         }
     }
 
@@ -241,7 +231,7 @@ impl File {
         if let Some(etypes) = prepared.unclaimed.take() {
             let offset = self.advance_shared(etypes).await?;
             CLAIMED.set(Some(offset));
-            prepared.selection = prepared.settings.tiling.select(offset, prepared.data.size())?;
+            prepared.selection = prepared.view.tiling.select(offset, prepared.data.size())?;
         }
         Ok(())
     }
@@ -264,17 +254,17 @@ impl File {
             self.0.mode.allows_seeking()?;
         }
         let cursor = self.0.cursor.lock();
-        let settings = Arc::clone(&cursor.settings);
+        let view = Arc::clone(&cursor.view);
         // A registered representation calls the program, which may call back.
-        let is_registered = matches!(settings.tiling.view.datarep, Datarep::Registered { .. });
+        let is_registered = matches!(view.tiling.view.datarep, Datarep::Registered { .. });
         let cursor = Some(cursor).filter(|_| !is_registered);
-        let tiling = &settings.tiling;
+        let tiling = &view.tiling;
         let mut data = Data::new(buffer, &tiling.view.datarep, access.converter)?;
         if tiling.is_empty() && data.size() > 0 {
             let what = format!(
                 "a {} of {} bytes meets an empty one",
                 access.direction,
-                data.take().size()
+                std::mem::replace(&mut data, Data::empty()).size()
             );
             self.0.collective.group.tolerate(Rule::ViewHasRoom, what)?;
         }
@@ -295,6 +285,6 @@ impl File {
                 tiling.select(0, len)?
             }
         };
-        Ok(Prepared { direction: access.direction, settings, selection, data, claim, unclaimed })
+        Ok(Prepared { direction: access.direction, view, selection, data, claim, unclaimed })
     }
 }

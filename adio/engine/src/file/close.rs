@@ -1,19 +1,20 @@
 //! Closing and deleting.
 
-use std::{
-    ffi::OsStr,
-    sync::{Arc, atomic::Ordering::Release},
-};
+use std::{ffi::OsStr, sync::atomic::Ordering::Release};
 
-use mpio_base::{Class, Error, Result, Scratch, buffer_pool};
+use mpio_base::{Class, Error, Result, Scratch, block_on, buffer_pool};
 
-use super::{File, Operation, Shared};
+use super::{File, Operation, Shared, pointer_file::PointerFile};
 use crate::{
     driver::Storage,
-    group::{self, Breaches, Merge, Routine, Rule},
+    group::{self, All, Breaches, Merge, Routine, Rule},
     hints::Hints,
     observe::{self, Account, Watch},
+    store::Request,
 };
+
+/// The ranks' accounts, the rules that they broke, and whether none has used the pointer's file.
+type Closing = ((Option<Account>, Breaches), All);
 
 impl Merge for Account {
     fn merge(&mut self, next: Self) -> Result<(), String> {
@@ -32,11 +33,12 @@ impl File {
             let was_dissolved = group.is_dissolved();
             // If the ranks cannot write together, each writes what it holds by itself.
             let flushed = file.write_out_held(Routine::Flush).await;
-            file.0.shared_pointer.file.iter().for_each(|pointer| pointer.close());
-            let behind = Arc::clone(&file.0.behind);
-            let closed = store.run(move |store| behind.close().and(store.close())).await;
+            let is_unused =
+                All(!file.0.shared_pointer.file.as_ref().is_some_and(PointerFile::close));
+            let closed = file.0.behind.close().await.and(store.order(Request::Close).await);
             let account = closed
-                .map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()));
+                .map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()))
+                .map(|mine| (mine, is_unused));
             let agreed =
                 group.agree_async(Routine::Close, account, |it| file.after_close(it)).await;
             buffer_pool::release();
@@ -54,23 +56,26 @@ impl File {
         let (queue, group) = (&self.0.queue, &self.0.collective.group);
         let is_turn = queue.turn();
         self.comm().bell().wait_until(&mut || is_turn() && !queue.has_range_tasks());
-        let written =
-            Arc::clone(&self.0.behind).close().map_err(|error| group.blame("write", error));
+        let (behind, store) = (&self.0.behind, &self.0.collective.store);
+        let finish = async { behind.close().await.and(store.order(Request::Yield).await) };
+        let written = block_on(self.comm().bell(), finish).map_err(|it| group.blame("write", it));
         group.take_unreported().judge(false, &group.name).and(written)
     }
 
     /// Rank 0's part, when all ranks have finished with the file.
-    async fn after_close(&self, (account, breaches): (Option<Account>, Breaches)) -> Result<()> {
-        let Shared { collective, path, mode, shared_pointer, .. } = &*self.0;
+    async fn after_close(&self, ((account, breaches), All(is_unused)): Closing) -> Result<()> {
+        let Shared { collective, storage, path, mode, shared_pointer, .. } = &*self.0;
         breaches.judge(false, &collective.group.name)?;
-        shared_pointer.file.iter().for_each(|file| file.remove());
+        let (progress, hints) = (&collective.store.progress, &self.view_state().hints);
+        if let Some(pointer) = shared_pointer.file.as_ref().filter(|_| !is_unused) {
+            // One that stays behind does no harm.
+            let _ = progress.run(|| storage.delete(&pointer.name, hints)).await;
+        }
         if let Some((watch, account)) = self.watch().zip(account) {
             watch.report(account);
         }
         if mode.delete_on_close {
-            let (name, hints) = (path.clone(), self.settings().hints.clone());
-            let deleted = collective.store.run(move |store| store.storage.delete(&name, &hints));
-            match deleted.await.map_err(Error::from) {
+            match progress.run(|| storage.delete(path, hints)).await.map_err(Error::from) {
                 Err(Error { class: Class::NoSuchFile, .. }) => {
                     collective.group.tolerate(Rule::FileToDelete, "this one is gone".into())?;
                 }

@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
-use mpio_base::{Result, ensure};
+use mpio_base::{Class, Result, ensure};
 use mpio_layout::MAX_BYTES;
 use mpio_record::Action;
 
-use super::{File, Operation, Settings};
+use super::{File, Operation, ViewState};
 use crate::{
     access::{Datarep, Tiling, View},
     collective::{Collective, Pointer},
-    driver::Direction,
-    group::{Alike, All, Common, Least, Proposal, Routine, Rule, Same},
+    driver::{Cache, Direction, Lock},
+    group::{Alike, All, Common, Proposal, Routine, Rule, Same},
     hints::{Hints, Scope},
-    plan::Tuning,
-    store::Store,
+    plan::AccessHints,
+    store::{Request, Store},
 };
 
 /// The name of a registered representation, which must be the same on all ranks, and then the name
 /// of any representation and the extent of the etype, which should be.
 type Sameness = (Same, (Alike<String>, Alike<i64>));
 
-/// With those go where all views start if they have no holes, their finest blocks, and the hints.
-type Views = ((Sameness, Common<(i64, u64)>), (Option<Least>, Proposal));
+/// With those go where all views start if they have no holes, and the hints.
+type Views = ((Sameness, Common<(i64, u64)>), Proposal);
 
 fn sameness(rank: usize, tiling: &Tiling) -> Sameness {
     let datarep = &tiling.view.datarep;
@@ -34,6 +34,18 @@ fn sameness(rank: usize, tiling: &Tiling) -> Sameness {
         Same(registered),
         (Alike::new(rank, datarep.name().into()), Alike::new(rank, tiling.etype_extent)),
     )
+}
+
+/// Whether a lock of one rank excludes the others. A mount may turn out to have no locks at all.
+async fn has_locks(store: &Store) -> Result<bool> {
+    let platform = &store.platform;
+    if platform.ranks == 1 || platform.profile.cache == Cache::Local || !platform.has_locks() {
+        return Ok(platform.has_locks());
+    }
+    match store.submit(Request::FindHolder(0..1, Lock::Exclusive, &mut None)).await {
+        Err(error) if error.class == Class::UnsupportedOperation => Ok(false),
+        found => found.map(|_| true),
+    }
 }
 
 impl File {
@@ -57,7 +69,7 @@ impl File {
         let given = self.watch().map(|_| hints.clone()).unwrap_or_default();
         self.collective(Routine::SetView, checked, async move |mut tiling| {
             file.drained().await;
-            let (old, pointer) = (file.settings(), &file.0.shared_pointer);
+            let (old, pointer) = (file.view_state(), &file.0.shared_pointer);
             let group = &file.0.collective.group;
             let (same, mut proposal) =
                 (sameness(group.rank, &tiling), Proposal::new(group.rank, hints.clone()));
@@ -65,32 +77,29 @@ impl File {
                 tiling.negative_extent().map(|it| format!("that of rank {} is {it}", group.rank));
             proposal.breaches.add(Rule::ForwardFiletype, backwards);
             let start = Common(tiling.contiguous_from().map(|start| (start, tiling.etype_size)));
-            let view = ((same, start), (tiling.mean_block().map(Least), proposal));
+            let view = ((same, start), proposal);
             let mine = Ok((view, All(!pointer.has_moved())));
-            let (file, old) = (&file, &old);
-            let decide = |(views, All(is_still)): (Views, All)| async move {
-                let (((_, alike), Common(start)), (finest, mut all)) = views;
+            let decide = |(views, All(is_still)): (Views, All)| {
+                let (((_, alike), Common(start)), mut all) = views;
                 all.breaches.add(Rule::SameDatarep, alike.0.difference(|name| format!("{name:?}")));
                 all.breaches.add(Rule::SameEtypeExtent, alike.1.difference(i64::to_string));
                 let hints = group.judge(all)?;
-                let finest = finest.map(|Least(block)| block);
                 let current = if mode.sequential {
                     old.tiling.byte_offset(pointer.claim(0, !is_still)?)?
                 } else {
                     0
                 };
-                file.prepare_settings(&hints, finest).await?;
+                hints.warn();
                 pointer.set(0);
-                Ok((current, start.is_some(), finest, hints))
+                Ok((current, start.is_some(), hints))
             };
-            let (current, uniform, finest, agreed) =
-                group.agree_async(Routine::SetView, mine, decide).await?;
+            let (current, uniform, agreed) = group.agree(Routine::SetView, mine, decide).await?;
             pointer.follow(0);
             tiling.view.displacement.get_or_insert(current);
-            let (hints, mut tuning) = file.tuned(&hints, agreed, finest);
-            tuning.registered_datarep = matches!(tiling.view.datarep, Datarep::Registered { .. });
-            let written = file.retune(Routine::SetView, &tuning).await;
-            file.apply(Settings { tiling, uniform, finest_block: finest, hints, tuning });
+            let mut new = file.with_hints(&hints, agreed);
+            new.access_hints.registered_datarep =
+                matches!(tiling.view.datarep, Datarep::Registered { .. });
+            let written = file.apply(Routine::SetView, ViewState { tiling, uniform, ..new }).await;
             file.0.cursor.lock().position = 0;
             written
         })
@@ -103,77 +112,40 @@ impl File {
         let given = self.watch().map(|_| hints.clone()).unwrap_or_default();
         self.collective(Routine::SetInfo, Ok(hints), async move |own| {
             file.drained().await;
-            let (file, old) = (&file, file.settings());
-            let finest = old.finest_block;
             let group = &file.0.collective.group;
-            let decide = |all| async move {
-                let hints = group.judge(all)?;
-                file.prepare_settings(&hints, finest).await.map(|()| hints)
-            };
+            let decide = |all| group.judge(all).inspect(Hints::warn);
             let mine = Ok(Proposal::new(group.rank, own.clone()));
-            let agreed = group.agree_async(Routine::SetInfo, mine, decide).await?;
-            let (hints, tuning) = file.tuned(&own, agreed, finest);
-            let written = file.retune(Routine::SetInfo, &tuning).await;
-            file.apply(Settings { hints, tuning, ..Settings::clone(&old) });
-            written
+            let agreed = group.agree(Routine::SetInfo, mine, decide).await?;
+            file.apply(Routine::SetInfo, file.with_hints(&own, agreed)).await
         })
         .watched(move |file, _, _| file.info_action(&given))
     }
 
-    /// Rank 0's part in a change of hints or views.
-    async fn prepare_settings(&self, agreed: &Hints, finest_block: Option<u64>) -> Result<()> {
-        agreed.warn();
-        self.adjust_lease(|| self.tuned(agreed, agreed.clone(), finest_block).1.sieving_views).await
-    }
-
-    /// Writes take no locks unless some view sieves, and then need the lease. A rank on its own has
-    /// no collective writes to keep the lease for.
-    async fn adjust_lease(&self, has_sieving_views: impl FnOnce() -> bool) -> Result<()> {
-        let store = &self.0.collective.store;
-        if self.0.mode.read_only || !store.setting.may_modify {
-            return Ok(());
-        }
-        match has_sieving_views() {
-            true if store.setting.ranks > 1 => Ok(()),
-            sieves => store.set_lease(!sieves).await,
-        }
-    }
-
-    /// The hints and the tuning after a call that gives this rank's `own` hints and those of all.
-    fn tuned(&self, own: &Hints, agreed: Hints, finest_block: Option<u64>) -> (Hints, Tuning) {
-        let (old, setting) = (self.settings(), &self.0.collective.store.setting);
-        let (mut hints, mut tuning) = (old.hints.clone(), old.tuning);
+    /// The state after a call that gives this rank's `own` hints and those of all.
+    fn with_hints(&self, own: &Hints, agreed: Hints) -> ViewState {
+        let mut new = ViewState::clone(&self.view_state());
         if agreed != Hints::default() {
-            hints =
-                own.within(Scope::Rank).over(agreed).after_open(&self.hints(), &hints).over(hints);
-            tuning = Tuning::new(&hints, &setting.profile);
-            tuning.atomic = old.tuning.atomic;
-            tuning.registered_datarep = old.tuning.registered_datarep;
+            let given = own.within(Scope::Rank).over(agreed).after_open(&self.hints(), &new.hints);
+            let (old, profile) = (new.access_hints, &self.0.collective.store.platform.profile);
+            new.hints = given.over(new.hints);
+            new.access_hints = AccessHints::new(&new.hints, profile);
+            new.access_hints.atomic = old.atomic;
+            new.access_hints.registered_datarep = old.registered_datarep;
         }
-        (hints, tuning.for_views(setting, finest_block))
+        new
     }
 
-    /// Collective. Writes out what is held if that would be done differently from now on.
-    async fn retune(&self, routine: Routine, new: &Tuning) -> Result<()> {
-        let key = |tuning: &Tuning| (tuning.write_behind(), tuning.sieving_views);
-        let old = self.settings().tuning;
-        if old.write_behind() == 0 || key(&old) == key(new) {
-            return Ok(());
+    /// Collective. What is held goes out first if less, or more, is to be held from now on.
+    async fn apply(&self, routine: Routine, new: ViewState) -> Result<()> {
+        let (held, mut written) = (self.view_state().access_hints.write_behind(), Ok(()));
+        if held > 0 && held != new.access_hints.write_behind() {
+            written = self.write_out_held(routine).await;
+            // If the ranks cannot write together, each writes what it holds by itself.
+            Box::pin(self.0.behind.write_out()).await;
         }
-        let Collective { group, store, .. } = &self.0.collective;
-        let written = self.write_out_held(routine).await;
-        if written.is_err() {
-            let behind = Arc::clone(&self.0.behind);
-            store.run(move |_| behind.make_way(Direction::Write, &(0..u64::MAX), true)).await;
-        }
-        // Writing out has set the lease as the old tuning needed it.
-        let adjust = |()| self.adjust_lease(|| new.sieving_views);
-        written.and(group.agree_async(routine, Ok(()), adjust).await)
-    }
-
-    fn apply(&self, settings: Settings) {
-        self.0.collective.group.configure(&settings.hints);
-        self.0.cursor.lock().settings = Arc::new(settings);
+        self.0.collective.group.configure(&new.hints);
+        self.0.cursor.lock().view = Arc::new(new);
+        written
     }
 
     /// Collective.
@@ -183,41 +155,35 @@ impl File {
             let Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
             file.write_out_held(Routine::SetAtomicity).await?;
-            let decide = |_| {
-                let is_possible = store.setting.has_locks() || file.0.mode.read_only;
+            let decide = |_| async {
                 ensure!(
-                    !atomic || is_possible,
+                    !atomic || file.0.mode.read_only || has_locks(store).await?,
                     UnsupportedOperation,
                     "the file system has no locks that hold across nodes; if it has, say so with the hint mpio_locks"
                 );
                 Ok(())
             };
-            group.agree(Routine::SetAtomicity, Ok(Same(format!("atomicity {atomic}"))), decide).await?;
-            let mut settings = Settings::clone(&file.settings());
-            settings.tuning.atomic = atomic;
-            file.apply(settings);
-            Ok(())
-        }).watched_as(Action::SetAtomicity(atomic))
+            let yielded = if atomic { store.order(Request::Yield).await } else { Ok(()) };
+            let mine = yielded.map(|()| Same(format!("atomicity {atomic}")));
+            group.agree_async(Routine::SetAtomicity, mine, decide).await?;
+            let mut new = ViewState::clone(&file.view_state());
+            new.access_hints.atomic = atomic;
+            file.apply(Routine::SetAtomicity, new).await
+        })
+        .watched_as(Action::SetAtomicity(atomic))
     }
 
     /// Collective.
     pub fn set_size(&self, size: i64) -> Operation<()> {
-        self.resize(Routine::SetSize, size, Store::set_size)
-            .watched_as(Action::SetSize(size as u64))
+        self.resize(Routine::SetSize, size).watched_as(Action::SetSize(size as u64))
     }
 
     /// Collective.
     pub fn preallocate(&self, size: i64) -> Operation<()> {
-        self.resize(Routine::Preallocate, size, Store::preallocate)
-            .watched_as(Action::Preallocate(size as u64))
+        self.resize(Routine::Preallocate, size).watched_as(Action::Preallocate(size as u64))
     }
 
-    fn resize(
-        &self,
-        routine: Routine,
-        size: i64,
-        resize: fn(&Store, u64) -> Result<()>,
-    ) -> Operation<()> {
+    fn resize(&self, routine: Routine, size: i64) -> Operation<()> {
         let (file, mode) = (self.clone(), self.0.mode);
         let checked = mode.allows(Direction::Write).and_then(|()| {
             match mode.allows_seeking() {
@@ -230,12 +196,25 @@ impl File {
             Ok(())
         });
         self.collective(routine, checked, async move |()| {
-            let Collective { group, store, .. } = &file.0.collective;
+            let collective @ Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
             file.write_out_held(routine).await?;
-            let decide = |_| store.run(move |store| resize(store, size as u64));
-            group.agree_async(routine, Ok(Same(format!("the size {size}"))), decide).await?;
-            store.run(Store::refresh).await.map_err(|error| group.blame(routine, error))
+            let resize = || async {
+                match routine {
+                    Routine::SetSize => store.order(Request::Resize(size as u64)).await,
+                    _ if size == 0 => Ok(()),
+                    _ => store.order(Request::Allocate(size as u64)).await,
+                }
+            };
+            let mine = collective.flush().await.map(|_| Same(format!("the size {size}")));
+            group.agree_async(routine, mine, |_| resize()).await?;
+            if !store.platform.shares_file() {
+                group
+                    .confirm(routine, if group.rank > 0 { resize().await } else { Ok(()) })
+                    .await?;
+            }
+            collective.expire().await;
+            store.order(Request::Evict).await.map_err(|error| group.blame(routine, error))
         })
     }
 
@@ -246,7 +225,7 @@ impl File {
             let Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
             file.write_out_held(Routine::Sync).await?;
-            let synced = store.run(Store::sync).await;
+            let synced = store.order(Request::Sync).await;
             group.confirm(Routine::Sync, file.0.behind.failure().and(synced)).await
         })
         .watched_as(Action::Sync)

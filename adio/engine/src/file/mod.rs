@@ -3,14 +3,14 @@
 mod access;
 mod close;
 mod control;
-mod held;
 mod mode;
 mod open;
 mod operation;
 mod pointer_file;
 mod pointers;
-mod survey;
+mod setup;
 mod watched;
+mod write_behind;
 
 use std::{
     ffi::OsString,
@@ -19,7 +19,7 @@ use std::{
 
 pub use access::{Access, Coordination, Position};
 pub use mode::Mode;
-use mpio_base::{Comm, Result, TaskQueue, ensure};
+use mpio_base::{Comm, Result, TaskQueue, block_on, ensure};
 pub use open::Open;
 pub use operation::Operation;
 use parking_lot::Mutex;
@@ -29,10 +29,10 @@ use crate::{
     access::{Datarep, Tiling, View},
     behind::{Clients, WriteBehind},
     collective::Collective,
-    driver::Direction,
+    driver::{Cache, Direction, Storage},
     group::Rule,
     hints::{Hints, Key, Scope, Value},
-    plan::{Consistency, Tuning},
+    plan::AccessHints,
 };
 
 /// One rank's handle on a file that a group has opened. Clones share everything.
@@ -45,6 +45,7 @@ pub struct File(Arc<Shared>);
 struct Shared {
     collective: Collective,
     behind: Arc<WriteBehind>,
+    storage: Arc<dyn Storage>,
     /// The absolute name, without a prefix.
     path: OsString,
     driver_name: String,
@@ -60,26 +61,24 @@ struct Shared {
 }
 
 struct Cursor {
-    settings: Arc<Settings>,
+    view: Arc<ViewState>,
     /// The individual file pointer, in etypes.
     position: i64,
 }
 
-/// What collective calls change. An operation keeps the settings that it started with.
+/// What collective calls change. An operation keeps the state that it started with.
 #[derive(Clone)]
-struct Settings {
+struct ViewState {
     tiling: Tiling,
     /// Whether all ranks have the same view, and it has no holes.
     uniform: bool,
-    /// Of the ranks' views that have holes, the least mean size of a block.
-    finest_block: Option<u64>,
     hints: Hints,
-    tuning: Tuning,
+    access_hints: AccessHints,
 }
 
 impl File {
-    fn settings(&self) -> Arc<Settings> {
-        Arc::clone(&self.0.cursor.lock().settings)
+    fn view_state(&self) -> Arc<ViewState> {
+        Arc::clone(&self.0.cursor.lock().view)
     }
 
     /// Names the call, the file and the rank in the error of a call that involves no other rank.
@@ -124,29 +123,40 @@ impl File {
     }
 
     pub fn view(&self) -> View {
-        self.settings().tiling.view.clone()
+        self.view_state().tiling.view.clone()
     }
 
     pub fn datarep(&self) -> Datarep {
-        self.0.cursor.lock().settings.tiling.view.datarep.clone()
+        self.0.cursor.lock().view.tiling.view.datarep.clone()
     }
 
     pub fn is_atomic(&self) -> bool {
-        self.settings().tuning.atomic
+        self.view_state().access_hints.atomic
     }
 
     pub fn size(&self) -> Result<u64> {
-        let size = || self.local("get_size of", || self.0.behind.size());
+        let size = || self.local("get_size of", || self.current_size());
         self.watched_locally(size, || mpio_record::Action::GetSize)
+    }
+
+    fn current_size(&self) -> Result<u64> {
+        block_on(self.comm().bell(), async {
+            if self.is_atomic() {
+                self.0.collective.expire().await;
+            }
+            self.0.behind.size().await
+        })
     }
 
     /// The hints in effect.
     pub fn hints(&self) -> Hints {
         let Collective { store, aggregators, .. } = &self.0.collective;
-        let mut hints = self.0.reported.clone().over(self.settings().hints.without(Scope::Open));
+        let mut hints = self.0.reported.clone().over(self.view_state().hints.without(Scope::Open));
         hints.insert(Key::CbNodes, Value::Number(aggregators.count(Direction::Write) as u64));
-        let is_immediate = store.setting.consistency != Consistency::Locked
-            && (self.settings().tuning.write_behind() == 0 || Clients::loaded().hdf5);
+        let (platform, cache) = (&store.platform, store.platform.profile.cache);
+        let is_immediate = cache != Cache::PerClient
+            && !(cache.keeps_writes() && platform.has_several_caches())
+            && (self.view_state().access_hints.write_behind() == 0 || Clients::loaded().hdf5);
         hints.insert(Key::VisibilityImmediate, Value::Flag(is_immediate));
         hints
     }

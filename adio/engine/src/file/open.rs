@@ -1,33 +1,33 @@
-//! Opening: by rank 0 and one rank of each other node, and by the rest at once or when they need to.
-//! If the file may have to be created, rank 0 goes first.
+//! Opening. Rank 0 opens the file, and goes first if it may have to create it. The other ranks then
+//! open the same file, and all agree on how they share it.
 
 use std::{
     ffi::OsString,
-    hash::{DefaultHasher, Hash, Hasher},
+    io,
     sync::{Arc, atomic::AtomicBool},
 };
 
 use bincode::{Decode, Encode};
-use mpio_base::{Class, Comm, Error, Result, Segment, TaskQueue, wire};
+use mpio_base::{Class, Comm, Error, Progress, Result, Segment, TaskQueue, wire};
 use parking_lot::Mutex;
 
 use super::{
-    Cursor, File, Mode, Settings, Shared,
+    Cursor, File, Mode, Shared, ViewState,
     pointer_file::PointerFile,
     pointers::SharedPointer,
-    survey::{Decision, LockTest, Mount, Survey},
+    setup::{Mounts, Report, Setup},
     watched,
 };
 use crate::{
     access::{Tiling, View},
-    behind::{self, WriteBehind},
+    behind::{self, Process, WriteBehind},
     collective::Collective,
-    driver::{Cache, Driver, Locks, OpenMode, Original, Storage, Striping},
-    group::{Common, Group, Node, Proposal, Routine, Rule, Same, Topic},
+    driver::{Driver, FileId, Lock, LockScope, OpenMode, Original, Storage, Striping},
+    group::{Group, Node, Proposal, Routine, Rule, Same, Topic},
     hints::{Hints, Key, Scope, Switch},
     observe::{self, Interest, Observer},
-    plan::{Candidates, Tuning},
-    store::{self, Deferred, Lease, Store},
+    plan::{AccessHints, Aggregators, Candidates, Platform, Sharing},
+    store::{Deferred, Probe, Store},
 };
 
 /// The arguments of an open.
@@ -39,31 +39,21 @@ pub struct Open {
     pub hints: Hints,
 }
 
-/// Rank 0's answer to the arguments. It alone reads the environment, so that all have the same hints.
-#[derive(Clone, Encode, Decode)]
-struct Start {
-    hints: Hints,
-    has_one_path: bool,
-    /// `None` if it opens the file only now, at the same time as the other nodes.
-    first: Option<First>,
-}
-
 /// What rank 0 tells the others when it has opened the file.
 #[derive(Clone, Encode, Decode)]
 struct First {
+    id: FileId,
+    /// As messages show it.
+    name: String,
     interest: Option<Interest>,
     /// The size of the file, if it is watched.
     size: Option<u64>,
-    inode: Option<u64>,
     striping: Option<Striping>,
-    lock_test: LockTest,
     driver_name: String,
     /// The hints that count at open, as they really hold for the file.
     reported: Hints,
     /// Where both file pointers start.
     position: i64,
-    /// Whether a rank that does not lead its node puts off its open, which would be a round trip.
-    defers: bool,
 }
 
 /// One rank's open while it is under way.
@@ -71,6 +61,8 @@ struct Opening {
     group: Group,
     storage: Arc<dyn Storage>,
     name: OsString,
+    /// The same without a prefix, and for any working directory.
+    absolute: OsString,
     mode: Mode,
 }
 
@@ -86,7 +78,8 @@ impl File {
         let group = Group::new(comm, &shown);
         match arguments.and_then(|open| open.mode.check().map(|()| open)) {
             Ok(Open { name, mode, hints }) => {
-                Opening { group, storage, name, mode }.run(hints).await
+                let absolute = storage.absolute(&name);
+                Opening { group, storage, name, absolute, mode }.run(hints).await
             }
             Err(error) => Err(group.refuse(Routine::Open, error).await),
         }
@@ -94,103 +87,83 @@ impl File {
 }
 
 impl Opening {
-    async fn run(self, own: Hints) -> Result<File> {
-        let start = observe::now();
-        let (own, absolute) = (own.over(Hints::from_controls()), self.storage.absolute(&self.name));
+    async fn run(mut self, own: Hints) -> Result<File> {
+        let (start, own) = (observe::now(), own.over(Hints::from_controls()));
+        // One of the files whose writes this process holds may be this one.
         if behind::is_any_held() {
-            let progress = Arc::clone(self.group.comm.progress());
-            self.blocking(move || behind::write_out_all(&progress)).await;
+            Box::pin(Process::of(self.progress()).write_out()).await;
         }
-        let mut path = DefaultHasher::new();
-        absolute.hash(&mut path);
-        let same = Same(format!("the access mode {}", self.mode));
-        let mut proposal = Proposal::new(self.group.rank, own.clone());
-        let unknown = self.mode.unknown;
-        proposal
-            .breaches
-            .add(Rule::KnownModes, (unknown != 0).then(|| format!("this one has {unknown:#x}")));
-        let mine = Ok(((same, Common(Some(path.finish()))), proposal));
-        // Rank 0 has yet to tell the others the rest of its environment.
-        self.group.configure(&own.clone().over(Hints::from_variable()));
         let mut opened = None;
-        let agreed = self.group.agree_async(Routine::Open, mine, |((_, Common(path)), all)| {
-            self.start(all, path.is_some(), &mut opened)
-        });
-        let mut agreed = agreed.await?;
-        let mut hints = own.within(Scope::Rank).over(agreed.hints.clone());
+        let (agreed, first) = self.agree_on_arguments(&own, &mut opened).await?;
+        let mut hints = own.within(Scope::Rank).over(agreed.clone());
         self.group.configure(&hints);
-
-        // If some ranks cannot share memory after all, each is taken for a node of its own.
-        let mut node = Node::new(&self.group, hints.number(Key::RanksPerNode));
-        let first = match agreed.first.take() {
+        let first = match first {
             Some(first) => first,
-            None => self.open_on_all_nodes(&agreed, &node, &hints, &mut opened).await?,
+            None => self.open_all_at_once((&agreed, &hints), &mut opened).await?,
         };
-        let driver = self.join(opened, &first, &node, (&hints, &absolute)).await.map(Arc::new);
-        let mut surveyed = self.survey(&driver, &first, &node, (&agreed.hints, &absolute)).await?;
-        if surveyed.is_none() {
+        let mut node = Node::new(&self.group, hints.number(Key::RanksPerNode));
+        let driver = self.join(opened, &first, &node, &hints).await;
+        let mut agreement = self.set_up(&driver, &first, &node, &agreed).await?;
+        // If some ranks cannot share memory after all, each is taken for a node of its own.
+        if agreement.is_none() {
             node = Node::new(&self.group, Some(1));
-            surveyed = self.survey(&driver, &first, &node, (&agreed.hints, &absolute)).await?;
+            agreement = self.set_up(&driver, &first, &node, &agreed).await?;
         }
-        let has_handoffs = self.handoffs_size(&node) > 0;
-        let Self { mut group, storage, mode, .. } = self;
-        let no_memory = Error::new(Class::NoMem, "no memory for the file pointer");
-        let (Decision { aggregators, setting, concurrent, pointer_file }, memory) =
-            surveyed.ok_or_else(|| group.blame(Routine::Open, no_memory))?;
-        let memory = memory.map(|mut memory| {
-            memory.withdraw();
-            Arc::new(memory)
-        });
-        if let Some(memory) = memory.as_ref().filter(|_| has_handoffs) {
-            // SAFETY: all ranks have just made the last agreement of the open, and the room is new.
-            unsafe { group.use_handoffs(memory, SharedPointer::SIZE) };
+        let no_memory = || Error::new(Class::NoMem, "no memory for the file pointer");
+        let (Setup { nodes, aggregators, mut mounts, probe, concurrent, pointer_file }, mut memory) =
+            agreement.ok_or_else(|| self.group.blame(Routine::Open, no_memory()))?;
+        let (driver, id) = driver?;
+        memory.iter_mut().for_each(Segment::withdraw);
+        let memory = memory.map(Arc::new);
+        if let Some(memory) = memory.as_ref().filter(|_| self.handoffs_size(&node) > 0) {
+            // SAFETY: all ranks have just made the same agreement, and the room is new.
+            unsafe { self.group.use_handoffs(memory, SharedPointer::SIZE) };
         }
-        let driver = Arc::into_inner(driver?).expect("the survey has let go of it");
-        if setting.profile.locks == Locks::Global && hints.switch(Key::Locks) == Switch::Automatic {
-            driver.if_open().inspect(|driver| Lease::remember_global_locks(&driver.profile()));
+        if let Some(probe) = probe {
+            mounts = self.look_for(probe, &driver, mounts).await?;
+        }
+        if agreed.switch(Key::Locks) == Switch::Automatic {
+            driver.if_open().inspect(|driver| mounts.remember(&driver.profile()));
         }
 
-        let (inode, mut lease) = (driver.inode, first.lock_test.lease);
-        lease.is_held &= group.rank == 0;
+        let Self { group, storage, absolute, mode, .. } = self;
+        let found = (mounts.profile, mounts.sharing);
+        let platform = Platform::new((group.size, nodes), found, !mode.read_only, &agreed);
         let observer = Observer::new(first.interest, || {
-            (
-                group.comm.identity(),
-                watched::heading(&group, &first.driver_name, setting.nodes, &aggregators),
-            )
+            let heading = watched::heading(&group, &first.driver_name, nodes, &aggregators);
+            (group.comm.identity(), heading)
         });
         let (progress, given) =
             (group.comm.progress().clone(), observer.watch().map(|_| hints.clone()));
-        let queue = TaskQueue::new(Arc::clone(&progress));
-        let store =
-            Store::new((driver, lease), (storage, progress), (setting, group.rank), observer);
-        setting.add_defaults(&mut hints);
-        let settings = Settings {
+        let (queue, name) = (TaskQueue::new(Arc::clone(&progress)), group.name.clone());
+        let store = Store::new((driver, name.clone()), progress, (platform, group.rank), observer);
+        platform.add_defaults(&mut hints);
+        let view = ViewState {
             tiling: Tiling::new(View::default(), true)?,
             uniform: true,
-            finest_block: None,
-            tuning: Tuning::new(&hints, &setting.profile).for_views(&setting, None),
+            access_hints: AccessHints::new(&hints, &platform.profile),
             hints,
         };
-        let pointer_file =
-            pointer_file.map(|path| PointerFile::new(path, first.position, setting.has_locks()));
+        let pointer_file = pointer_file
+            .map(|name| PointerFile::new(&*storage, name, first.position, platform.has_locks()));
         let collective = Collective::new(group, store, node, aggregators);
-        let (store, shown) = (Arc::clone(&collective.store), collective.group.name.clone());
         let file = File(Arc::new(Shared {
-            behind: WriteBehind::new(store, inode, shown),
+            behind: WriteBehind::new(Arc::clone(&collective.store), id, name),
             shared_pointer: SharedPointer::new(memory, pointer_file),
             collective,
+            storage,
             path: absolute,
             driver_name: first.driver_name,
             reported: first.reported,
             mode,
             concurrent,
-            cursor: Mutex::new(Cursor { settings: Arc::new(settings), position: first.position }),
+            cursor: Mutex::new(Cursor { view: Arc::new(view), position: first.position }),
             queue,
             closed: Arc::new(AtomicBool::new(false)),
         }));
         if file.0.collective.group.rank == 0 {
             Hints::print_if_asked(|| file.hints());
-            if setting.nodes > 1 && concurrent {
+            if nodes > 1 && concurrent {
                 file.serve_shared_pointer();
             }
         }
@@ -198,6 +171,10 @@ impl Opening {
             file.note_open(watch, start, &given, first.size);
         }
         Ok(file)
+    }
+
+    fn progress(&self) -> &Arc<Progress> {
+        self.group.comm.progress()
     }
 
     /// Ranks that are all on one node agree through its memory.
@@ -210,49 +187,50 @@ impl Opening {
         OpenMode { read: !write_only, write: !read_only, create, exclusive: create && exclusive }
     }
 
-    async fn blocking<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
-        store::blocking(&*self.storage, self.group.comm.progress(), work).await
-    }
-
-    /// Rank 0's part in the first agreement.
-    async fn start(
+    /// Gives the hints of all ranks. Rank 0 alone reads the environment, so that all have the same.
+    /// It also opens the file, unless the other nodes can do that at the same time.
+    async fn agree_on_arguments(
         &self,
-        Proposal { hints, breaches, .. }: Proposal,
-        has_one_path: bool,
+        own: &Hints,
         opened: &mut Option<Box<dyn Driver>>,
-    ) -> Result<Start> {
-        let name = self.name.clone();
-        let hints = hints.over(self.blocking(move || Hints::from_environment_for(&name)).await);
-        hints.warn();
-        breaches.judge(hints.flag(Key::Strict), &self.group.name)?;
-        let node = Node::new(&self.group, hints.number(Key::RanksPerNode));
-        let mut start = Start { hints, has_one_path, first: None };
-        if self.mode.create || node.ranks.len() == self.group.size {
-            start.first = Some(self.open_first(&start, opened).await?);
-        }
-        Ok(start)
+    ) -> Result<(Hints, Option<First>)> {
+        let (group, unknown) = (&self.group, self.mode.unknown);
+        let mut proposal = Proposal::new(group.rank, own.clone());
+        let bits = (unknown != 0).then(|| format!("this one has {unknown:#x}"));
+        proposal.breaches.add(Rule::KnownModes, bits);
+        group.configure(&own.clone().over(Hints::from_variable()));
+        let decide = |(_, Proposal { hints, breaches, .. })| async move {
+            let hints =
+                hints.over(self.progress().run(|| Hints::from_environment_for(&self.name)).await);
+            hints.warn();
+            breaches.judge(hints.flag(Key::Strict), &group.name)?;
+            let node = Node::new(group, hints.number(Key::RanksPerNode));
+            let first = match self.mode.create || node.ranks.len() == group.size {
+                true => Some(self.open_first(&hints, opened).await?),
+                false => None,
+            };
+            Ok((hints, first))
+        };
+        let mine = (Same(format!("the access mode {}", self.mode)), proposal);
+        group.agree_async(Routine::Open, Ok(mine), decide).await
     }
 
-    /// Another node keeps what it has opened if that is rank 0's file. If it is not, or if the open
-    /// has failed, that node tries again in [`Opening::join`].
-    async fn open_on_all_nodes(
+    /// Another rank keeps what it has opened if that is rank 0's file. If it is not, or if the open
+    /// has failed, that rank tries again in [`Opening::join`].
+    async fn open_all_at_once(
         &self,
-        start: &Start,
-        node: &Node,
-        hints: &Hints,
+        (agreed, hints): (&Hints, &Hints),
         opened: &mut Option<Box<dyn Driver>>,
     ) -> Result<First> {
         let mut found = None;
-        if self.group.rank == node.leader() && self.group.rank > 0 {
-            let (storage, name, hints) =
-                (Arc::clone(&self.storage), self.name.clone(), hints.clone());
-            let how = self.how(false);
-            found = self.blocking(move || storage.try_join(&name, how, &hints)).await;
+        if self.group.rank > 0 && !hints.flag(Key::NoIndependent) {
+            let open = || self.storage.try_join(&self.name, self.how(false), hints);
+            found = self.progress().run(open).await;
         }
-        let open = self.open_first(start, opened);
+        let open = self.open_first(agreed, opened);
         let first =
             self.group.broadcast(Routine::Open, Ok(()), |()| open, |it, _| it.clone()).await?;
-        if let Some(driver) = found.filter(|driver| driver.inode() == first.inode) {
+        if let Some(driver) = found.filter(|driver| first.id.may_be(&driver.id())) {
             *opened = Some(driver);
         }
         Ok(first)
@@ -261,124 +239,175 @@ impl Opening {
     /// Rank 0's open, which creates the file.
     async fn open_first(
         &self,
-        start: &Start,
+        hints: &Hints,
         opened: &mut Option<Box<dyn Driver>>,
     ) -> Result<First> {
-        let (hints, has_one_path) = (start.hints.clone(), start.has_one_path);
-        let (storage, name) = (Arc::clone(&self.storage), self.name.clone());
-        let (how, appends) = (self.how(self.mode.create), self.mode.append);
         let interest = Interest::from_environment(|| self.group.comm.identity());
-        let work = move || -> Result<_> {
-            let driver = storage.open(&name, how, &hints)?;
+        let open = || {
+            let driver = self.storage.open(&self.name, self.how(self.mode.create), hints)?;
             let mut reported = hints.within(Scope::Open);
             driver.report(&mut reported);
+            let end = || driver.refresh().and_then(|()| driver.size());
             let first = First {
+                id: driver.id(),
+                name: self.group.name.clone(),
                 size: interest.as_ref().and_then(|_| driver.size().ok()),
                 interest,
-                inode: driver.inode(),
                 striping: driver.profile().striping,
-                lock_test: LockTest::begin(&*driver, how.write, &hints)?,
                 driver_name: driver.name().into(),
                 reported,
-                position: if appends { driver.size()? as i64 } else { 0 },
-                defers: has_one_path && driver.profile().cache != Cache::Local,
+                position: if self.mode.append { end()? as i64 } else { 0 },
             };
-            Ok((first, driver))
+            *opened = Some(driver);
+            Ok(first)
         };
-        let (first, driver) = self.blocking(work).await?;
-        *opened = Some(driver);
-        Ok(first)
+        self.progress().run(open).await
     }
 
-    /// Opens the file that rank 0 has opened, or finds out how to do that later.
+    fn candidates(&self, node: &Node, first: &First, hints: &Hints) -> Candidates {
+        Candidates::new(
+            &node.ranks,
+            &self.group.comm.host(),
+            self.group.size,
+            hints,
+            first.striping,
+        )
+    }
+
+    /// Opens the file that rank 0 has opened. If the program has promised to make no independent
+    /// access, a rank that neither leads its node nor may aggregate puts that off.
     async fn join(
         &self,
         opened: Option<Box<dyn Driver>>,
         first: &First,
         node: &Node,
-        (hints, absolute): (&Hints, &OsString),
-    ) -> Result<Deferred> {
-        let opener = |name: &OsString, original: Original| {
-            let (storage, name, hints) = (Arc::clone(&self.storage), name.clone(), hints.clone());
-            let how = self.how(false);
-            move || storage.join(&name, how, &hints, &original)
-        };
-        let is_leader = self.group.rank == node.leader();
-        if first.defers && !is_leader {
-            let (_, message) = self.group.receive(Some(node.leader()), Topic::Node).await;
-            if let Some(original) = wire::decode::<Option<Original>>(&message)? {
-                return Ok(Deferred::later(original.inode, Box::new(opener(absolute, original))));
+        hints: &Hints,
+    ) -> Result<(Deferred, FileId)> {
+        let (group, may_defer) = (&self.group, hints.flag(Key::NoIndependent));
+        if may_defer && group.rank != node.leader() {
+            let (_, message) = group.receive(Some(node.leader()), Topic::Node).await;
+            if let Some(original) = wire::decode::<Option<Original>>(&message)?
+                && !self.candidates(node, first, hints).has(group.rank)
+            {
+                let id = original.id;
+                return Ok((self.deferred(original, hints.clone()), id));
             }
         }
+        let (original, how) =
+            (Original { id: first.id, paths: Vec::new() }, self.how(self.mode.create));
+        let open = || self.storage.join(&self.name, how, hints, &original);
         let driver = match opened {
             Some(driver) => Ok(driver),
-            None => {
-                self.blocking(opener(&self.name, Original { inode: first.inode, link: None })).await
-            }
+            None => self.progress().run(open).await,
         };
-        if first.defers && is_leader {
+        if may_defer && group.rank == node.leader() {
+            let paths = |link| vec![self.absolute.clone().into(), link];
             let original =
-                |it: &dyn Driver| Some(Original { inode: it.inode(), link: Some(it.link()?) });
-            node.tell(&self.group, &wire::encode(&driver.as_deref().ok().and_then(original)));
+                |it: &dyn Driver| Some(Original { id: it.id(), paths: paths(it.link()?) });
+            node.tell(group, &wire::encode(&driver.as_deref().ok().and_then(original)));
         }
-        Ok(Deferred::open(driver?))
+        let driver = driver?;
+        let id = driver.id();
+        Ok((Deferred::open(driver), id))
+    }
+
+    fn deferred(&self, original: Original, hints: Hints) -> Deferred {
+        let (storage, name, how) = (Arc::clone(&self.storage), self.name.clone(), self.how(false));
+        Deferred::later(Box::new(move || match storage.join(&name, how, &hints, &original)? {
+            driver if original.id.may_be(&driver.id()) => Ok(driver),
+            _ => Err(io::Error::new(io::ErrorKind::NotFound, "the name now leads to another file")),
+        }))
     }
 
     /// Sets up the nodes and the aggregators, and gives the ranks of the first node the memory for
     /// the shared file pointer, unless one of them cannot reach it.
-    async fn survey(
+    async fn set_up(
         &self,
-        driver: &Result<Arc<Deferred>>,
+        driver: &Result<(Deferred, FileId)>,
         first: &First,
         node: &Node,
-        (hints, absolute): (&Hints, &OsString),
-    ) -> Result<Option<(Decision, Option<Segment>)>> {
-        let (group, test) = (&self.group, first.lock_test);
-        let is_leader = group.rank == node.leader();
+        hints: &Hints,
+    ) -> Result<Option<(Setup, Option<Segment>)>> {
+        let group = &self.group;
         let memory = node.share(group, SharedPointer::SIZE + self.handoffs_size(node)).await.ok();
-        let look = {
-            let (driver, hints, name, rank) =
-                (driver.clone(), hints.clone(), group.name.clone(), group.rank);
-            move || -> Result<_> {
-                let driver = driver?;
-                let driver = if is_leader { Some(driver.get()?) } else { driver.if_open() };
-                let mount = |it: &dyn Driver| -> Result<_> {
-                    Ok(Mount {
-                        rank,
-                        name,
-                        inode: it.inode(),
-                        profile: test.profile(it, rank, &hints)?,
-                    })
-                };
-                driver.map(mount).transpose()
-            }
-        };
-        let survey = self.blocking(look).await.map(|mount| {
-            let candidates = || {
-                Candidates::new(&node.ranks, &group.comm.host(), group.size, hints, first.striping)
-            };
-            Survey {
-                mount,
-                other_file: None,
-                nodes: is_leader.then(candidates).into_iter().collect(),
-                shares_memory: memory.is_some(),
-                concurrent: group.comm.is_concurrent(),
-            }
+        let driver = driver.as_ref().map(|(driver, _)| driver).map_err(Error::clone);
+        let mounts =
+            |it| Mounts::of(it, (group.rank, &group.name), (&first.id, &first.name), hints);
+        let candidates = (group.rank == node.leader()).then(|| self.candidates(node, first, hints));
+        let report = driver.clone().map(|driver| Report {
+            mounts: driver.if_open().map(mounts),
+            nodes: candidates.into_iter().collect(),
+            shares_memory: memory.is_some(),
+            concurrent: group.comm.is_concurrent(),
         });
-        let decide = |survey: Survey| {
-            let (Some(memory), true) = (&memory, survey.shares_memory) else {
+        let decide = |report: Report| async {
+            let Some(memory) = memory.as_ref().filter(|_| report.shares_memory) else {
                 return Ok(None);
             };
-            if let Some(what) = &survey.other_file {
-                group.tolerate(Rule::SameFile, what.clone())?;
-            }
-            if survey.nodes.len() > 1 && survey.concurrent {
-                group.comm.progress().start()?;
-            }
             SharedPointer::initialise(memory, first.position);
-            Ok(Some(survey.decide((group.size, group.comm.spans_job()), &test, hints, absolute)))
+            self.decide(report, driver?, hints).await.map(Some)
         };
-        let decision = group.agree(Routine::Open, survey, decide).await?;
-        Ok(decision.map(|decision| (decision, memory.filter(|_| node.leader() == 0))))
+        let setup = group.agree_async(Routine::Open, report, decide).await?;
+        Ok(setup.map(|setup| (setup, memory.filter(|_| node.leader() == 0))))
+    }
+
+    /// Rank 0's part in that.
+    async fn decide(&self, report: Report, driver: &Deferred, hints: &Hints) -> Result<Setup> {
+        let (concurrent, nodes) = (report.concurrent, report.nodes.len());
+        let (mut mounts, mut probe) = (report.mounts.expect("rank 0 has opened the file"), None);
+        if nodes > 1 && concurrent {
+            self.progress().start()?;
+        }
+        if mounts.are_in_doubt(nodes, !self.mode.read_only) {
+            let kind = if mounts.profile.readable { Lock::Shared } else { Lock::Exclusive };
+            match self.progress().begin_on_worker(Probe::take(driver, kind)).await? {
+                Ok(taken) => probe = Some(taken),
+                Err(known) => mounts.settle(known),
+            }
+        } else if nodes == 1 && mounts.sharing == Sharing::Client && self.group.comm.spans_job() {
+            // No rank of the job is on another node, where it could open the file by itself.
+            mounts.settle(LockScope::Global);
+        }
+        self.check_same_file(&mounts)?;
+        Ok(Setup {
+            nodes,
+            aggregators: Aggregators::choose(&report.nodes, hints, mounts.profile.striping),
+            mounts,
+            probe,
+            concurrent,
+            pointer_file: (nodes > 1 && !concurrent)
+                .then(|| PointerFile::name_beside(&self.absolute)),
+        })
+    }
+
+    async fn look_for(
+        &self,
+        probe: Probe,
+        driver: &Deferred,
+        mut mounts: Mounts,
+    ) -> Result<Mounts> {
+        let seen = match driver.if_open().filter(|_| self.group.rank > 0) {
+            Some(_) => self.progress().begin_on_worker(probe.look(driver)).await,
+            None => Ok(LockScope::Global),
+        };
+        let decide = |seen| async move {
+            self.progress().begin_on_worker(probe.release(driver)).await?;
+            mounts.settle(seen);
+            self.check_same_file(&mounts).map(|()| mounts)
+        };
+        self.group.agree_async(Routine::Open, seen, decide).await
+    }
+
+    fn check_same_file(
+        &self,
+        Mounts { sharing, stranger: (rank, name), .. }: &Mounts,
+    ) -> Result<()> {
+        if *sharing != Sharing::Nothing {
+            return Ok(());
+        }
+        let own = &self.group.name;
+        let what =
+            format!("rank 0 has {own:?} and rank {rank} has {name:?}, which is another file");
+        self.group.tolerate(Rule::SameFile, what)
     }
 }

@@ -18,9 +18,9 @@ pub use mpio_record::Whence;
 
 use super::{File, Operation, pointer_file::PointerFile};
 use crate::{
-    collective::Pointer,
+    collective::{Collective, Pointer},
     group::{All, Routine, Same, Topic},
-    store::Store,
+    store::Request,
 };
 
 pub(super) struct SharedPointer {
@@ -98,7 +98,7 @@ impl File {
         let seek = || {
             self.0.mode.allows_seeking()?;
             let current = self.0.cursor.lock().position;
-            let size = if whence == Whence::End { self.0.behind.size()? } else { 0 };
+            let size = if whence == Whence::End { self.current_size()? } else { 0 };
             self.0.cursor.lock().position = self.target((current, size), offset, whence)?;
             Ok(())
         };
@@ -110,7 +110,7 @@ impl File {
         let base = match whence {
             Whence::Start => 0,
             Whence::Current => current,
-            Whence::End => self.settings().tiling.end_offset(size),
+            Whence::End => self.view_state().tiling.end_offset(size),
         };
         let target = base.checked_add(offset).filter(|target| *target >= 0);
         target.ok_or_else(|| {
@@ -120,7 +120,7 @@ impl File {
 
     /// The byte of the file where an offset in etypes lies.
     pub fn byte_offset(&self, offset: i64) -> Result<i64> {
-        self.local("get_byte_offset in", || self.settings().tiling.byte_offset(offset))
+        self.local("get_byte_offset in", || self.view_state().tiling.byte_offset(offset))
     }
 
     pub fn shared_position(&self) -> Result<i64> {
@@ -135,12 +135,17 @@ impl File {
         let file = self.clone();
         self.collective(Routine::SeekShared, self.0.mode.allows_seeking(), async move |()| {
             let (file, pointer) = (&file, &file.0.shared_pointer);
-            let (group, store) = (&file.0.collective.group, &file.0.collective.store);
+            let collective @ Collective { group, store, .. } = &file.0.collective;
             file.write_out_held(Routine::SeekShared).await?;
             let same = Same(format!("the offset {offset} from {whence:?}"));
-            let mine = Ok((same, All(!pointer.has_moved())));
+            let flushed = if whence == Whence::End { collective.flush().await } else { Ok(false) };
+            let mine = flushed.map(|_| (same, All(!pointer.has_moved())));
             let decide = |(_, All(is_still))| async move {
-                let size = if whence == Whence::End { store.run(Store::size).await? } else { 0 };
+                let mut size = 0;
+                if whence == Whence::End {
+                    collective.expire().await;
+                    size = store.submit(Request::Size).await?;
+                }
                 let current =
                     if whence == Whence::Current { pointer.claim(0, !is_still)? } else { 0 };
                 file.target((current, size), offset, whence).inspect(|&it| pointer.set(it))

@@ -46,14 +46,14 @@ pub(super) fn heading(
 }
 
 /// An access that has started.
-struct Sighting {
+struct Started {
     start: u64,
     /// The bytes of the buffer, which differ from those in the file if they are converted.
     in_memory: u64,
     access: record::Access,
 }
 
-impl Sighting {
+impl Started {
     #[inline]
     fn new(file: &File, watch: &Watch, access: &Access, completion: Completion) -> Self {
         let (start, buffer) = (observe::now(), access.buffer.as_ref().ok());
@@ -63,7 +63,7 @@ impl Sighting {
             Position::Individual => (Pointer::Individual, Some(cursor.position as u64)),
             Position::Shared => (Pointer::Shared, None),
         };
-        let datarep = &cursor.settings.tiling.view.datarep;
+        let datarep = &cursor.view.tiling.view.datarep;
         let converter =
             (!matches!(datarep, Datarep::Native | Datarep::Internal)).then(|| datarep.clone());
         drop(cursor);
@@ -111,7 +111,7 @@ impl Sighting {
 impl File {
     #[inline]
     pub(super) fn watch(&self) -> Option<&Watch> {
-        self.0.collective.store.observer().watch()
+        self.0.collective.store.observer.watch()
     }
 
     /// Notes the blocking access that `transfer` makes.
@@ -122,9 +122,9 @@ impl File {
         access: Access,
         transfer: impl FnOnce(Access) -> Result<u64>,
     ) -> Result<u64> {
-        let mut sighting = Sighting::new(self, watch, &access, Completion::Blocking);
-        let outcome = sighting.placed_by(|| transfer(access));
-        sighting.end(watch, &outcome);
+        let mut started = Started::new(self, watch, &access, Completion::Blocking);
+        let outcome = started.placed_by(|| transfer(access));
+        started.end(watch, &outcome);
         outcome
     }
 
@@ -136,10 +136,10 @@ impl File {
         make: impl FnOnce(Access) -> Operation<u64>,
     ) -> Operation<u64> {
         let Some(watch) = self.watch() else { return make(access) };
-        let mut sighting = Sighting::new(self, watch, &access, completion);
-        sighting.placed_by(|| make(access)).then(|file, outcome| {
+        let mut started = Started::new(self, watch, &access, completion);
+        started.placed_by(|| make(access)).then(|file, outcome| {
             if let Some(watch) = file.watch() {
-                sighting.end(watch, outcome);
+                started.end(watch, outcome);
             }
         })
     }
@@ -160,8 +160,9 @@ impl File {
     /// Notes the open, with the hints that were given and the file's size if this rank knows it.
     pub(super) fn note_open(&self, watch: &Watch, start: u64, hints: &Hints, size: Option<u64>) {
         let (collective, mode) = (&self.0.collective, self.0.mode);
-        let setting = &collective.store.setting;
-        let stripe = setting.profile.striping.map(|it| it.unit).or(hints.number(Key::StripingUnit));
+        let platform = &collective.store.platform;
+        let stripe =
+            platform.profile.striping.map(|it| it.unit).or(hints.number(Key::StripingUnit));
         let (rank, ranks) = (collective.group.rank as u32, collective.group.size as u32);
         let open = record::Open {
             name: collective.group.name.clone(),
@@ -176,17 +177,17 @@ impl File {
             hints: recorded(hints, hints),
             size,
             driver: self.0.driver_name.clone(),
-            nodes: setting.nodes as u32,
+            nodes: platform.nodes as u32,
             aggregators: collective.aggregators.count(Direction::Write) as u32,
-            unit: stripe.unwrap_or(0).max(setting.profile.unit).max(LEAST_UNIT),
+            unit: stripe.unwrap_or(0).max(platform.profile.unit).max(LEAST_UNIT),
         };
         watch.call(start, false, Action::Open(open.into()));
     }
 
     /// The view that holds now, which came with these hints.
     pub(super) fn view_action(&self, watch: &Watch, hints: &Hints, has_failed: bool) -> Action {
-        let settings = self.settings();
-        let (tiling, tile) = (&settings.tiling, settings.tiling.tile());
+        let state = self.view_state();
+        let (tiling, tile) = (&state.tiling, state.tiling.tile());
         let is_new = !has_failed
             && watch.is_recording()
             && !watch.repeats(&tiling.view.filetype, tiling.view.datarep.name());
@@ -197,11 +198,11 @@ impl File {
             extent: tile.extent(),
             datarep: tiling.view.datarep.name().into(),
         };
-        Action::SetView((view, recorded(hints, &settings.hints)).into())
+        Action::SetView((view, recorded(hints, &state.hints)).into())
     }
 
     pub(super) fn info_action(&self, hints: &Hints) -> Action {
-        Action::SetInfo(recorded(hints, &self.settings().hints).into())
+        Action::SetInfo(recorded(hints, &self.view_state().hints).into())
     }
 }
 

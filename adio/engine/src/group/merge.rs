@@ -56,17 +56,6 @@ impl<T: Encode + Decode<()> + PartialEq> Merge for Common<T> {
     }
 }
 
-/// The least of the ranks' numbers.
-#[derive(Encode, Decode)]
-pub(crate) struct Least(pub u64);
-
-impl Merge for Least {
-    fn merge(&mut self, next: Self) -> Result<(), String> {
-        self.0 = self.0.min(next.0);
-        Ok(())
-    }
-}
-
 /// Arguments that must be the same on every rank, in words.
 #[derive(Encode, Decode)]
 pub(crate) struct Same(pub String);

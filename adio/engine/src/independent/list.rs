@@ -8,8 +8,11 @@ use mpio_layout::{Buffer, Layout};
 
 use super::Job;
 use crate::{
-    driver::{Cache, Direction, Piece},
+    access::Selection,
+    driver::{Cache, Piece},
     observe::Method,
+    plan::Plan,
+    store::{Advice, Request, Store},
 };
 
 /// About how many pieces go to the driver at once.
@@ -22,56 +25,61 @@ const SHORT_BLOCK: u64 = 1024;
 /// between two such steps, and blocks are allocated and written back a step at a time.
 const CACHED_STEP: u64 = 8 << 20;
 
-/// A file offset, and the address and length of the memory for it.
-type Segment = (u64, *mut u8, usize);
+/// The start of an access's only block of memory.
+#[derive(Clone, Copy)]
+pub(super) struct Address(*mut u8);
+
+// SAFETY: it is part of a `Buffer`, which any thread may use.
+unsafe impl Send for Address {}
 
 impl Job<'_> {
-    /// Returns the position that it got to, which is the end unless the file ended first.
+    /// Its memory, if the whole access is one request.
     #[inline(always)]
-    pub(super) fn list(&mut self, stream: Range<u64>) -> Result<u64> {
+    pub(super) fn only_block(&self) -> Option<Address> {
+        let is_block = self.selection.layout().is_contiguous() && self.selection.len <= CACHED_STEP;
+        self.data.unconverted().filter(|_| is_block)?.contiguous().map(Address)
+    }
+
+    #[inline(always)]
+    pub(super) async fn block(&mut self, address: Address) -> Result<u64> {
+        let (offset, len) = (self.selection.offset_at(0), self.selection.len);
+        self.note(Method::List, &(0..len));
+        if self.is_write() {
+            // SAFETY: the bytes are those of a `Buffer`.
+            let bytes = unsafe { slice::from_raw_parts(address.0, len as usize) };
+            let advice = advice(self.plan, self.selection, &(offset..offset + len));
+            self.store.submit(Request::Write(&[Piece { offset, bytes }], advice)).await.map(|_| len)
+        } else {
+            // SAFETY: as above, and a buffer that is read into is writable.
+            let bytes = unsafe { slice::from_raw_parts_mut(address.0, len as usize) };
+            self.store.submit(Request::Read(&mut [Piece { offset, bytes }])).await
+        }
+    }
+
+    /// Returns the position that it got to, which is the end unless the file ended first.
+    pub(super) async fn list(&mut self, stream: Range<u64>) -> Result<u64> {
         if stream.is_empty() {
             return Ok(stream.end);
         }
         self.note(Method::List, &stream);
-        let (len, memory) = (stream.end - stream.start, self.data.unconverted());
-        match memory.and_then(Buffer::contiguous) {
-            Some(start) if self.selection.layout().is_contiguous() && len <= CACHED_STEP => {
-                let offset = self.selection.offset_at(stream.start);
-                if self.is_write() {
-                    self.store.reserve(offset..offset + len, offset + len);
-                }
-                let address = start.wrapping_add(stream.start as usize);
-                Ok(stream.start + self.issue(&[(offset, address, len as usize)])?)
-            }
-            _ => self.list_in_steps(stream),
-        }
-    }
-
-    fn is_write(&self) -> bool {
-        self.section.plan.direction == Direction::Write
-    }
-
-    fn list_in_steps(&mut self, stream: Range<u64>) -> Result<u64> {
-        let layout = self.selection.layout();
+        let (store, plan, selection) = (self.store, self.plan, self.selection);
         let direct = self.data.unconverted().cloned().filter(|buffer| {
             buffer.contiguous().is_some() || buffer.layout().mean_block() >= SHORT_BLOCK
         });
         let batch = |layout: &Layout| layout.mean_block().saturating_mul(BATCH);
-        let mut step =
-            direct.as_ref().map_or(self.section.plan.buffer_size, |it| batch(it.layout()));
-        step = step.min(batch(layout));
-        if self.is_write() && self.store.setting.profile.cache == Cache::Local {
+        let mut step = direct.as_ref().map_or(plan.buffer_size, |it| batch(it.layout()));
+        step = step.min(batch(selection.layout()));
+        if self.is_write() && store.platform.profile.cache == Cache::Local {
             step = step.min(CACHED_STEP);
         }
         let mut position = stream.start;
         while position < stream.end {
             let part = position..stream.end.min(position.saturating_add(step));
-            if self.is_write() && layout.is_contiguous() {
-                self.store.reserve(self.selection.span_of(&part), self.selection.span().end);
-            }
             position += match &direct {
-                Some(buffer) => self.submit(&part, buffer, part.start)?,
-                None => self.through_buffer(&part)?,
+                Some(buffer) => {
+                    submit(store, plan, (selection, &part), (buffer, part.start)).await?
+                }
+                None => self.through_buffer(&part).await?,
             };
             if position < part.end {
                 break;
@@ -80,8 +88,8 @@ impl Job<'_> {
         Ok(position)
     }
 
-    fn through_buffer(&mut self, stream: &Range<u64>) -> Result<u64> {
-        let (len, observer) = (stream.end - stream.start, self.store.observer());
+    async fn through_buffer(&mut self, stream: &Range<u64>) -> Result<u64> {
+        let (len, observer) = (stream.end - stream.start, &self.store.observer);
         let is_write = self.is_write();
         let packed = self.buffer.get(len)?;
         if is_write {
@@ -89,73 +97,87 @@ impl Job<'_> {
         }
         // SAFETY: nothing else touches the job's buffer until `submit` has returned.
         let buffer = unsafe { Buffer::bytes(packed.as_mut_ptr(), Layout::block(0, len))? };
-        let moved = self.submit(stream, &buffer, 0)?;
+        let moved = submit(self.store, self.plan, (self.selection, stream), (&buffer, 0)).await?;
         if !is_write {
             self.data.unpack(stream.start, self.buffer.get(moved)?, observer)?;
         }
         Ok(moved)
     }
+}
 
-    /// Moves part of the selection to or from `buffer`, from a position in that on.
-    fn submit(&self, stream: &Range<u64>, buffer: &Buffer, position: u64) -> Result<u64> {
-        let (segments, mut moved) = (self.pair(stream, buffer, position), 0);
-        // A driver takes ascending pieces only, and a view for reading may step back.
-        for batch in segments.chunk_by(|(offset, _, len), (next, ..)| offset + *len as u64 <= *next)
-        {
-            let got = self.issue(batch)?;
-            moved += got;
-            if got < batch.iter().map(|segment| segment.2 as u64).sum() {
-                break;
-            }
+/// For a write of a range that lies in the selection.
+#[inline(always)]
+fn advice(plan: &Plan, selection: &Selection, span: &Range<u64>) -> Advice {
+    let dense_until = match selection.layout().is_contiguous() {
+        _ if plan.dense.0 <= span.start && span.end <= plan.dense.1 => plan.dense.1,
+        true => selection.span().end,
+        false => 0,
+    };
+    Advice { dense_until, writeback: plan.writeback }
+}
+
+/// Moves part of a selection to or from a buffer, from a position in that on.
+pub(super) async fn submit(
+    store: &Store,
+    plan: &Plan,
+    part @ (selection, stream): (&Selection, &Range<u64>),
+    memory: (&Buffer, u64),
+) -> Result<u64> {
+    if plan.direction == crate::Direction::Write {
+        // SAFETY: each block is part of a `Buffer`.
+        let pieces =
+            pair(part, memory, |address, len| unsafe { slice::from_raw_parts(address, len) });
+        for batch in pieces.chunk_by(ascend) {
+            store
+                .submit(Request::Write(batch, advice(plan, selection, &Piece::span(batch))))
+                .await?;
         }
-        Ok(moved)
+        return Ok(stream.end - stream.start);
     }
-
-    /// Cuts the blocks of the file and of memory at each other's ends.
-    fn pair(&self, stream: &Range<u64>, buffer: &Buffer, position: u64) -> Vec<Segment> {
-        let mut memory = Vec::new();
-        buffer.layout().runs(position..position + (stream.end - stream.start), &mut |runs| {
-            runs.for_each(|offset, len| {
-                memory.push((buffer.base().wrapping_offset(offset as isize), len))
-            });
-        });
-        let (mut segments, mut next) = (Vec::new(), 0);
-        self.selection.runs(stream, &mut |runs| {
-            runs.for_each(|offset, len| {
-                let mut block = offset as u64..offset as u64 + len;
-                while !block.is_empty() {
-                    let (address, left) = memory[next];
-                    let len = left.min(block.end - block.start);
-                    segments.push((block.start, address, len as usize));
-                    block.start += len;
-                    memory[next] = (address.wrapping_add(len as usize), left - len);
-                    next += usize::from(left == len);
-                }
-            });
-        });
-        segments
-    }
-
-    #[inline(always)]
-    fn issue(&self, segments: &[Segment]) -> Result<u64> {
-        let readable = |&(offset, address, len): &Segment| {
-            // SAFETY: each segment is part of a `Buffer`.
-            Piece { offset, bytes: unsafe { slice::from_raw_parts(address, len) } }
-        };
-        let writable = |&(offset, address, len): &Segment| {
-            // SAFETY: as above, and a buffer that is read into is writable.
-            Piece { offset, bytes: unsafe { slice::from_raw_parts_mut(address, len) } }
-        };
-        match (self.section.plan.direction, segments) {
-            (Direction::Read, [only]) => return self.section.read(&mut [writable(only)]),
-            (Direction::Read, _) => {
-                return self.section.read(&mut segments.iter().map(writable).collect::<Vec<_>>());
-            }
-            (Direction::Write, [only]) => self.section.write(&[readable(only)])?,
-            (Direction::Write, _) => {
-                self.section.write(&segments.iter().map(readable).collect::<Vec<_>>())?
-            }
+    // SAFETY: as above, and a buffer that is read into is writable.
+    let writable = |address, len| unsafe { slice::from_raw_parts_mut(address, len) };
+    let (mut pieces, mut moved) = (pair(part, memory, writable), 0);
+    for batch in pieces.chunk_by_mut(ascend) {
+        let wanted: u64 = batch.iter().map(|piece| piece.bytes.len() as u64).sum();
+        let got = store.submit(Request::Read(batch)).await?;
+        moved += got;
+        if got < wanted {
+            break;
         }
-        Ok(segments.iter().map(|segment| segment.2 as u64).sum())
     }
+    Ok(moved)
+}
+
+/// A driver takes ascending pieces only, and a view may step back.
+fn ascend<B: AsRef<[u8]>>(first: &Piece<B>, second: &Piece<B>) -> bool {
+    first.end() <= second.offset
+}
+
+/// Cuts the blocks of the file and of memory at each other's ends.
+fn pair<B>(
+    (selection, stream): (&Selection, &Range<u64>),
+    (buffer, position): (&Buffer, u64),
+    borrow: impl Fn(*mut u8, usize) -> B,
+) -> Vec<Piece<B>> {
+    let mut memory = Vec::new();
+    buffer.layout().runs(position..position + (stream.end - stream.start), &mut |runs| {
+        runs.for_each(|offset, len| {
+            memory.push((buffer.base().wrapping_offset(offset as isize), len))
+        });
+    });
+    let (mut pieces, mut next) = (Vec::new(), 0);
+    selection.runs(stream, &mut |runs| {
+        runs.for_each(|offset, len| {
+            let mut block = offset as u64..offset as u64 + len;
+            while !block.is_empty() {
+                let (address, left) = memory[next];
+                let len = left.min(block.end - block.start);
+                pieces.push(Piece { offset: block.start, bytes: borrow(address, len as usize) });
+                block.start += len;
+                memory[next] = (address.wrapping_add(len as usize), left - len);
+                next += usize::from(left == len);
+            }
+        });
+    });
+    pieces
 }

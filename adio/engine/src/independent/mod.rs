@@ -5,68 +5,48 @@
 //! mapping of the file, or through a buffer.
 
 mod list;
-mod mapped;
 mod sieve;
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
 use mpio_base::{HUGE_PAGE, Result, Scratch};
 use mpio_layout::{Buffer, Layout};
 
 use crate::{
     access::{Data, Selection},
-    driver::{Direction, Piece},
+    driver::{Direction, Lock},
     observe::Method,
-    plan::{Holes, Plan, Shape, Stage, Tuning},
-    store::{Section, Store},
+    plan::{self, AccessHints, Holes, Plan, Shape, Stage},
+    store::{Request, Store},
 };
 
 struct Job<'a> {
     store: &'a Store,
-    section: &'a Section<'a>,
+    plan: &'a Plan,
     selection: &'a Selection,
     data: &'a mut Data,
     buffer: Scratch,
 }
 
-/// Plans an independent call and makes it, on this thread.
+/// Plans an independent call and makes it.
 #[inline(always)]
-pub(crate) fn call(
+pub(crate) async fn call(
     store: &Store,
     direction: Direction,
     (selection, data): (&Selection, &mut Data),
-    tuning: &Tuning,
+    hints: &AccessHints,
 ) -> Result<u64> {
     if selection.len == 0 {
         return Ok(0);
     }
     let shape = Shape::of(selection);
-    let plan = crate::plan::plan(direction, Stage::Independent, &shape, &store.setting, tuning);
-    transfer(store, &plan, selection, data)
-}
-
-/// Does `work` on an access: on a worker thread, if this one must not block for it. `is_plain` says
-/// that the work is no more than a transfer of the selection.
-#[inline(always)]
-pub(crate) async fn run(
-    store: &Arc<Store>,
-    is_plain: bool,
-    (selection, data): (&Selection, &mut Data),
-    work: impl FnOnce(&Store, &Selection, &mut Data) -> Result<u64> + Send + 'static,
-) -> Result<u64> {
-    let is_block = is_plain && selection.layout().is_contiguous() && data.unconverted().is_some();
-    if store.may_block_for(if is_block { selection.len } else { u64::MAX }) {
-        return work(store, selection, data);
-    }
-    let (selection, mut lent) = (selection.clone(), data.take());
-    let moved;
-    (moved, *data) = Box::pin(store.run(move |it| (work(it, &selection, &mut lent), lent))).await;
-    moved
+    let plan = plan::plan(direction, Stage::Independent, &shape, &store.platform, hints);
+    transfer(store, &plan, selection, data).await
 }
 
 /// Moves the selection, and returns how many of its bytes lay before the end of the file.
 #[inline(always)]
-pub(crate) fn transfer(
+pub(crate) async fn transfer(
     store: &Store,
     plan: &Plan,
     selection: &Selection,
@@ -75,18 +55,15 @@ pub(crate) fn transfer(
     if selection.len == 0 {
         return Ok(0);
     }
-    let section = &store.begin(plan, &selection.span())?;
-    let mut job = Job { store, section, selection, data, buffer: Scratch::default() };
-    let whole = 0..selection.len;
-    match (selection.layout().is_contiguous(), selection.is_ascending()) {
-        (false, false) if plan.direction == Direction::Read => job.read_overlapping(whole),
-        (false, true) if plan.holes != Holes::Skip => job.sieve(),
-        _ => job.list(whole),
+    let mut job = Job { store, plan, selection, data, buffer: Scratch::default() };
+    match job.only_block().filter(|_| !plan.atomic) {
+        Some(address) => job.block(address).await,
+        None => Box::pin(store.progress.begin_on_worker(job.exclusively())).await,
     }
 }
 
 /// The same for the blocks of a layout of file offsets, which lie in `memory` as `places` says.
-pub(crate) fn transfer_blocks(
+pub(crate) async fn transfer_blocks(
     store: &Store,
     plan: &Plan,
     blocks: Layout,
@@ -96,58 +73,51 @@ pub(crate) fn transfer_blocks(
     assert!(start >= 0 && end as usize <= memory.len() && places.size() == blocks.size());
     // SAFETY: the places lie in the memory, which is borrowed until the transfer has returned.
     let mut data = Data::native(unsafe { Buffer::bytes(memory.as_mut_ptr(), places)? });
-    transfer(store, plan, &Selection::whole(blocks), &mut data)
-}
-
-/// The same for one short block, which needs no layout.
-#[inline]
-pub(crate) fn transfer_block(
-    store: &Store,
-    plan: &Plan,
-    offset: u64,
-    bytes: &mut [u8],
-) -> Result<u64> {
-    let len = bytes.len() as u64;
-    let section = store.begin(plan, &(offset..offset + len))?;
-    match plan.direction {
-        Direction::Read => section.read(&mut [Piece { offset, bytes }]),
-        Direction::Write => section.write(&[Piece { offset, bytes }]).map(|()| len),
-    }
-}
-
-/// Writes a selection from its bytes in order.
-pub(crate) fn write_packed(
-    store: &Store,
-    plan: &Plan,
-    selection: &Selection,
-    bytes: &[u8],
-) -> Result<()> {
-    assert!(plan.direction == Direction::Write && selection.len == bytes.len() as u64);
-    // SAFETY: the bytes are borrowed until the write has returned.
-    transfer(store, plan, selection, &mut unsafe { Data::packed_in(bytes) }).map(drop)
+    transfer(store, plan, &Selection::whole(blocks), &mut data).await
 }
 
 impl Job<'_> {
+    /// In atomic mode, an access locks all from its first byte to its last.
+    async fn exclusively(&mut self) -> Result<u64> {
+        if !self.plan.atomic {
+            return self.all().await;
+        }
+        let (store, span) = (self.store, self.selection.span());
+        let kind = if self.is_write() { Lock::Exclusive } else { Lock::Shared };
+        store.submit(Request::Lock(span.clone(), kind)).await?;
+        let moved = self.all().await;
+        let unlocked = store.submit(Request::Unlock(span)).await;
+        moved.and_then(|moved| unlocked.map(|_| moved))
+    }
+
+    async fn all(&mut self) -> Result<u64> {
+        let (selection, whole) = (self.selection, 0..self.selection.len);
+        match (selection.layout().is_contiguous(), selection.is_ascending()) {
+            (false, false) if !self.is_write() => self.read_overlapping(whole).await,
+            (false, true) if self.plan.holes != Holes::Skip => self.sieve().await,
+            _ => self.list(whole).await,
+        }
+    }
+
     /// Ranks that write the same range at the same time start at different places, so that they
     /// wait less for each other's locks and pages.
-    fn sieve(&mut self) -> Result<u64> {
-        let (plan, span) = (self.section.plan, self.selection.span());
+    async fn sieve(&mut self) -> Result<u64> {
+        let (plan, span) = (self.plan, self.selection.span());
         let mut first = 0;
-        if plan.direction == Direction::Write && !self.data.is_sequential() {
-            let part = (span.end - span.start) / self.store.setting.ranks as u64;
+        if self.is_write() && !self.data.is_sequential() {
+            let part = (span.end - span.start) / self.store.platform.ranks as u64;
             let start = span.start + part * self.store.rank as u64;
             let unit =
                 if plan.holes == Holes::Mapping { HUGE_PAGE as u64 } else { plan.sieve_size };
             first = if part < unit { 0 } else { self.selection.position_at(start - start % unit) };
         }
-        let moved = self.by_windows(first..self.selection.len)?;
-        self.by_windows(0..first).map(|_| moved)
+        let moved = self.by_windows(first..self.selection.len).await?;
+        self.by_windows(0..first).await.map(|_| moved)
     }
 
     /// Returns the position that it got to, which is the end unless the file ended first.
-    fn by_windows(&mut self, whole: Range<u64>) -> Result<u64> {
-        let (selection, section) = (self.selection, self.section);
-        let (plan, mut permit) = (section.plan, None);
+    async fn by_windows(&mut self, whole: Range<u64>) -> Result<u64> {
+        let (selection, plan) = (self.selection, self.plan);
         // The bytes from `listed` to `position` are sparse, and wait to go in one long list.
         let (mut listed, mut position) = (whole.start, whole.start);
         while position < whole.end {
@@ -159,33 +129,33 @@ impl Job<'_> {
             let (span, mut blocks) = (selection.span_of(&stream), 0);
             selection.runs(&stream, &mut |runs| blocks += runs.count());
             let (span, bytes) = (span.end - span.start, stream.end - stream.start);
-            if !plan.sieves(&self.store.setting, span, bytes, blocks) {
+            if !plan.sieves(&self.store.platform, span, bytes, blocks) {
                 continue;
             }
-            if (plan.holes, plan.direction) == (Holes::Buffer, Direction::Write) && permit.is_none()
-            {
-                permit = section.permit_sieving()?;
-            }
-            listed = self.list(listed..stream.start)?;
+            listed = self.list(listed..stream.start).await?;
             if listed < stream.start {
                 return Ok(listed);
             }
-            let is_mapped = plan.holes == Holes::Mapping && self.mapped(&stream, blocks)?;
-            listed = match (is_mapped, &permit, plan.direction) {
-                (true, ..) => stream.end,
-                (_, _, Direction::Read) => self.sieve_read(stream.clone())?,
-                (_, Some(permit), _) => self.sieve_write(permit, stream.clone())?,
-                _ => self.list(stream.clone())?,
+            listed = match (plan.holes, plan.direction) {
+                (Holes::Mapping, _) if self.mapped(&stream, blocks).await? => stream.end,
+                (_, Direction::Read) => self.sieve_read(stream.clone()).await?,
+                (Holes::Buffer, _) => self.sieve_write(stream.clone(), blocks).await?,
+                _ => self.list(stream.clone()).await?,
             };
             if listed < stream.end {
                 return Ok(listed);
             }
         }
-        self.list(listed..whole.end)
+        self.list(listed..whole.end).await
+    }
+
+    #[inline]
+    fn is_write(&self) -> bool {
+        self.plan.direction == Direction::Write
     }
 
     #[inline]
     fn note(&self, method: Method, stream: &Range<u64>) {
-        self.store.observer().note(self.section.plan.direction, method, stream.end - stream.start);
+        self.store.observer.note(self.plan.direction, method, stream.end - stream.start);
     }
 }

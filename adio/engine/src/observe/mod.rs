@@ -52,7 +52,7 @@ impl From<Direction> for mpio_record::Direction {
 }
 
 /// One rank's eye on one file. Any thread may use it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Observer {
     watch: Option<Arc<Watch>>,
 }
@@ -144,6 +144,13 @@ pub(crate) struct Timer<'a> {
     counter: Counter,
     transfer: Option<(mpio_record::Direction, Range<u64>)>,
     start: u64,
+}
+
+impl Timer<'_> {
+    /// Counts nothing after all.
+    pub fn cancel(self) {
+        std::mem::forget(self);
+    }
 }
 
 impl Drop for Timer<'_> {

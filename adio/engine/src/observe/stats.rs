@@ -26,7 +26,7 @@ macro_rules! counters {
 counters! {
     BytesRead "bytes_read" "Bytes that this rank's reads have delivered.",
     BytesWritten "bytes_written" "Bytes that this rank's writes have stored.",
-    SystemCalls "system_calls" "Requests to the file system: transfers, mappings, locks, advice and syncs.",
+    SystemCalls "system_calls" "Requests to the file system: transfers, mappings, locks, flushes and syncs.",
     Rounds "rounds" "Rounds of two-phase I/O.",
     Planning "planning" "Time spent working out windows and which bytes of them are selected.",
     Exchange "exchange" "Time spent copying between the user's buffer, windows and messages.",

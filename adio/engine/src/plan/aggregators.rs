@@ -42,6 +42,10 @@ impl Candidates {
         };
         Self(ranks.iter().copied().take(most).collect())
     }
+
+    pub(crate) fn has(&self, rank: usize) -> bool {
+        self.0.contains(&rank)
+    }
 }
 
 fn wanted(hints: &Hints, striping: Option<Striping>) -> Option<usize> {

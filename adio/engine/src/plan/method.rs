@@ -1,8 +1,8 @@
 //! The one function that chooses how an access is made.
 
-use super::{Consistency, Setting, Shape, Tuning};
+use super::{AccessHints, Locking, Platform, Shape, Sharing};
 use crate::{
-    driver::{Cache, Direction},
+    driver::{Cache, Direction, Writeback},
     hints::Switch,
 };
 
@@ -15,8 +15,8 @@ const WORTH_MAPPING_TO_READ: u64 = 1 << 20;
 /// Blocks of this size come out of the page cache as fast as larger ones.
 const LARGE_TO_READ: u64 = 16 << 10;
 
-/// A read-modify-write makes up to this many calls to lock and unlock.
-const LOCK_CALLS: u64 = 6;
+/// A read-modify-write locks and unlocks.
+const LOCK_CALLS: u64 = 2;
 
 /// Writes to one cached file take turns in the kernel anyway, so up to this size rank 0 writes for
 /// another rank faster than that rank would.
@@ -55,8 +55,6 @@ pub(crate) enum Stage {
     All {
         /// Whether rank 0 has been sent all the blocks.
         combined: bool,
-        /// Whether an independent write of some rank is under way.
-        busy: bool,
     },
 }
 
@@ -81,25 +79,6 @@ pub(crate) enum Holes {
     Mapping,
 }
 
-/// Which locks a write takes, apart from atomic mode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Exclusion {
-    /// Only a read-modify-write takes one.
-    WhenSieving,
-    /// Every write takes one, since another rank may be sieving around it.
-    Always,
-    /// The first, unless a collective write is under way. That may sieve, so the write then locks.
-    OutsideCollectives,
-}
-
-/// Whether written bytes start on their way to the device at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Writeback {
-    No,
-    IfProgramSyncs,
-    Yes,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
     pub direction: Direction,
@@ -116,8 +95,8 @@ pub(crate) struct Plan {
     /// Whether the hints ask for sieving, and for mapping, whatever they cost.
     pub must_sieve: bool,
     pub must_map: bool,
-    pub exclusion: Exclusion,
-    pub is_collective: bool,
+    /// The start and the end of a range that the ranks together write without holes.
+    pub dense: (u64, u64),
     pub atomic: bool,
     pub writeback: Writeback,
 }
@@ -127,44 +106,32 @@ pub(crate) fn plan(
     direction: Direction,
     stage: Stage,
     shape: &Shape,
-    setting: &Setting,
-    tuning: &Tuning,
+    platform: &Platform,
+    hints: &AccessHints,
 ) -> Plan {
     let (route, reason) = match stage {
         Stage::Independent => (Route::Independent, "the call is independent"),
-        _ => route(direction, stage, shape, setting, tuning),
+        _ => route(direction, stage, shape, platform, hints),
     };
-    // While aggregators or rank 0 write for all, nothing else sieves unless some rank is busy.
-    let is_exclusive =
-        route != Route::Independent && matches!(stage, Stage::All { busy: false, .. });
-    let exclusion = match stage {
-        // Holes make it give up the lease, so that other groups can sieve the same file.
-        _ if tuning.sieving_views && (!is_exclusive || shape.has_holes()) => Exclusion::Always,
-        Stage::All { .. } => Exclusion::WhenSieving,
-        _ => Exclusion::OutsideCollectives,
-    };
-    let others_lock = setting.consistency == Consistency::Locked || tuning.sieving_views;
-    let may_modify = setting.may_modify && (others_lock || is_exclusive);
-    let holes = holes(direction, shape, setting, tuning, may_modify);
-    let buffer_size = tuning.buffer_size(direction);
+    let holes = holes(direction, shape, platform, hints);
+    let buffer_size = hints.buffer_size(direction);
     Plan {
         direction,
         route,
         reason,
         holes,
-        sieve_size: if holes == Holes::Mapping { tuning.map_size(direction) } else { buffer_size },
+        sieve_size: if holes == Holes::Mapping { hints.map_size(direction) } else { buffer_size },
         buffer_size,
-        read_through: match tuning.sieving(Direction::Read) {
+        read_through: match hints.sieving(Direction::Read) {
             Switch::Disable => 0,
             Switch::Enable => u64::MAX,
-            Switch::Automatic => setting.profile.request_cost,
+            Switch::Automatic => platform.profile.request_cost,
         },
-        must_sieve: tuning.sieving(direction) == Switch::Enable,
-        must_map: tuning.mapping == Switch::Enable,
-        exclusion,
-        is_collective: matches!(stage, Stage::All { .. }),
-        atomic: tuning.atomic,
-        writeback: writeback(direction, shape, setting, tuning),
+        must_sieve: hints.sieving(direction) == Switch::Enable,
+        must_map: hints.mapping == Switch::Enable,
+        dense: (0, 0),
+        atomic: hints.atomic,
+        writeback: writeback(direction, shape, platform, hints),
     }
 }
 
@@ -173,46 +140,49 @@ fn route(
     direction: Direction,
     stage: Stage,
     shape: &Shape,
-    setting: &Setting,
-    tuning: &Tuning,
+    platform: &Platform,
+    hints: &AccessHints,
 ) -> (Route, &'static str) {
     use Route::*;
     const SMALL: (Route, &str) = (Combined, "the ranks' parts are small");
     const UNDECIDED: (Route, &str) = (TwoPhase, "the other ranks' parts are not known yet");
     let (is_write, is_local, profile) =
-        (direction == Direction::Write, setting.is_local(), &setting.profile);
-    let aggregation = tuning.aggregation(direction);
+        (direction == Direction::Write, platform.is_local(), &platform.profile);
+    let aggregation = hints.aggregation(direction);
     // A conversion after the agreement could fail with no other rank left to tell.
     let is_small = |converted: bool| {
         let most = if is_local && is_write { SMALL_IN_ONE_CACHE } else { profile.request_cost };
-        let few = if setting.nodes == 1 { FEW_BLOCKS_ON_A_NODE } else { FEW_BLOCKS_ACROSS_NODES };
-        let senders = LIKELY_SENDERS.min(setting.ranks as u64);
+        let few = if platform.nodes == 1 { FEW_BLOCKS_ON_A_NODE } else { FEW_BLOCKS_ACROSS_NODES };
+        let senders = LIKELY_SENDERS.min(platform.ranks as u64);
         (is_write || !converted)
             && shape.bytes <= most
             && shape.blocks <= few
-            && shape.bytes * senders <= tuning.combining_limit(setting)
+            && shape.bytes * senders <= hints.combining_limit(platform)
     };
     // From this size on, a rank's block shares few of the file system's lock units with others.
     let large = match (is_local, is_write) {
         (true, true) => profile.best_size,
         (true, false) => LARGE_TO_READ,
-        (false, _) => tuning.window,
+        (false, _) => hints.window,
     };
     match stage {
-        _ if setting.separate_files => (Independent, "the ranks have opened different files"),
+        _ if platform.sharing == Sharing::Nothing => {
+            (Independent, "the ranks have opened different files")
+        }
+        _ if !platform.shares_file() => (Independent, "the ranks are not known to have one file"),
         Stage::Ordered { converted } if is_small(converted) => SMALL,
         Stage::Independent | Stage::Ordered { .. } => UNDECIDED,
 
         Stage::Own { in_order: true, .. } => {
             (Independent, "a conversion function takes its items in order")
         }
-        Stage::Own { .. } if tuning.atomic => (Independent, "the file is in atomic mode"),
+        Stage::Own { .. } if hints.atomic => (Independent, "the file is in atomic mode"),
         Stage::Own { .. } if !shape.is_ascending => (Independent, "the view overlaps itself"),
         Stage::Own { .. } if aggregation == Switch::Disable => {
             (Independent, "hints disable aggregation")
         }
         Stage::Own { .. } if aggregation == Switch::Enable => UNDECIDED,
-        Stage::Own { .. } if setting.ranks == 1 => (Independent, "there is only one rank"),
+        Stage::Own { .. } if platform.ranks == 1 => (Independent, "there is only one rank"),
         Stage::Own { converted, .. } if (is_write || !is_local) && is_small(converted) => SMALL,
         // Other ranks may be about to read the same bytes from a server.
         Stage::Own { .. }
@@ -220,12 +190,12 @@ fn route(
         {
             (Independent, "each rank's part is contiguous")
         }
-        Stage::Own { .. } if is_local && !is_write && setting.ranks as u64 <= SHARED_PASSES => {
+        Stage::Own { .. } if is_local && !is_write && platform.ranks as u64 <= SHARED_PASSES => {
             (Independent, "the ranks share a page cache")
         }
         Stage::Own { .. } => UNDECIDED,
 
-        Stage::All { combined: true, .. } => SMALL,
+        Stage::All { combined: true } => SMALL,
         _ if aggregation == Switch::Disable => (Independent, "hints disable aggregation"),
         _ if aggregation == Switch::Enable => (TwoPhase, "hints enable aggregation"),
         _ if !is_write
@@ -255,55 +225,61 @@ fn route(
 }
 
 #[inline(always)]
-fn holes(
-    direction: Direction,
-    shape: &Shape,
-    setting: &Setting,
-    tuning: &Tuning,
-    may_modify: bool,
-) -> Holes {
+fn holes(direction: Direction, shape: &Shape, platform: &Platform, hints: &AccessHints) -> Holes {
     let is_write = direction == Direction::Write;
-    let maps = || match tuning.mapping {
+    let maps = || match hints.mapping {
         Switch::Automatic => {
-            is_write || shape.extent().min(tuning.map_size(direction)) >= WORTH_MAPPING_TO_READ
+            is_write || shape.extent().min(hints.map_size(direction)) >= WORTH_MAPPING_TO_READ
         }
         switch => switch == Switch::Enable,
     };
-    match tuning.sieving(direction) {
+    match hints.sieving(direction) {
         Switch::Disable => Holes::Skip,
-        _ if setting.profile.mappable && maps() => Holes::Mapping,
-        _ if !is_write || may_modify => Holes::Buffer,
+        _ if platform.profile.mappable && maps() => Holes::Mapping,
+        _ if !is_write || platform.locking == Locking::WritesAndSieves => Holes::Buffer,
         _ => Holes::Skip,
     }
 }
 
 #[inline(always)]
-fn writeback(direction: Direction, shape: &Shape, setting: &Setting, tuning: &Tuning) -> Writeback {
-    match tuning.writeback {
+fn writeback(
+    direction: Direction,
+    shape: &Shape,
+    platform: &Platform,
+    hints: &AccessHints,
+) -> Writeback {
+    match hints.writeback {
         _ if direction == Direction::Read => Writeback::No,
         Switch::Enable => Writeback::Yes,
         // The clients of a file system that nodes share send their pages on by themselves.
-        Switch::Automatic if shape.bytes >= CHECKPOINT && setting.is_local() => Writeback::Yes,
+        Switch::Automatic if shape.bytes >= CHECKPOINT && platform.is_local() => Writeback::Yes,
         Switch::Automatic if shape.bytes >= SYNCED_CHECKPOINT => Writeback::IfProgramSyncs,
         _ => Writeback::No,
     }
 }
 
 impl Plan {
-    /// What is left of two-phase I/O if a node has no memory for it. The ranks' blocks interleave and
-    /// they may take no locks, so none may read, modify and write.
+    /// What is left of two-phase I/O if a node has no memory for it.
     pub fn without_windows(self) -> Self {
-        if self.route != Route::TwoPhase {
-            return self;
+        match self.route {
+            Route::TwoPhase => {
+                Self { route: Route::Independent, reason: "there is no memory for windows", ..self }
+            }
+            _ => self,
         }
-        let modifies = (self.holes, self.direction) == (Holes::Buffer, Direction::Write);
-        let holes = if modifies { Holes::Skip } else { self.holes };
-        Self { route: Route::Independent, reason: "there is no memory for windows", holes, ..self }
+    }
+
+    /// Whether some rank may read, modify and write in a call of this shape.
+    pub fn may_modify(&self, all: &Shape) -> bool {
+        (self.holes, self.direction) == (Holes::Buffer, Direction::Write)
+            && (self.route == Route::Independent || all.bytes < all.extent())
+            && (self.must_sieve || all.bytes / all.blocks < self.buffer_size / 4)
+            && all.blocks > all.ranks
     }
 
     /// Whether so many blocks, which hold `bytes` in a stretch of length `span`, are worth sieving.
-    pub fn sieves(&self, setting: &Setting, span: u64, bytes: u64, blocks: u64) -> bool {
-        let profile = &setting.profile;
+    pub fn sieves(&self, platform: &Platform, span: u64, bytes: u64, blocks: u64) -> bool {
+        let profile = &platform.profile;
         match (self.holes, self.direction) {
             _ if span == bytes => false,
             (Holes::Skip, _) => false,

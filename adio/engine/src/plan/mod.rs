@@ -1,20 +1,20 @@
 //! Planning: which method an access takes, who aggregates, and how the file is divided among them.
 //! All of it is pure, with no I/O, globals or clock.
 
+mod access_hints;
 mod aggregators;
 mod domains;
 mod method;
-mod setting;
+mod platform;
 mod shape;
-mod tally;
+mod step_counts;
 #[cfg(test)]
 mod tests;
-mod tuning;
 
+pub(crate) use access_hints::AccessHints;
 pub use aggregators::{Aggregators, Candidates};
 pub use domains::{Domains, Strategy};
-pub(crate) use method::{Exclusion, Holes, Plan, Route, Stage, Writeback, plan};
-pub(crate) use setting::{Consistency, Setting};
+pub(crate) use method::{Holes, Plan, Route, Stage, plan};
+pub(crate) use platform::{Locking, Platform, Sharing};
 pub(crate) use shape::Shape;
-pub(crate) use tally::Tally;
-pub(crate) use tuning::Tuning;
+pub(crate) use step_counts::StepCounts;

@@ -5,7 +5,7 @@ use crate::{
     driver::{
         Cache,
         Direction::{self, Read, Write},
-        Locks, Profile, Striping,
+        LockScope, Profile, Striping, Writeback,
     },
     hints::Hints,
 };
@@ -13,7 +13,7 @@ use crate::{
 const MIB: u64 = 1 << 20;
 const RANKS: u64 = 4;
 const OWN: Stage = Stage::Own { converted: false, in_order: false };
-const ALL: Stage = Stage::All { combined: false, busy: false };
+const ALL: Stage = Stage::All { combined: false };
 
 const PAGE_CACHE: Profile = Profile { mappable: true, ..Profile::PAGE_CACHE };
 const SERVER: Profile = Profile { unit: 128 << 10, ..Profile::REMOTE };
@@ -22,20 +22,16 @@ fn striped(unit: u64) -> Profile {
     Profile { striping: Some(Striping { unit, targets: 2 }), ..Profile::REMOTE }
 }
 
-struct Open(Setting, Tuning);
+struct Open(Platform, AccessHints);
 
 impl Open {
     fn new(profile: Profile) -> Self {
         let (mut hints, nodes) =
             (Hints::default(), if profile.cache == Cache::Local { 1 } else { 2 });
-        let setting = Setting::new(RANKS as usize, nodes, profile, &hints);
-        setting.add_defaults(&mut hints);
-        Self(setting, Tuning::new(&hints, &profile))
-    }
-
-    fn with_blocks_of(mut self, block: u64) -> Self {
-        self.1 = self.1.for_views(&self.0, Some(block));
-        self
+        let platform =
+            Platform::new((RANKS as usize, nodes), (profile, Sharing::File), true, &hints);
+        platform.add_defaults(&mut hints);
+        Self(platform, AccessHints::new(&hints, &profile))
     }
 
     fn plan(&self, direction: Direction, stage: Stage, shape: &Shape) -> Plan {
@@ -55,19 +51,19 @@ fn dealt(ranks: u64, block: u64, span: u64) -> Shape {
 
 #[test]
 fn a_page_cache_aggregates_only_dense_writes_and_maps_around_holes() {
-    let open = Open::new(PAGE_CACHE).with_blocks_of(256);
+    let open = Open::new(PAGE_CACHE);
     assert_eq!(open.route(Write, ALL, &dealt(4, 256, 64 * MIB)), Route::TwoPhase);
     assert_eq!(open.route(Read, OWN, &dealt(1, 256, 64 * MIB)), Route::Independent);
     assert_eq!(open.route(Write, OWN, &Shape::block(0, 50_000)), Route::Combined);
     assert_eq!(open.route(Read, OWN, &Shape::block(0, 50_000)), Route::Independent);
     let holes = open.plan(Write, ALL, &dealt(2, 256, 128 * MIB));
     assert_eq!((holes.route, holes.holes), (Route::Independent, Holes::Mapping));
-    assert_eq!((holes.exclusion, holes.writeback), (Exclusion::WhenSieving, Writeback::Yes));
+    assert_eq!((open.0.locking, holes.writeback), (Locking::Never, Writeback::Yes));
 }
 
 #[test]
 fn a_server_gets_few_large_requests() {
-    let open = Open::new(SERVER).with_blocks_of(256);
+    let open = Open::new(SERVER);
     for direction in [Read, Write] {
         assert_eq!(open.route(direction, OWN, &dealt(1, 256, 64 << 10)), Route::Combined);
         assert_eq!(open.route(direction, ALL, &dealt(4, 256, 64 * MIB)), Route::TwoPhase);
@@ -89,22 +85,33 @@ fn a_range_that_all_ranks_read_from_a_server_is_read_once() {
 }
 
 #[test]
-fn a_write_locks_only_where_another_rank_may_sieve() {
-    let (fine, coarse) =
-        (Open::new(SERVER).with_blocks_of(256), Open::new(SERVER).with_blocks_of(MIB));
-    let exclusion = |open: &Open, stage, shape| open.plan(Write, stage, &shape).exclusion;
-    assert_eq!(exclusion(&fine, ALL, dealt(4, 256, 64 * MIB)), Exclusion::WhenSieving);
-    let busy = Stage::All { combined: false, busy: true };
-    assert_eq!(exclusion(&fine, busy, dealt(4, 256, 64 * MIB)), Exclusion::Always);
-    assert_eq!(exclusion(&fine, Stage::Independent, Shape::block(0, 8)), Exclusion::Always);
-    let blocks = dealt(1, MIB, 64 * MIB);
-    assert_eq!(exclusion(&coarse, Stage::Independent, blocks), Exclusion::OutsideCollectives);
+fn writes_lock_only_where_some_open_may_sieve() {
+    for (cache, locks, locking) in [
+        (Cache::Coherent, LockScope::Global, Locking::WritesAndSieves),
+        (Cache::WriteBack, LockScope::Unknown, Locking::Writes),
+        (Cache::PerClient, LockScope::Local, Locking::Writes),
+        (Cache::Coherent, LockScope::Local, Locking::Never),
+        (Cache::Coherent, LockScope::Absent, Locking::Never),
+    ] {
+        assert_eq!(Open::new(Profile { cache, locks, ..SERVER }).0.locking, locking);
+    }
+}
+
+#[test]
+fn no_rank_acts_for_another_unless_they_are_known_to_have_one_file() {
+    for sharing in [Sharing::Unproven, Sharing::Nothing] {
+        let mut open = Open::new(SERVER);
+        open.0.sharing = sharing;
+        for stage in [OWN, ALL, Stage::Ordered { converted: false }] {
+            assert_eq!(open.route(Write, stage, &dealt(4, 256, 4096)), Route::Independent);
+        }
+    }
 }
 
 #[test]
 fn without_locks_between_nodes_no_write_reads_first() {
     for cache in [Cache::Coherent, Cache::PerClient] {
-        let open = Open::new(Profile { cache, locks: Locks::Local, ..SERVER }).with_blocks_of(256);
+        let open = Open::new(Profile { cache, locks: LockScope::Local, ..SERVER });
         for stage in [Stage::Independent, ALL] {
             assert_eq!(open.plan(Write, stage, &dealt(1, 256, MIB)).holes, Holes::Skip);
         }

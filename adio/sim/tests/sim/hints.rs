@@ -3,7 +3,7 @@
 use mpio_engine::{
     Coordination,
     Direction::{self, Read, Write},
-    driver::Locks,
+    driver::{Lock, LockScope},
 };
 use mpio_sim::{Placement, Record};
 
@@ -97,14 +97,14 @@ fn romio_ds_switches_choose_between_one_request_and_one_for_each_block() {
 #[test]
 fn a_sieved_write_reads_first_and_holds_a_lock_throughout() {
     let record = alone(Write, "romio_ds_write=enable");
-    let steps: Vec<_> = record.transfers.iter().map(|it| (it.direction, it.locked)).collect();
-    assert_eq!(steps, [(Read, true), (Write, true)]);
+    let steps: Vec<_> = record.transfers.iter().map(|it| (it.direction, it.lock)).collect();
+    assert_eq!(steps, [Read, Write].map(|direction| (direction, Some(Lock::Exclusive))));
 }
 
 #[test]
 fn writes_are_never_sieved_without_locks() {
     let mut trial = Trial::collective(machine(1, 1, None), Write, "romio_ds_write=enable");
-    trial.machine.file_system.profile.locks = Locks::Local;
+    trial.machine.file_system.profile.locks = LockScope::Local;
     let record = trial.run(|_| blocks(0, 64, 128, 100));
     assert_eq!((lens(&record, Read), lens(&record, Write)), (vec![], vec![64; 100]));
 }

@@ -4,6 +4,7 @@ mod costs;
 mod failures;
 mod hints;
 mod model;
+mod own_bytes;
 mod program;
 mod random;
 mod requests;

@@ -5,11 +5,11 @@ use std::time::Duration;
 use fastrand::Rng;
 use mpio_engine::{
     Coordination, Datarep, Direction, Position, View,
-    driver::{Cache, Locks, Profile, Striping},
+    driver::{Cache, LockScope, Profile, Striping},
     hints::Hints,
 };
 use mpio_layout::{ArrayOrder, Constructor, Datatype, Primitive, Slice, Unit};
-use mpio_sim::{Faults, Machine, Placement};
+use mpio_sim::{Faults, Machine, Placement, Threads};
 
 /// Its `elements` lie at these multiples of an element's size, and it repeats after `extent`.
 #[derive(Clone, Debug)]
@@ -89,12 +89,12 @@ impl Pattern {
 }
 
 /// From 1 to `2^bits`, with every magnitude as likely.
-fn scaled(random: &mut Rng, bits: u32) -> usize {
+pub fn scaled(random: &mut Rng, bits: u32) -> usize {
     let most = 1 << random.u32(..=bits);
     if random.bool() { most } else { random.usize(1..=most) }
 }
 
-fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
@@ -187,6 +187,7 @@ pub enum Step {
 
 pub struct Program {
     pub machine: Machine,
+    pub threads: Threads,
     pub faults: Faults,
     pub hints: Hints,
     pub contents: Vec<u8>,
@@ -197,30 +198,47 @@ impl Program {
     pub fn random(seed: u64) -> Self {
         let random = &mut Rng::with_seed(seed);
         let machine = machine(random);
-        let faults = Faults {
-            io: pick(random, &[0.0, 0.0, 0.0, 0.002, 0.02]),
-            shared_memory: pick(random, &[0.0, 0.0, 0.0, 0.0, 0.1]),
-        };
+        // The model does not know what a rank may see after a sync has failed.
+        let io =
+            if needs_syncs(&machine) { 0.0 } else { pick(random, &[0.0, 0.0, 0.0, 0.002, 0.02]) };
+        let faults = Faults { io, shared_memory: pick(random, &[0.0, 0.0, 0.0, 0.0, 0.1]) };
         let mut contents = vec![0; pick(random, &[0, 100, 5000, 30000])];
         random.fill(&mut contents);
-        let hints = hints(random, AT_OPEN).over(hints(random, AT_ANY_TIME));
-        Self { steps: steps(random, &machine), machine, faults, hints, contents }
+        let (hints, threads) = (all_hints(random), threads(random));
+        Self { steps: steps(random, &machine), machine, threads, faults, hints, contents }
     }
 }
 
-fn machine(random: &mut Rng) -> Machine {
+/// Whether a rank sees another's write only after a sync.
+fn needs_syncs(machine: &Machine) -> bool {
+    let cache = machine.file_system.profile.cache;
+    machine.nodes() > 1 && matches!(cache, Cache::WriteThrough | Cache::WriteBack)
+}
+
+pub fn threads(random: &mut Rng) -> Threads {
+    let (workers, has_progress_thread) = (pick(random, &[1, 2, 64]), random.u8(..8) > 0);
+    Threads { workers, has_progress_thread, is_concurrent: random.bool(), hands_over: true }
+}
+
+pub fn all_hints(random: &mut Rng) -> Hints {
+    hints(random, AT_OPEN).over(hints(random, AT_ANY_TIME))
+}
+
+pub fn machine(random: &mut Rng) -> Machine {
     let ranks = pick(random, &[1, 2, 2, 3, 4, 5, 6, 7, 9, 12, 19]);
     let mut machine = Machine::new(ranks, pick(random, &[1, 2, 3, 4, ranks]));
     machine.placement = pick(random, &[Placement::Blocks, Placement::RoundRobin]);
     let striping =
         Striping { unit: pick(random, &[64, 100, 512, 4096]), targets: random.u64(1..6) };
-    let locks = random.u8(..4) > 0;
-    let cache = pick(random, &[Cache::Local, Cache::Coherent]);
+    let (global, coherent, write_back) = (LockScope::Global, Cache::Coherent, Cache::WriteBack);
+    let locks = pick(random, &[global, global, global, LockScope::Unknown, LockScope::Local]);
+    let caches =
+        [Cache::Local, coherent, Cache::WriteThrough, write_back, write_back, Cache::PerClient];
     machine.file_system.profile = Profile {
         striping: random.bool().then_some(striping),
         alignment: pick(random, &[0, 0, 0, 512]),
-        locks: if locks { Locks::Global } else { Locks::Local },
-        cache: if random.u8(..6) == 0 { Cache::PerClient } else { cache },
+        locks,
+        cache: pick(random, &caches),
         depth: pick(random, &[1, 2, 4]),
         unit: pick(random, &[1, 1, 256]),
         ..Profile::REMOTE
@@ -273,12 +291,15 @@ fn steps(random: &mut Rng, machine: &Machine) -> Vec<Step> {
             }
             2 => steps.push(Step::Hints(hints(random, AT_ANY_TIME))),
             3 => steps.push(Step::Atomic(
-                machine.file_system.profile.locks == Locks::Global && random.bool(),
+                machine.file_system.profile.locks == LockScope::Global && random.bool(),
             )),
             4 => steps.push(Step::Resize(random.usize(..10000))),
             5 => steps.extend([access(random, Coordination::Independent, &views), Step::Sync]),
             _ => steps.push(access(random, Coordination::Collective, &views)),
         }
+        let is_write =
+            matches!(steps.last(), Some(Step::Access { direction: Direction::Write, .. }));
+        steps.extend((is_write && needs_syncs(machine)).then_some(Step::Sync));
     }
     steps
 }

@@ -4,7 +4,7 @@
 
 use std::panic;
 
-use mpio_base::{Class, Result};
+use mpio_base::{Class, Result, until};
 use mpio_engine::{Access, Coordination, Direction, File, Position, hints::Hints};
 use mpio_layout::Buffer;
 use mpio_sim::{Rank, Simulation};
@@ -23,6 +23,8 @@ struct Outcome {
 }
 
 async fn call(file: &File, rank: usize, step: &Step, memory: &mut Vec<u8>) -> Result<u64> {
+    let is_turn = file.queue().turn();
+    until(|| is_turn().then_some(())).await;
     let operation = match step {
         Step::View(views) => file.set_view(views.of(rank), Hints::default()),
         Step::Hints(hints) => file.set_hints(hints.clone()),
@@ -139,7 +141,8 @@ impl<'a> Judge<'a> {
 }
 
 fn simulation(program: &Program, seed: u64) -> Simulation {
-    let simulation = Simulation::new(program.machine.clone()).disordered(seed);
+    let simulation =
+        Simulation::new(program.machine.clone()).disordered(seed).with_threads(program.threads);
     simulation.faulty(program.faults).recorded(program.contents.clone())
 }
 

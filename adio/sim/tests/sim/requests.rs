@@ -6,6 +6,7 @@ use mpio_engine::{
     Coordination,
     Direction::{self, Read, Write},
     Position,
+    driver::Lock,
     hints::Hints,
 };
 use mpio_sim::{Costs, Machine, Simulation, estimate};
@@ -43,9 +44,10 @@ fn an_aggregator_keeps_the_drivers_depth_in_flight() {
 }
 
 #[test]
-fn a_write_without_holes_takes_no_lock() {
+fn a_write_without_holes_takes_one_lock_on_each_rank_that_writes() {
     for (block, count) in [(64, 16), (64, 16384), (MIB, 2)] {
-        assert_eq!(dealt(&machine(4, 2, None), Write, "", block, count).locks, 0, "{block}");
+        let costs = dealt(&machine(4, 2, None), Write, "", block, count);
+        assert_eq!(costs.locks, costs.io_ranks as u64, "{block}");
     }
 }
 
@@ -56,7 +58,7 @@ fn a_collective_write_with_holes_makes_two_requests_for_each_window() {
     for direction in [Read, Write] {
         assert_eq!(lens(&record, direction), [32 * 1024 - 256; 3]);
     }
-    assert!(record.transfers.iter().all(|transfer| transfer.locked));
+    assert!(record.transfers.iter().all(|transfer| transfer.lock == Some(Lock::Exclusive)));
 }
 
 #[test]
@@ -77,10 +79,10 @@ fn a_range_that_all_ranks_read_is_read_once() {
 }
 
 #[test]
-fn a_rank_opens_the_file_only_to_lead_its_node_or_to_touch_it() {
+fn a_program_without_independent_access_opens_only_on_ranks_that_aggregate_or_touch_the_file() {
     let simulation = Simulation::new(machine(32, 8, None));
     let run = simulation.run(async |rank| {
-        let file = rank.open(Hints::default()).await.unwrap();
+        let file = rank.open(Hints::from_list("romio_no_indep_rw=true")).await.unwrap();
         if rank.index() == 13 {
             access(&file, Write, Position::At(0), Coordination::Independent, 8).await.unwrap();
         }
@@ -88,7 +90,7 @@ fn a_rank_opens_the_file_only_to_lead_its_node_or_to_touch_it() {
         file.close().await.unwrap();
     });
     run.unwrap();
-    assert_eq!(simulation.costs().opens, 4 + 1);
+    assert_eq!(simulation.costs().opens, 4 * 2 + 1);
 }
 
 #[test]

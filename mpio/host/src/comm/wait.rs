@@ -121,7 +121,7 @@ fn has_unsent() -> bool {
 pub fn hand_over_unsent() {
     if has_unsent() && !IS_WAITING.get() && !Progress::is_current_thread() {
         match PROGRESS.start() {
-            Ok(()) => PROGRESS.spawn(Box::pin(async {})),
+            Ok(()) => PROGRESS.spawn(async {}),
             Err(_) => wait_here(&mut || !NODE.mailbox.has_backlog()),
         }
     }

@@ -9,9 +9,9 @@ use crate::access::Selection;
 
 /// Ascending ranges of steps or rounds, each with a count that is not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
-pub(crate) struct Tally(Vec<(Range<u64>, u32)>);
+pub(crate) struct StepCounts(Vec<(Range<u64>, u32)>);
 
-impl Tally {
+impl StepCounts {
     /// The steps in which an ascending selection has bytes.
     pub fn of(selection: &Selection, domains: &Domains) -> Self {
         let (mut steps, mut position) = (Self::default(), 0);
@@ -70,10 +70,10 @@ impl Tally {
 }
 
 /// One contributor for each of some ascending steps.
-impl FromIterator<u64> for Tally {
+impl FromIterator<u64> for StepCounts {
     fn from_iter<I: IntoIterator<Item = u64>>(steps: I) -> Self {
-        let mut tally = Self::default();
-        steps.into_iter().for_each(|step| tally.push(step));
-        tally
+        let mut counts = Self::default();
+        steps.into_iter().for_each(|step| counts.push(step));
+        counts
     }
 }

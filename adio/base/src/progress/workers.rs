@@ -19,7 +19,7 @@ type Job = Box<dyn FnOnce() + Send>;
 /// A thread starts whenever a job finds none idle, up to one more than there are unfinished jobs.
 /// Without that limit, each thread that lost its core on the way to being idle would add another.
 #[derive(Default)]
-pub(crate) struct Workers {
+pub(super) struct Workers {
     state: Mutex<State>,
     arrival: Condvar,
     unfinished: AtomicUsize,
@@ -57,11 +57,6 @@ impl Workers {
         state.jobs.push_back(job);
         drop(state);
         self.arrival.notify_one();
-    }
-
-    #[inline]
-    pub fn has_unfinished(&self) -> bool {
-        self.unfinished.load(SeqCst) > 0
     }
 
     fn serve(&self) {
@@ -114,10 +109,10 @@ mod tests {
             });
             assert_eq!(reports.recv_timeout(PATIENCE), Ok(job));
         }
-        assert!(workers.has_unfinished());
+        assert_eq!(workers.unfinished.load(SeqCst), 5);
         drop(closed);
         workers.stop();
-        assert!(!workers.has_unfinished());
+        assert_eq!(workers.unfinished.load(SeqCst), 0);
     }
 
     #[test]

@@ -7,13 +7,13 @@ use futures_lite::future::or;
 use super::two_phase::TwoPhase;
 use crate::{
     group::{Routine, Topic},
-    plan::Tally,
+    plan::StepCounts,
 };
 use mpio_base::{Result, wire};
 
 impl TwoPhase<'_> {
     /// Adds up the steps of the node's ranks.
-    pub(super) async fn count_node(&self, mine: &Tally) -> Result<Tally> {
+    pub(super) async fn count_node(&self, mine: &StepCounts) -> Result<StepCounts> {
         let (group, node) = (&self.file.group, &self.file.node);
         if group.rank != node.leader() {
             group.send(node.leader(), Topic::Node, wire::encode(mine));
@@ -22,7 +22,7 @@ impl TwoPhase<'_> {
         let mut sum = mine.clone();
         for &rank in node.followers() {
             let theirs = wire::decode(&group.receive(Some(rank), Topic::Node).await.1)?;
-            sum = Tally::sum([sum, theirs]);
+            sum = StepCounts::sum([sum, theirs]);
         }
         node.tell(group, &wire::encode(&sum));
         Ok(sum)
@@ -30,9 +30,9 @@ impl TwoPhase<'_> {
 
     /// Each leader tells only the aggregators that it has data for, and waits for their receipts.
     /// So when all ranks have met after that, an aggregator has heard from every node it will.
-    pub(super) async fn count_nodes(&self, routine: Routine) -> Result<Tally> {
+    pub(super) async fn count_nodes(&self, routine: Routine) -> Result<StepCounts> {
         let group = &self.file.group;
-        let mut announcements = BTreeMap::<usize, Tally>::new();
+        let mut announcements = BTreeMap::<usize, StepCounts>::new();
         for (step, _) in self.windows.iter().take_while(|_| group.rank == self.file.node.leader()) {
             announcements.entry(self.aggregator(step)).or_default().push(self.domains.round(step));
         }
@@ -54,6 +54,6 @@ impl TwoPhase<'_> {
             }
         };
         or(announce, listen).await?;
-        Ok(Tally::sum(heard))
+        Ok(StepCounts::sum(heard))
     }
 }

@@ -11,7 +11,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::{Progress, Task};
+use super::{Progress, Task};
 
 /// How many tasks of one queue may run side by side.
 const WIDTH: usize = 8;

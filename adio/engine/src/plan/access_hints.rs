@@ -1,6 +1,6 @@
 //! The hints that steer each access, in the form that the fast path reads.
 
-use super::{Setting, Strategy};
+use super::{Platform, Strategy};
 use crate::{
     driver::{Direction, Profile},
     hints::{Hints, Key, Switch},
@@ -11,13 +11,11 @@ use crate::{
 const MAP_SIZE: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Tuning {
+pub(crate) struct AccessHints {
     pub atomic: bool,
     /// Whether the view has a registered data representation. Nonblocking collective calls then run
     /// on each rank alone, and could not see what others hold.
     pub registered_datarep: bool,
-    /// Whether the view of any rank has holes that an independent write may read, modify and write.
-    pub sieving_views: bool,
     pub window: u64,
     write_behind: u64,
     pub strategy: Strategy,
@@ -30,7 +28,7 @@ pub(crate) struct Tuning {
     map_size: [u64; 2],
 }
 
-impl Tuning {
+impl AccessHints {
     pub fn new(hints: &Hints, profile: &Profile) -> Self {
         let number = |key| hints.number(key).unwrap_or(0);
         let aggregation = |key| match hints.switch(key) {
@@ -42,7 +40,6 @@ impl Tuning {
         Self {
             atomic: false,
             registered_datarep: false,
-            sieving_views: false,
             write_behind: number(Key::WriteBehind),
             window: number(Key::CbBufferSize),
             strategy: Strategy::new(hints, profile),
@@ -57,17 +54,6 @@ impl Tuning {
         }
     }
 
-    /// For views of which the finest with holes has blocks of this mean size. Held writes may leave
-    /// any holes, and go out under whatever view.
-    pub fn for_views(self, setting: &Setting, finest_block: Option<u64>) -> Self {
-        let finest = if self.write_behind > 0 { Some(1) } else { finest_block };
-        let sieves = |block| match self.sieving(Direction::Write) {
-            Switch::Automatic => block < setting.profile.request_cost,
-            switch => switch == Switch::Enable,
-        };
-        Self { sieving_views: setting.may_modify && finest.is_some_and(sieves), ..self }
-    }
-
     /// The most memory for held writes, or 0 if none are held.
     #[inline]
     pub fn write_behind(&self) -> u64 {
@@ -75,9 +61,9 @@ impl Tuning {
     }
 
     /// The most bytes that rank 0 reads or writes for all ranks in one small collective call.
-    pub fn combining_limit(&self, setting: &Setting) -> u64 {
-        match setting.profile.striping {
-            Some(striping) if !setting.is_local() => self.window.min(striping.unit),
+    pub fn combining_limit(&self, platform: &Platform) -> u64 {
+        match platform.profile.striping {
+            Some(striping) if !platform.is_local() => self.window.min(striping.unit),
             _ => self.window,
         }
     }

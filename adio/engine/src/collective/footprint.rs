@@ -17,10 +17,10 @@ use crate::{
 const MOST_KEPT: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
-pub(super) struct Footprint {
+pub(crate) struct Footprint {
     pub span: Range<u64>,
-    /// A period, if all offsets modulo that lie in one range.
-    comb: Option<(u64, Range<u64>)>,
+    /// If the bytes are one field of equal records: the size of a record, and the field's place in it.
+    field: Option<(u64, Range<u64>)>,
 }
 
 fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
@@ -29,25 +29,25 @@ fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 
 impl Footprint {
     pub fn solid(span: Range<u64>) -> Self {
-        Self { span, comb: None }
+        Self { span, field: None }
     }
 
     /// That of a selection that is not empty.
     pub fn of(selection: &Selection) -> Self {
-        let (mut comb, mut parts) = (None, 0);
+        let (mut field, mut parts) = (None, 0);
         selection.runs(&(0..selection.len), &mut |runs| {
             parts += 1;
-            if let Runs::Strided { offset, len, count: 2.., stride: stride @ 1.. } = runs {
-                let (period, first) = (stride as u64, offset as u64 % stride as u64);
-                comb = (first + len <= period).then_some((period, first..first + len));
+            if let Runs::Strided { offset, len, count: 2.., stride: step @ 1.. } = runs {
+                let (period, first) = (step as u64, offset as u64 % step as u64);
+                field = (first + len <= period).then_some((period, first..first + len));
             }
         });
-        Self { span: selection.span(), comb: comb.filter(|_| parts == 1) }
+        Self { span: selection.span(), field: field.filter(|_| parts == 1) }
     }
 
     pub fn may_overlap(&self, other: &Self) -> bool {
         overlap(&self.span, &other.span)
-            && match (&self.comb, &other.comb) {
+            && match (&self.field, &other.field) {
                 (Some((period, mine)), Some((same, theirs))) if period == same => {
                     overlap(mine, theirs)
                 }
@@ -59,15 +59,15 @@ impl Footprint {
 impl Merge for Footprint {
     fn merge(&mut self, next: Self) -> Result<(), String> {
         self.span = hull(&self.span, &next.span);
-        let both = self.comb.take().zip(next.comb).filter(|(a, b)| a.0 == b.0);
-        self.comb = both.map(|((period, a), (_, b))| (period, hull(&a, &b)));
+        let both = self.field.take().zip(next.field).filter(|(a, b)| a.0 == b.0);
+        self.field = both.map(|((period, a), (_, b))| (period, hull(&a, &b)));
         Ok(())
     }
 }
 
 /// On rank 0: those of the collective writes that ranks may still hold.
 #[derive(Default)]
-pub(super) struct Footprints(Vec<Footprint>);
+pub(crate) struct Footprints(Vec<Footprint>);
 
 impl Footprints {
     pub fn may_overlap(&self, new: &Footprint) -> bool {
@@ -93,22 +93,22 @@ mod tests {
 
     use super::*;
 
-    fn comb(start: u64, len: u64, period: u64) -> Footprint {
+    fn field(start: u64, len: u64, period: u64) -> Footprint {
         let first = start % period;
         Footprint {
             span: start..start + 9 * period + len,
-            comb: Some((period, first..first + len)),
+            field: Some((period, first..first + len)),
         }
     }
 
     #[test]
     fn fields_of_the_same_records_do_not_overlap_unless_they_share_a_byte() {
         let mut held = Footprints::default();
-        let mut first = comb(0, 8, 64);
-        first.merge(comb(8, 8, 64)).unwrap();
+        let mut first = field(0, 8, 64);
+        first.merge(field(8, 8, 64)).unwrap();
         held.add(first);
-        assert!(!held.may_overlap(&comb(16, 8, 64)));
-        assert!(held.may_overlap(&comb(15, 8, 64)) && held.may_overlap(&comb(16, 8, 48)));
+        assert!(!held.may_overlap(&field(16, 8, 64)));
+        assert!(held.may_overlap(&field(15, 8, 64)) && held.may_overlap(&field(16, 8, 48)));
         let block = |offset| Footprint::of(&Selection::whole(Layout::block(offset, 4)));
         assert!(held.may_overlap(&block(20)) && !held.may_overlap(&block(1000)));
     }

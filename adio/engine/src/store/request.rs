@@ -1,0 +1,64 @@
+//! The one interface of all layers of storage.
+
+use std::ops::Range;
+
+use mpio_base::Result;
+
+use crate::{
+    access::Selection,
+    driver::{Holder, Lock, MappedWindow, Piece, Writeback},
+};
+
+pub(crate) trait Layer: Send + Sync + 'static {
+    /// Gives the number that the request names, and otherwise 0.
+    fn submit(&self, request: Request<'_, '_>) -> impl Future<Output = Result<u64>> + Send;
+}
+
+/// Unless it says more, a request means what the [`Driver`](crate::driver::Driver)'s call of that
+/// name does.
+pub(crate) enum Request<'a, 'b> {
+    /// Gives how many bytes lay before the end of the file.
+    Read(&'a mut [Piece<&'b mut [u8]>]),
+    Reread(Piece<&'a mut [u8]>),
+    Write(&'a [Piece<&'b [u8]>], Advice),
+    /// Gives 1 if the window was copied. The advice is for a write.
+    Map(&'a MappedWindow, Writeback, &'a mut (dyn FnMut(*mut u8, u64) + Send + 'b)),
+    Size,
+    Resize(u64),
+    Allocate(u64),
+    Sync,
+    /// The consistency layer gives 1 if the rank has written since its last such request.
+    Flush,
+    /// The consistency layer puts it off until the next read.
+    Refresh,
+    Evict,
+    Close,
+
+    /// The consistency layer waits for the lock, and the rank then reads and writes the range
+    /// atomically. The layers below only try, and give 1 if they got it.
+    Lock(Range<u64>, Lock),
+    Unlock(Range<u64>),
+    FindHolder(Range<u64>, Lock, &'a mut Option<Holder>),
+
+    /// Reads, modifies and writes. It gives 1 if it did, and 0 if the blocks are to be written one
+    /// by one, as they always are unless the consistency layer can make it safe.
+    Modify(Patch<'a>),
+    /// Gives up the lease, because other ranks are about to read, modify and write.
+    Yield,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Advice {
+    /// Every byte from the first of this write up to this offset will be written, unless it is 0.
+    pub dense_until: u64,
+    pub writeback: Writeback,
+}
+
+/// Blocks that lie close together, and their new bytes.
+pub(crate) struct Patch<'a> {
+    pub selection: &'a Selection,
+    pub stream: Range<u64>,
+    pub blocks: u64,
+    pub bytes: &'a [u8],
+    pub writeback: Writeback,
+}

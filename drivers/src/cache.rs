@@ -1,0 +1,128 @@
+//! Getting past what a client of a shared file system has cached.
+
+use std::{
+    io,
+    ops::Range,
+    os::fd::{AsFd, IntoRawFd},
+    thread,
+    time::Duration,
+};
+
+use rustix::{
+    fs::{self, Advice},
+    io::Errno,
+    param::page_size,
+};
+
+use crate::{
+    descriptor::{Descriptor, LARGEST_FOLIO},
+    gluster,
+    mount::FileSystem,
+    os,
+};
+
+/// Every byte that a file can have.
+const EVERYTHING: Range<u64> = 0..i64::MAX as u64;
+
+/// The pauses after which pages that were busy are dropped again. They add up to about 50 ms.
+const FIRST_PAUSE: Duration = Duration::from_micros(50);
+const PAUSES: u32 = 10;
+
+/// While it lives, a read fetches only the pages that it asks for.
+pub(crate) struct NoReadAhead<'a>(&'a Descriptor);
+
+impl Drop for NoReadAhead<'_> {
+    fn drop(&mut self) {
+        let _ = fs::fadvise(self.0, 0, None, Advice::Normal);
+    }
+}
+
+impl Descriptor {
+    /// Sends this client's writes to the server.
+    pub fn flush(&self) -> io::Result<()> {
+        match self.system() {
+            FileSystem::Nfs => self.keeping_failure(|| os::write_back(self.as_fd(), EVERYTHING)),
+            _ => self.close_duplicate(),
+        }
+    }
+
+    /// This makes any remote file system send its writes and report on them.
+    pub fn close_duplicate(&self) -> io::Result<()> {
+        if self.system().is_local() {
+            return Ok(());
+        }
+        let Ok(duplicate) = self.as_fd().try_clone_to_owned() else { return self.sync() };
+        // SAFETY: the duplicate is ours, and is not used again.
+        self.keeping_failure(|| match unsafe { libc::close(duplicate.into_raw_fd()) } {
+            0 => Ok(()),
+            _ => Err(os::errno(io::Error::last_os_error())),
+        })
+    }
+
+    /// Also fails if any earlier flush or sync has.
+    pub fn close(&self) -> io::Result<()> {
+        self.close_duplicate()?;
+        self.failure
+            .lock()
+            .filter(|_| !self.system().is_local())
+            .map_or(Ok(()), |it| Err(it.into()))
+    }
+
+    /// Linux reports a lost write once only, and later calls succeed without the data.
+    fn keeping_failure(&self, call: impl FnOnce() -> Result<(), Errno>) -> io::Result<()> {
+        Ok(call().inspect_err(|errno| _ = self.failure.lock().get_or_insert(*errno))?)
+    }
+
+    pub fn evict(&self) -> io::Result<()> {
+        self.drop_pages(EVERYTHING)
+    }
+
+    /// NFS forgets the size here. Elsewhere asking for it can wait until a read ends early, which
+    /// [`Descriptor::has_grown`] then checks.
+    pub fn refresh(&self) -> io::Result<()> {
+        match self.system() {
+            FileSystem::Gluster { caches: true } => gluster::refresh(self)?,
+            FileSystem::Nfs | FileSystem::Unknown => drop(os::current_size(self.as_fd())?),
+            _ => {}
+        }
+        self.evict()
+    }
+
+    /// Makes the next read of the range go to the server.
+    pub fn bypass(&self, range: Range<u64>) -> io::Result<Option<NoReadAhead<'_>>> {
+        if !self.system().may_be_stale() {
+            return Ok(None);
+        }
+        if self.system() == FileSystem::Nfs {
+            os::current_size(self.as_fd())?;
+        }
+        self.drop_pages(range.clone())?;
+        // Linux keeps a page that another process is reading, which it may have begun too early.
+        let page = page_size() as u64;
+        let pages = range.start / page * page..range.end.next_multiple_of(page);
+        for doubling in 0..PAUSES {
+            if os::cached_pages(self.as_fd(), &pages).is_none_or(|(cached, _)| cached == 0) {
+                break;
+            }
+            thread::sleep(FIRST_PAUSE * (1 << doubling));
+            self.drop_pages(range.clone())?;
+        }
+        let is_set = self.direct.is_none() && fs::fadvise(self, 0, None, Advice::Random).is_ok();
+        Ok(is_set.then_some(self).map(NoReadAhead))
+    }
+
+    fn drop_pages(&self, range: Range<u64>) -> io::Result<()> {
+        let start = range.start / LARGEST_FOLIO * LARGEST_FOLIO;
+        let end = range.end.min(EVERYTHING.end).next_multiple_of(LARGEST_FOLIO).min(EVERYTHING.end);
+        let len = end.checked_sub(start).and_then(|len| len.try_into().ok());
+        let Some(len) = len.filter(|_| self.system().may_be_stale()) else { return Ok(()) };
+        // Dirty pages would stay. Linux reports a failed write here instead of to the next sync.
+        self.keeping_failure(|| os::write_back(self.as_fd(), start..end))?;
+        Ok(fs::fadvise(self, start, Some(len), Advice::DontNeed)?)
+    }
+
+    /// Whether a read that found nothing from `end` on was misled by a cached size.
+    pub fn has_grown(&self, end: u64) -> io::Result<bool> {
+        Ok(self.system().may_be_stale() && self.system() != FileSystem::Nfs && self.size()? > end)
+    }
+}

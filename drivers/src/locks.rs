@@ -1,0 +1,88 @@
+//! Byte-range locks of an open file description.
+
+use std::{
+    io,
+    ops::Range,
+    os::fd::{AsFd, AsRawFd},
+};
+
+use mpio_engine::driver::{Holder, Lock, LockScope, Locks};
+use rustix::{fs::FileType, io::Errno};
+
+use crate::{descriptor::Descriptor, os};
+
+/// What Cray's DVS gives for a call that it does not support.
+const ENOTSUPP: i32 = 524;
+
+impl Locks for Descriptor {
+    fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
+        match self.control_lock(libc::F_OFD_SETLK, lock_type(kind), range) {
+            // Lustre may report a deadlock between the threads that share a descriptor.
+            Err(error)
+                if matches!(
+                    error.raw_os_error(),
+                    Some(libc::EAGAIN | libc::EACCES | libc::EDEADLK)
+                ) =>
+            {
+                Ok(false)
+            }
+            locked => locked.map(|_| true),
+        }
+    }
+
+    fn unlock(&self, range: Range<u64>) -> io::Result<()> {
+        self.control_lock(libc::F_OFD_SETLK, libc::F_UNLCK, range).map(drop)
+    }
+
+    fn holder(&self, range: Range<u64>, kind: Lock) -> io::Result<Option<Holder>> {
+        let ask = |command| self.control_lock(command, lock_type(kind), range.clone());
+        let Some(found) = ask(libc::F_OFD_GETLK)? else { return Ok(None) };
+        // The number may be that of a process on another node. The older call passes over this
+        // process's own locks, and over no others.
+        let is_own = found.l_pid as u32 == std::process::id() && ask(libc::F_GETLK)?.is_none();
+        Ok(Some(Holder { start: found.l_start as u64, is_own }))
+    }
+}
+
+impl Descriptor {
+    /// Returns the lock that the kernel left in the request.
+    fn control_lock(
+        &self,
+        command: i32,
+        kind: i32,
+        range: Range<u64>,
+    ) -> io::Result<Option<libc::flock>> {
+        // A length of 0 would mean the whole file, and `/dev/null` is shared with strangers.
+        if range.is_empty() || self.status.file_type == FileType::CharacterDevice {
+            return Ok(None);
+        }
+        let signed = |number| i64::try_from(number).map_err(|_| Errno::OVERFLOW);
+        let mut request = libc::flock {
+            l_type: kind as i16,
+            l_whence: libc::SEEK_SET as i16,
+            l_start: signed(range.start)?,
+            l_len: signed(range.end - range.start)?,
+            l_pid: 0,
+        };
+        // SAFETY: the commands for locks take a pointer to one `flock`, which outlives the call.
+        match os::call(|| unsafe {
+            libc::fcntl(self.as_fd().as_raw_fd(), command, &raw mut request)
+        }) {
+            Ok(()) => Ok((i32::from(request.l_type) != libc::F_UNLCK).then_some(request)),
+            Err(errno) => Err(match errno.raw_os_error() {
+                libc::ENOSYS | libc::ENOLCK | libc::EOPNOTSUPP | libc::EINVAL | ENOTSUPP => {
+                    // Where locks are known to work, other clients rely on them.
+                    let is_absent = self.mount.locks != LockScope::Global;
+                    let kind =
+                        if is_absent { io::ErrorKind::Unsupported } else { io::ErrorKind::Other };
+                    io::Error::new(kind, errno)
+                }
+                _ => errno.into(),
+            }),
+        }
+    }
+}
+
+fn lock_type(kind: Lock) -> i32 {
+    if kind == Lock::Shared { libc::F_RDLCK } else { libc::F_WRLCK }
+}
