@@ -100,11 +100,11 @@ impl Descriptor {
         // Linux keeps a page that another process is reading, which it may have begun too early.
         let page = page_size() as u64;
         let pages = range.start / page * page..range.end.next_multiple_of(page);
-        for doubling in 0..PAUSES {
-            if os::cached_pages(self.as_fd(), &pages).is_none_or(|(cached, _)| cached == 0) {
-                break;
-            }
-            thread::sleep(FIRST_PAUSE * (1 << doubling));
+        let mut pauses = (0..PAUSES).map(|doubling| FIRST_PAUSE * (1 << doubling));
+        while os::cached_pages(self.as_fd(), &pages).is_some_and(|(cached, _)| cached > 0) {
+            let fault =
+                || io::Error::new(io::ErrorKind::ResourceBusy, "another process has mapped it");
+            thread::sleep(pauses.next().ok_or_else(fault)?);
             self.drop_pages(range.clone())?;
         }
         let is_set = self.direct.is_none() && fs::fadvise(self, 0, None, Advice::Random).is_ok();

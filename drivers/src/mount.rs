@@ -5,13 +5,13 @@ use std::{
     fs,
     hash::{DefaultHasher, Hash, Hasher},
     os::fd::{AsRawFd, BorrowedFd},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::LazyLock,
 };
 
 use mpio_engine::driver::{Cache, LockScope};
 use parking_lot::Mutex;
-use rustix::fs::StatFs;
+use rustix::fs::{AtFlags, CWD, StatFs, StatxFlags, statx};
 
 use crate::{gluster, os::Status};
 
@@ -161,7 +161,20 @@ pub(crate) struct Mount {
     pub server: Option<u64>,
 }
 
+/// By id and device. Mounts of one device may differ in their options, and Linux reuses their ids.
+static KNOWN: Mutex<BTreeMap<(Option<u64>, u64), Mount>> = Mutex::new(BTreeMap::new());
+
 impl Mount {
+    /// The mount of a path, if that has been looked into before. This takes one system call.
+    pub fn known_at(path: &Path) -> Option<Self> {
+        let status = statx(CWD, path, AtFlags::STATX_DONT_SYNC, StatxFlags::MNT_ID).ok()?;
+        let id = (status.stx_mask & StatxFlags::MNT_ID.bits() != 0).then_some(status.stx_mnt_id);
+        KNOWN
+            .lock()
+            .get(&(Some(id?), libc::makedev(status.stx_dev_major, status.stx_dev_minor)))
+            .copied()
+    }
+
     /// A device's bytes are in no file system, and each machine has its own.
     pub const DEVICE: Self =
         Self { id: 0, system: FileSystem::Parallel, locks: LockScope::Local, server: None };
@@ -169,8 +182,6 @@ impl Mount {
     /// The mount of an open file. Each is looked into once, since that asks its server and reads
     /// the table of all mounts.
     pub fn of(file: BorrowedFd<'_>, status: &Status) -> Self {
-        // Mounts of one device may differ in their options, and Linux reuses the ids of mounts.
-        static KNOWN: Mutex<BTreeMap<(Option<u64>, u64), Mount>> = Mutex::new(BTreeMap::new());
         let id = status.mount.or_else(|| mount_id_from_proc(file));
         if let Some(mount) = KNOWN.lock().get(&(id, status.device)) {
             return *mount;
@@ -252,7 +263,10 @@ impl<'a> Entry<'a> {
     fn server(&self) -> Option<u64> {
         let is_own = self.kind.starts_with("nfs")
             && ["localhost:", "127.", "[::1]"].iter().any(|name| self.source.starts_with(name));
-        (SHARED_KINDS.contains(&self.kind) && !is_own).then(|| hash((self.kind, self.source)))
+        // Some kinds have the same source whichever cluster they serve.
+        let point = (!self.source.contains(':')).then_some(self.escaped_point);
+        (SHARED_KINDS.contains(&self.kind) && !is_own)
+            .then(|| hash((self.kind, self.source, point)))
     }
 }
 

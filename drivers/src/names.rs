@@ -80,6 +80,9 @@ fn entries(path: &Path) -> impl Iterator<Item = Entry<'_>> {
 /// Refreshes a name before it is used. On FUSE its folders are left alone, since a file system that
 /// caches nothing would look up the whole path for each.
 pub(crate) fn refresh(path: &Path) {
+    if Mount::known_at(folder_of(path)).is_some_and(|mount| !mount.system.may_be_stale()) {
+        return;
+    }
     match Entry::of(path) {
         Some(entry) if entry.system == FileSystem::Nfs => refresh_whole_path(path),
         Some(entry) => entry.refresh(),

@@ -14,6 +14,7 @@ use mpio_engine::{
     },
     hints::{Hints, Key, Value},
 };
+use parking_lot::Mutex;
 use rustix::fs::OFlags;
 
 use crate::{
@@ -21,6 +22,7 @@ use crate::{
     descriptor::Descriptor,
     hints::{DRIVER, START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR},
     lustre,
+    mapping::RecentFolio,
     mount::FileSystem,
     transfer::{Buffer, Transfer, bytes_before, move_one, reborrow, share},
     writeback::Pacing,
@@ -33,6 +35,7 @@ pub(crate) struct PlainFile {
     profile: Profile,
     first_target: Option<u64>,
     pacing: Pacing,
+    pub recent: Mutex<RecentFolio>,
 }
 
 impl PlainFile {
@@ -65,7 +68,8 @@ impl PlainFile {
         if kind == Kind::Nfs {
             (profile.cache, profile.mappable) = (Cache::PerClient, false);
         }
-        Self { kind, file, transfer, profile, first_target: None, pacing: Pacing::default() }
+        let (pacing, recent) = Default::default();
+        Self { kind, file, transfer, profile, first_target: None, pacing, recent }
     }
 
     /// Asks Lustre for the file's stripes, which costs a call to its metadata server.
@@ -168,6 +172,7 @@ impl Driver for PlainFile {
 
     fn sync(&self) -> io::Result<()> {
         self.pacing.note_sync();
+        self.recent.lock().settle_time(&self.file);
         self.file.sync()
     }
 
@@ -184,6 +189,7 @@ impl Driver for PlainFile {
     }
 
     fn close(&self) -> io::Result<()> {
+        self.recent.lock().settle_time(&self.file);
         self.file.close()
     }
 

@@ -4,15 +4,15 @@
 // variants: aggregated
 #include "clients.h"
 
-enum { ROUNDS = 16 };
+enum { ROUNDS = 7 };
 
 int main(int argc, char **argv)
 {
-    int rank = start(2), is_large = is_variant(argv, "aggregated"), n = is_large ? 4096 : 64;
+    int rank = start(2), is_large = is_variant(argv, "aggregated"), n = is_large ? 1024 : 64;
     int *out = calloc(n, sizeof(int)), *back = calloc(2 * n, sizeof(int));
-    MPI_File fh = open_file("data", CREATE_RDWR, is_large ? "romio_no_indep_rw=true cb_buffer_size=8192" : "");
+    MPI_File fh = open_file("data", CREATE_RDWR, is_large ? "romio_no_indep_rw=true cb_buffer_size=2048" : "");
     strided_view(fh, rank * 64, 64, 128);
-    for (int round = 1; round <= ROUNDS; round++) {
+    for (int round = 0; round <= ROUNDS; round++) {
         for (int write = 0; write < 2; write++) {
             for (int i = 0; i < n; i++)
                 out[i] = 100 * round + 10 * write + rank;

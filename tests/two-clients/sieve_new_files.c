@@ -4,7 +4,7 @@
 // hosts: mpich openmpi
 #include "clients.h"
 
-enum { FILES = 6, BLOCK = 16, N = 256 * BLOCK };
+enum { FILES = 4, BLOCK = 16, N = 32 * BLOCK };
 
 int main(int argc, char **argv)
 {

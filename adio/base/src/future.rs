@@ -27,7 +27,10 @@ pub fn block_on<T>(bell: &dyn Bell, future: impl Future<Output = T>) -> T {
             return output;
         }
         bell.wait_until(&mut || {
-            state = poll_once(future.as_mut());
+            // A bell may ask again after the future has ended.
+            if state.is_pending() {
+                state = poll_once(future.as_mut());
+            }
             state.is_ready()
         });
     }

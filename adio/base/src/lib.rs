@@ -26,6 +26,6 @@ pub use creation::open_or_create;
 pub use error::{Class, Error, Result};
 pub use future::{block_on, poll_once, until};
 pub use handoff::Handoff;
-pub use progress::{Callback, Executor, Job, Order, Progress, Task, TaskQueue};
+pub use progress::{Callback, Executor, Job, Order, Progress, Started, Task, TaskQueue};
 pub use scratch::Scratch;
 pub use segment::{HUGE_PAGE, Segment};

@@ -24,7 +24,7 @@ pub struct Scratch(Bytes);
 impl Default for Scratch {
     #[inline]
     fn default() -> Self {
-        Self(Bytes::new(page_size()))
+        Self(Bytes::new(1))
     }
 }
 
@@ -58,7 +58,7 @@ impl Scratch {
         let mut kept = KEPT.lock();
         let bytes = kept.iter().map(|it| it.len()).sum::<usize>() + self.0.len();
         if kept.len() < MOST_KEPT && bytes <= MOST_BYTES_KEPT {
-            kept.push(mem::replace(&mut self.0, Bytes::new(page_size())));
+            kept.push(mem::replace(&mut self.0, Bytes::new(1)));
         }
     }
 }

@@ -6,6 +6,7 @@
 use std::{
     any::Any,
     fs::File,
+    ops::Range,
     os::{fd::AsRawFd, unix::fs::MetadataExt},
     ptr::NonNull,
     sync::{Arc, atomic::AtomicU64},
@@ -87,7 +88,7 @@ impl Segment {
     }
 
     fn map(file: &File, len: usize) -> Result<Self> {
-        let segment = Self::private(len)?;
+        let segment = Self::anonymous(len)?;
         let (access, flags) =
             (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::FIXED);
         // SAFETY: this replaces memory that the new segment owns and nothing has used.
@@ -98,6 +99,17 @@ impl Segment {
 
     /// Zeroed memory for a node of one rank. If it could hold a huge page, it starts on one.
     pub fn private(len: usize) -> Result<Self> {
+        #[repr(align(128))]
+        struct Line([AtomicU64; 16]);
+        if len > size_of::<Line>() {
+            return Self::anonymous(len);
+        }
+        let line = Arc::new(Line(Default::default()));
+        // SAFETY: atomic words may be written through a shared reference, and live in the owner.
+        Ok(unsafe { Self::new(NonNull::from(&line.0).cast(), len, line) })
+    }
+
+    fn anonymous(len: usize) -> Result<Self> {
         let alignment = if len >= HUGE_PAGE { HUGE_PAGE } else { 1 };
         let map = MmapRaw::from(
             MmapOptions::new().len(len + alignment - 1).no_reserve_swap().map_anon()?,
@@ -119,6 +131,20 @@ impl Segment {
             unsafe {
                 libc::madvise(start, 1, libc::MADV_POPULATE_WRITE);
                 libc::madvise(start, HUGE_PAGE, COLLAPSE);
+            }
+        }
+    }
+
+    /// Gives back the pages of a range that no rank is using. It then reads as zeros.
+    pub fn discard(&self, range: Range<usize>) {
+        let start = range.start.next_multiple_of(rustix::param::page_size());
+        let len = (range.end.min(self.len).saturating_sub(start)) / rustix::param::page_size();
+        let (start, len) =
+            (self.start.as_ptr().wrapping_add(start).cast(), len * rustix::param::page_size());
+        // SAFETY: the pages are in the segment. The first advice is for shared memory only.
+        unsafe {
+            if libc::madvise(start, len, libc::MADV_REMOVE) != 0 {
+                libc::madvise(start, len, libc::MADV_DONTNEED);
             }
         }
     }

@@ -2,8 +2,9 @@
 //! representations, over any [`mpio_base::Comm`] and any [`driver::Driver`].
 //!
 //! [`File`] is the entry. Every read and write is one [`Access`], which becomes an [`Operation`]
-//! that the caller waits for or starts in the background. From the top down, the layers are `file`,
-//! `behind`, `collective`, `independent`, `store` and `driver`. `plan` chooses among their methods.
+//! that the caller waits for or starts in the background. From the top down, it passes through
+//! `file`, `behind`, `collective`, `independent` and the layers of `store` to a `driver`.
+//! `plan` chooses among their methods.
 //!
 //! This crate is internal to mpio. Its interface may change in any release.
 

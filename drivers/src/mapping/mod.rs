@@ -2,7 +2,11 @@
 
 mod fault;
 
-use std::{ops::Range, os::fd::AsFd};
+use std::{
+    io,
+    ops::Range,
+    os::fd::{AsFd, AsRawFd},
+};
 
 use memmap2::{Advice, MmapOptions, MmapRaw};
 use mpio_base::HUGE_PAGE;
@@ -23,17 +27,52 @@ const WASTE_FOR_A_BLOCK: u64 = 512;
 
 const HUGE: u64 = HUGE_PAGE as u64;
 
+/// A new mapping costs as much as a call for each of so many blocks.
+const WORTH_A_MAPPING: u64 = 16;
+
+/// Populating costs a call, and saves about half of a fault for each page.
+const WORTH_POPULATING: u64 = 32 << 10;
+
+/// The folio in which a file's last short write began. Such writes share one mapping of it and of
+/// the next folio.
+#[derive(Default)]
+pub(crate) struct RecentFolio {
+    start: u64,
+    /// Of the writes to it that have gone without a mapping.
+    bytes: u64,
+    blocks: u64,
+    map: Option<MmapRaw>,
+    /// Whether a store may have passed without a fault, which is what sets a file's time.
+    owes_time: bool,
+}
+
+impl RecentFolio {
+    pub fn settle_time(&mut self, file: &Descriptor) {
+        if std::mem::take(&mut self.owes_time) {
+            // SAFETY: without times, the call takes the present. A failure loses no data.
+            unsafe { libc::futimens(file.as_fd().as_raw_fd(), std::ptr::null()) };
+        }
+    }
+}
+
 impl Mapping for PlainFile {
-    fn copy(
-        &self,
-        window: &MappedWindow,
-        copy: &mut dyn FnMut(*mut u8, u64),
-    ) -> std::io::Result<bool> {
+    fn copy(&self, window: &MappedWindow, copy: &mut dyn FnMut(*mut u8, u64)) -> io::Result<bool> {
         let (MappedWindow { direction, span, .. }, page) = (window, page_size() as u64);
-        let (is_write, is_dense) = (*direction == Direction::Write, window.widest_gap < page);
+        let (is_write, len) = (*direction == Direction::Write, span.end - span.start);
+        let (folio, is_dense) = (span.start / LARGEST_FOLIO * LARGEST_FOLIO, is_dense(window));
+        // A fault costs as much as a call, so each page must save one.
+        let pages_touched = (len - window.wide_gaps).div_ceil(page);
+        if is_write && !is_dense && window.blocks.is_some_and(|blocks| blocks < 2 * pages_touched) {
+            return Ok(false);
+        }
+        if let Some(blocks) = window.blocks.filter(|_| is_write && len <= LARGEST_FOLIO)
+            && let Some(mut recent) = self.recent.try_lock()
+        {
+            return self.copy_to_folio(&mut recent, (window, blocks, folio), copy);
+        }
         let is_too_dear = |blocks| {
-            let worth = (span.end - span.start) * WASTE_FOR_A_BYTE + blocks * WASTE_FOR_A_BLOCK;
-            (is_write && !is_dense) || waste(&self.file, *direction, span) > worth
+            is_write && blocks < WORTH_A_MAPPING
+                || waste(&self.file, *direction, span) > worth(len, blocks)
         };
         if window.blocks.is_some_and(is_too_dear) {
             return Ok(false);
@@ -41,44 +80,119 @@ impl Mapping for PlainFile {
         if is_write && is_dense {
             self.reserve(span.clone(), span.end);
         }
-        if self.size()? < span.end {
-            if !is_write {
-                return Ok(false);
-            }
-            // Unlike truncating, writing never shrinks the file. This byte gets its value later.
-            self.write(&[Piece { offset: window.last, bytes: &[0] }])?;
-        }
-        let pages = span.start - span.start % page..span.end.next_multiple_of(page);
-        let (mut options, file) = (MmapOptions::new(), self.file.as_fd());
-        options.offset(pages.start).len((pages.end - pages.start) as usize);
-        let mapped =
-            if is_write { options.map_raw(&file) } else { options.map_raw_read_only(&file) };
-        let Ok(map) = mapped else { return Ok(false) };
-        advise(&map, &pages, *direction, is_dense);
-        let has_survived = fault::survive(&map, || copy(map.as_mut_ptr(), pages.start)).is_some();
-        drop(map);
-        // A file cut short within the last page gives no fault, only zeros.
-        Ok(has_survived && self.size()? >= span.end)
+        // A large folio that is mapped whole takes one fault. Otherwise each of its pages takes one,
+        // and each of those goes through all its blocks.
+        let folios = folio..span.end.next_multiple_of(LARGEST_FOLIO);
+        let Some(map) = self.reach(window)?.then(|| self.map(*direction, &folios)).flatten() else {
+            return Ok(false);
+        };
+        advise((&map, &folios), window);
+        self.copy_through((&map, folios.start), span, copy)
     }
 }
 
-/// Advice only makes things faster or smaller, so its failures do not matter.
-fn advise(map: &MmapRaw, pages: &Range<u64>, direction: Direction, is_dense: bool) {
-    let on = |range: Range<u64>, advice| {
-        let (start, len) = (range.start - pages.start, range.end.saturating_sub(range.start));
-        let _ = (len > 0).then(|| map.advise_range(advice, start as usize, len as usize));
-    };
-    let huge = pages.start.next_multiple_of(HUGE)..pages.end / HUGE * HUGE;
-    let huge = if is_dense && !huge.is_empty() { huge } else { pages.end..pages.end };
-    if direction == Direction::Write {
-        // Reading ahead would bring in large pages, and a store into one fills all its holes.
-        on(pages.start..huge.start, Advice::Random);
-        on(huge.end..pages.end, Advice::Random);
+impl PlainFile {
+    /// The mapping is made once the writes without one have cost as much as it wastes.
+    fn copy_to_folio(
+        &self,
+        recent: &mut RecentFolio,
+        (window, blocks, start): (&MappedWindow, u64, u64),
+        copy: &mut dyn FnMut(*mut u8, u64),
+    ) -> io::Result<bool> {
+        let span = &window.span;
+        if recent.start != start {
+            // Writes that have paid for one folio and go on into the next will pay for that too.
+            let goes_on = recent.map.is_some() && start == recent.start + LARGEST_FOLIO;
+            let (bytes, blocks) = if goes_on { (recent.bytes, recent.blocks) } else { (0, 0) };
+            *recent = RecentFolio { start, bytes, blocks, map: None, owes_time: recent.owes_time };
+        }
+        recent.owes_time |= recent.map.is_some();
+        if recent.map.is_none() {
+            (recent.bytes, recent.blocks) =
+                (recent.bytes + span.end - span.start, recent.blocks + blocks);
+            if recent.blocks >= WORTH_A_MAPPING
+                && waste(&self.file, Direction::Write, span) <= worth(recent.bytes, recent.blocks)
+            {
+                recent.map = self.map(Direction::Write, &(start..start + 2 * LARGEST_FOLIO));
+                recent.map.iter().for_each(|map| _ = map.advise(Advice::Random));
+            }
+        }
+        let Some(map) = recent.map.take() else { return Ok(false) };
+        let is_reached = self.reach(window)?;
+        if span.end - span.start >= WORTH_POPULATING {
+            populate((&map, start), window);
+        }
+        let is_done = is_reached && self.copy_through((&map, start), span, copy)?;
+        recent.map = is_done.then_some(map);
+        Ok(is_done)
     }
-    on(huge, Advice::HugePage);
-    if is_dense {
-        let is_write = direction == Direction::Write;
-        on(pages.clone(), if is_write { Advice::PopulateWrite } else { Advice::PopulateRead });
+
+    /// Says whether the file holds the window, after making it grow for a write.
+    fn reach(&self, window: &MappedWindow) -> io::Result<bool> {
+        let is_short = self.size()? < window.span.end;
+        if is_short && window.direction == Direction::Write {
+            // Unlike truncating, writing never shrinks the file. This byte gets its value later.
+            return self.write(&[Piece { offset: window.last, bytes: &[0] }]).map(|()| true);
+        }
+        Ok(!is_short)
+    }
+
+    fn map(&self, direction: Direction, pages: &Range<u64>) -> Option<MmapRaw> {
+        let (mut options, file) = (MmapOptions::new(), self.file.as_fd());
+        options.offset(pages.start).len((pages.end - pages.start) as usize);
+        match direction {
+            Direction::Read => options.map_raw_read_only(&file).ok(),
+            Direction::Write => options.map_raw(&file).ok(),
+        }
+    }
+
+    fn copy_through(
+        &self,
+        (map, offset): (&MmapRaw, u64),
+        span: &Range<u64>,
+        copy: &mut dyn FnMut(*mut u8, u64),
+    ) -> io::Result<bool> {
+        // A file cut short within the last page gives no fault, only zeros.
+        Ok(fault::survive(map, || copy(map.as_mut_ptr(), offset)).is_some()
+            && self.size()? >= span.end)
+    }
+}
+
+fn worth(bytes: u64, blocks: u64) -> u64 {
+    bytes * WASTE_FOR_A_BYTE + blocks * WASTE_FOR_A_BLOCK
+}
+
+/// Whether nearly every page of the span is touched.
+fn is_dense(MappedWindow { span, wide_gaps, .. }: &MappedWindow) -> bool {
+    *wide_gaps <= (span.end - span.start) / 8
+}
+
+/// Advice only makes things faster or smaller, so its failures do not matter.
+fn advise_on((map, offset): (&MmapRaw, u64), range: Range<u64>, advice: Advice) {
+    let (start, len) = (range.start - offset, range.end.saturating_sub(range.start));
+    let _ = (len > 0).then(|| map.advise_range(advice, start as usize, len as usize));
+}
+
+fn advise((map, folios): (&MmapRaw, &Range<u64>), window: &MappedWindow) {
+    let (at, span) = ((map, folios.start), &window.span);
+    let huge = span.start.next_multiple_of(HUGE)..span.end / HUGE * HUGE;
+    let huge = if is_dense(window) && !huge.is_empty() { huge } else { folios.end..folios.end };
+    if window.direction == Direction::Write {
+        // Reading ahead would bring in large pages, and a store into one fills all its holes.
+        advise_on(at, folios.start..huge.start, Advice::Random);
+        advise_on(at, huge.end..folios.end, Advice::Random);
+    }
+    advise_on(at, huge, Advice::HugePage);
+    populate(at, window);
+}
+
+fn populate(at: (&MmapRaw, u64), window: &MappedWindow) {
+    let advice = match window.direction {
+        Direction::Read => Advice::PopulateRead,
+        Direction::Write => Advice::PopulateWrite,
+    };
+    if is_dense(window) {
+        advise_on(at, window.span.clone(), advice);
     }
 }
 

@@ -215,6 +215,7 @@ impl List {
 
 export! {
     fn Wait(request: Out<Request>, status: StatusOut) [Owner] {
+        mpio_file_abi::take_over(request.get()?.0);
         Mode::Wait.one(request.get()?, status, None, || Mode::Wait.end(request))
     }
 

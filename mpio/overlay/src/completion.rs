@@ -100,7 +100,6 @@ macro_rules! completions {
 type To = Out<c_int>;
 
 completions! {
-    Wait(request: To, status: To) => Retired::One(fields(status, 1));
     Test(request: To, flag: To, status: To) => Retired::One(fields(status, 1)).if_set(flag);
     Waitany(count: c_int, requests: To, index: To, status: To)
         => Retired::One(fields(status, 1));
@@ -116,6 +115,12 @@ completions! {
 }
 
 intercept! {
+    fn Wait(request: To, status: To) {
+        request.get().into_iter().for_each(mpio_file_abi::take_over);
+        // SAFETY: the call has room for one status.
+        watch(|| forward!(Wait(request: To, status: To)), || Retired::One(unsafe { fields(status, 1) }))
+    }
+
     fn Request_get_status(request: Handle, flag: To, status: To) {
         // MPICH 4.0 does not poll the request here.
         mpi().insist(request::complete_finished());

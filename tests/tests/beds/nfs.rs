@@ -54,7 +54,8 @@ pub fn trials(is_selected: impl Fn(&Trial) -> bool) -> Vec<Trial> {
             let log =
                 fs::read_to_string(outcome.path(folder_name(setup, &case))).unwrap_or_default();
             let success = format!("driver: {}\nstatus 0\n", setup.driver);
-            if log.ends_with(&success) { Ok(()) } else { Err(format!("{log}\n{outcome}").into()) }
+            let is_right = log.ends_with(&success) && !log.contains("another file");
+            if is_right { Ok(()) } else { Err(format!("{log}\n{outcome}").into()) }
         })
     };
     jobs.iter().map(trial).collect()

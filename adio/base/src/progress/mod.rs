@@ -21,7 +21,7 @@ use std::{
     time::Duration,
 };
 
-pub use task_queue::{Order, TaskQueue};
+pub use task_queue::{Order, Started, TaskQueue};
 
 use crate::{Bell, Result, until};
 
@@ -134,11 +134,6 @@ impl Progress {
 
     pub fn now(&self) -> Duration {
         self.executor.now()
-    }
-
-    /// Runs a future on the calling thread.
-    pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
-        crate::block_on(&*self.bell, future)
     }
 
     /// Makes every waiting thread of the process poll its tasks again.

@@ -4,7 +4,7 @@ use std::{
     collections::VecDeque,
     ops::Range,
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicU64, Ordering::SeqCst},
     },
 };
@@ -12,6 +12,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{Progress, Task};
+use crate::{Bell, block_on};
 
 /// How many tasks of one queue may run side by side.
 const WIDTH: usize = 8;
@@ -57,8 +58,24 @@ struct Line {
 /// Each task has the number under which it was started.
 #[derive(Default)]
 struct Tasks {
-    waiting: VecDeque<(u64, Order, Task)>,
+    waiting: VecDeque<(u64, Order, Task, Arc<Seat>)>,
     running: Vec<(u64, Order)>,
+}
+
+/// Holds a task from its turn until some thread begins it.
+type Seat = Mutex<Option<Task>>;
+
+/// A task that has been queued.
+#[derive(Default)]
+pub struct Started(Weak<Seat>);
+
+impl Started {
+    /// For a thread that is about to wait for the task anyway. If that has its turn and has not
+    /// begun, it runs to its end right here, which saves handing it over and back.
+    pub fn take_over(self, bell: &dyn Bell) {
+        let task = self.0.upgrade().and_then(|seat| seat.lock().take());
+        task.into_iter().for_each(|task| block_on(bell, task));
+    }
 }
 
 impl TaskQueue {
@@ -73,7 +90,7 @@ impl TaskQueue {
         order: Order,
         work: impl Future<Output = T> + Send + 'static,
         done: impl FnOnce(T) + Send + 'static,
-    ) {
+    ) -> Started {
         let (queue, line) = (Arc::clone(self), order.line());
         let mut tasks = self.lines[line].tasks.lock();
         let number = self.lines[line].started.fetch_add(1, SeqCst);
@@ -87,18 +104,27 @@ impl TaskQueue {
             done(output);
             queue.progress.wake();
         };
-        tasks.waiting.push_back((number, order, Box::pin(task)));
+        let seat = Arc::<Seat>::default();
+        let started = Started(Arc::downgrade(&seat));
+        tasks.waiting.push_back((number, order, Box::pin(task), seat));
         self.admit(&mut tasks);
+        started
     }
 
     fn admit(&self, Tasks { waiting, running }: &mut Tasks) {
         while running.len() < WIDTH
-            && let Some((_, next, _)) = waiting.front()
+            && let Some((_, next, ..)) = waiting.front()
             && !running.iter().any(|(_, other)| other.conflicts_with(next))
-            && let Some((number, order, task)) = waiting.pop_front()
+            && let Some((number, order, task, seat)) = waiting.pop_front()
         {
             running.push((number, order));
-            self.progress.spawn(task);
+            *seat.lock() = Some(task);
+            self.progress.spawn(async move {
+                let task = seat.lock().take();
+                if let Some(task) = task {
+                    task.await;
+                }
+            });
         }
     }
 

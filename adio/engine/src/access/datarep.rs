@@ -31,10 +31,10 @@ pub trait Converter: Send {
 }
 
 impl Datarep {
+    pub(crate) const PREDEFINED: [Self; 3] = [Self::Native, Self::Internal, Self::External32];
+
     pub fn predefined(name: &str) -> Option<Self> {
-        [Self::Native, Self::Internal, Self::External32]
-            .into_iter()
-            .find(|datarep| datarep.name() == name)
+        Self::PREDEFINED.into_iter().find(|datarep| datarep.name() == name)
     }
 
     pub fn name(&self) -> &str {

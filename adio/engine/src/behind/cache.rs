@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use mpio_base::{Error, Result, Task, until};
+use mpio_base::{Comm, Error, Result, Task, block_on, until};
 use parking_lot::Mutex;
 
 use super::{Process, is_any_held};
@@ -28,6 +28,8 @@ const LARGEST_CHUNK: u64 = 1 << 20;
 
 pub(crate) struct WriteBehind {
     store: Arc<Store>,
+    /// A task that outlasts the close must not keep the host's communicator.
+    comm: Weak<dyn Comm>,
     /// Of two handles that may be of one file, each writes out what is in the way of the other.
     id: FileId,
     /// The file's name as messages show it.
@@ -87,9 +89,9 @@ pub(crate) struct Status {
 }
 
 impl WriteBehind {
-    pub fn new(store: Arc<Store>, id: FileId, name: String) -> Arc<Self> {
+    pub fn new(store: Arc<Store>, comm: Weak<dyn Comm>, id: FileId, name: String) -> Arc<Self> {
         let (process, state) = Default::default();
-        Arc::new(Self { store, id, name, process, state })
+        Arc::new(Self { store, comm, id, name, process, state })
     }
 
     pub fn process(self: &Arc<Self>) -> &Arc<Process> {
@@ -273,6 +275,12 @@ impl WriteBehind {
     /// Returns when all that it holds is in the file, or has been found lost.
     pub async fn write_out(self: &Arc<Self>) {
         until(|| self.try_take()).await.write_alone().await;
+    }
+
+    pub(super) fn write_out_now(self: &Arc<Self>) {
+        if let Some(comm) = self.comm.upgrade().filter(|_| self.status().holds) {
+            block_on(comm.bell(), self.write_out());
+        }
     }
 
     /// From the lowest byte that it holds to the highest.

@@ -47,6 +47,6 @@ impl Clients {
 #[inline]
 pub fn before_barrier() {
     if process::is_any_held() && Clients::loaded().skip_syncs() {
-        process::all().iter().for_each(|process| process.block_on(process.write_out()));
+        process::all().iter().for_each(|process| process.write_out_now());
     }
 }

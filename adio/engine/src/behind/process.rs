@@ -97,15 +97,14 @@ impl Process {
         }
     }
 
-    pub(super) fn block_on(&self, work: impl Future<Output = ()>) {
-        self.progress.upgrade().into_iter().zip([work]).for_each(|(it, work)| it.block_on(work));
+    /// The same on a thread of the program.
+    pub(super) fn write_out_now(&self) {
+        self.files().iter().for_each(WriteBehind::write_out_now);
     }
 
     /// Writes everything out when no call is left that could return an error.
     fn finish(&self) {
-        if self.held.load(Relaxed) > 0 {
-            self.block_on(self.write_out());
-        }
+        self.write_out_now();
         self.files().iter().filter_map(|file| file.last_failure()).for_each(stderr::warn);
     }
 }

@@ -174,6 +174,9 @@ impl Call<'_> {
         };
         let confirmed =
             file.group.confirm(self.routine, yielded.and(moved.clone().map(drop))).await;
+        if is_aggregated {
+            file.rest_ring();
+        }
         if is_aggregated && self.is_write() {
             file.expire().await;
         }

@@ -36,15 +36,16 @@ impl Collective {
     }
 
     /// Hands this rank's writes to the server, and says whether it has made any since the last time.
+    /// If it has, all ranks must [expire](Self::expire) their caches after the next agreement.
     pub async fn flush(&self) -> Result<bool> {
-        Ok(Box::pin(self.store.submit(Request::Flush)).await? == 1)
+        Ok(self.store.submit(Request::Flush).await? == 1)
     }
 
     /// Makes this rank's next read see what the others have flushed.
     #[inline]
     pub async fn expire(&self) {
         if self.store.platform.has_several_caches() {
-            Box::pin(self.store.order(Request::Refresh)).await.expect("it is only noted");
+            self.store.submit(Request::Refresh).await.expect("it is only noted");
         }
     }
 
@@ -55,13 +56,21 @@ impl Collective {
         if here.is_empty() { vec![self.node.leader()] } else { here }
     }
 
-    /// Collective, in a call that moves so many `bytes` in all. Gives the ring, unless some rank
+    /// Follows the last agreement of a call that has used the ring.
+    pub(super) fn rest_ring(&self) {
+        self.ring
+            .lock()
+            .iter()
+            .filter(|_| self.group.rank == self.node.leader())
+            .for_each(Ring::rest);
+    }
+
+    /// Collective. Gives the ring, unless some rank
     /// cannot get the memory for it.
     pub(super) async fn take_ring(
         &self,
         (routine, direction): (Routine, Direction),
         window: u64,
-        bytes: u64,
     ) -> Result<Option<Ring>> {
         let kept = self.ring.lock().take().filter(|ring| ring.window_size() == window);
         if kept.is_some() {
@@ -76,9 +85,6 @@ impl Collective {
         let slots = in_flight.max(here).max(2) + 2;
         let (body, head) = slot_sizes(window);
         let segment = self.node.share(&self.group, slots * (body + head)).await.ok();
-        if self.group.rank == self.node.leader() && bytes >= (slots * body) as u64 {
-            segment.iter().for_each(|segment| segment.use_huge_pages(slots * body));
-        }
         let All(everywhere) = self.group.agree(routine, Ok(All(segment.is_some())), Ok).await?;
         Ok(segment.filter(|_| everywhere).map(|mut segment| {
             segment.withdraw();

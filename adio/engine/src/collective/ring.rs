@@ -5,12 +5,14 @@
 //! slot to the contributors, of whom the last to leave releases it.
 
 use std::{
+    collections::VecDeque,
     ops::{Deref, DerefMut},
     slice,
-    sync::{Arc, atomic::AtomicU64},
+    sync::{Arc, Weak, atomic::AtomicU64},
 };
 
 use mpio_base::Segment;
+use parking_lot::Mutex;
 
 use super::turns::Turns;
 
@@ -19,6 +21,12 @@ const ALIGNMENT: usize = 4096;
 
 /// The words of [`Turns`] in front of a slot's bitmap, which starts on cache lines of its own.
 const HEADER_WORDS: usize = 16;
+
+/// Rings between two calls keep so much memory. Those that were used longest ago give theirs back.
+const MOST_IDLE_BYTES: usize = 24 << 20;
+
+/// The rings that this process leads and that have their memory, with their slots and window sizes.
+static IDLE: Mutex<VecDeque<(Weak<Segment>, u64, usize)>> = Mutex::new(VecDeque::new());
 
 #[derive(Clone)]
 pub(super) struct Ring {
@@ -44,6 +52,37 @@ impl Ring {
 
     pub fn window_size(&self) -> u64 {
         self.window as u64
+    }
+
+    /// The part of a node's leader, before any rank touches the ring in a call that moves so many
+    /// `bytes` in all.
+    pub fn wake(&self, bytes: u64) {
+        let mut idle = IDLE.lock();
+        let place = idle.iter().position(|it| it.0.as_ptr() == Arc::as_ptr(&self.segment));
+        let has_memory = place.and_then(|index| idle.remove(index)).is_some();
+        drop(idle);
+        let windows = self.slots as usize * slot_sizes(self.window as u64).0;
+        if !has_memory && bytes >= windows as u64 {
+            self.segment.use_huge_pages(windows);
+        }
+    }
+
+    /// The leader's part when all ranks have left the ring.
+    pub fn rest(&self) {
+        let mut idle = IDLE.lock();
+        idle.retain(|(segment, ..)| segment.strong_count() > 0);
+        let bytes = |&(_, slots, window): &(_, u64, usize)| slots as usize * window;
+        idle.push_back((Arc::downgrade(&self.segment), self.slots, self.window));
+        while idle.len() > 1 && idle.iter().map(bytes).sum::<usize>() > MOST_IDLE_BYTES {
+            let (segment, slots, window) = idle.pop_front().expect("there are several");
+            let Some(segment) = segment.upgrade() else { continue };
+            let ((body, head), slots) = (slot_sizes(window as u64), slots as usize);
+            segment.discard(0..slots * body);
+            // The bitmaps are clear between calls, but the words in front of them count on.
+            for start in (slots * body..).step_by(head).take(slots) {
+                segment.discard(start + 8 * HEADER_WORDS..start + head);
+            }
+        }
     }
 
     /// Ends a call that used so many windows.

@@ -53,22 +53,37 @@ impl Blocks {
             bytes = buffer_pool::take(len as usize);
             bytes.resize(len as usize, 0);
         }
-        let end_of_file = match places[..] {
-            [(offset, _)] => {
-                let (block, memory) = (Layout::block(offset as i64, len), Layout::block(0, len));
-                match independent::transfer_blocks(store, plan, block, (&mut bytes, memory)).await?
-                {
-                    moved if moved < len => offset + moved,
-                    _ => u64::MAX,
+        let end_of_file =
+            match places.is_sorted_by(|(offset, len), (next, _)| offset + len <= *next) {
+                true => {
+                    let blocks = match places[..] {
+                        [(offset, len)] => Layout::block(offset as i64, len),
+                        _ => Layout::from_blocks(
+                            places.iter().map(|&(offset, len)| offset..offset + len),
+                        )?,
+                    };
+                    transfer_packed(store, plan, blocks, &mut bytes).await?
                 }
-            }
-            _ => Box::pin(transfer_sorted(store, plan, &places, &mut bytes)).await?,
-        };
+                false => Box::pin(transfer_sorted(store, plan, &places, &mut bytes)).await?,
+            };
         if plan.direction == Direction::Write {
             buffer_pool::give(std::mem::take(&mut bytes));
         }
         Ok((bytes, end_of_file))
     }
+}
+
+/// Moves ascending blocks whose bytes follow each other, and returns the offset below which they are valid.
+async fn transfer_packed(
+    store: &Store,
+    plan: &Plan,
+    blocks: Layout,
+    bytes: &mut [u8],
+) -> Result<u64> {
+    let (size, ends) = (blocks.size(), blocks.clone());
+    let moved =
+        independent::transfer_blocks(store, plan, blocks, (bytes, Layout::block(0, size))).await?;
+    Ok(if moved < size { ends.offset_at(moved) as u64 } else { u64::MAX })
 }
 
 /// Moves the blocks through a buffer that holds their union in the order of the file.
@@ -104,9 +119,8 @@ async fn transfer_sorted(
     if plan.direction == Direction::Write {
         for_each_block(&mut sorted, |block, place| place.copy_from_slice(block));
     }
-    let (blocks, memory) = (Layout::from_blocks(union)?, (&mut sorted[..], Layout::block(0, size)));
-    let moved = independent::transfer_blocks(store, plan, blocks.clone(), memory).await?;
-    let end_of_file = if moved < size { blocks.offset_at(moved) as u64 } else { u64::MAX };
+    let end_of_file =
+        transfer_packed(store, plan, Layout::from_blocks(union)?, &mut sorted).await?;
     if plan.direction == Direction::Read {
         for_each_block(&mut sorted, |block, place| block.copy_from_slice(place));
     }

@@ -76,10 +76,12 @@ impl Collective {
             return Ok(None);
         }
         let AccessHints { window, strategy, .. } = *hints;
-        let Some(mut ring) = self.take_ring((routine, plan.direction), window, shape.bytes).await?
-        else {
+        let Some(mut ring) = self.take_ring((routine, plan.direction), window).await? else {
             return Ok(None);
         };
+        if self.group.rank == self.node.leader() {
+            ring.wake(shape.bytes);
+        }
         let aggregators = self.aggregators.count(plan.direction);
         let domains = Domains::new(shape.span.clone(), aggregators, window, strategy);
         let decision = Decision::TwoPhase(&domains, strategy);

@@ -49,8 +49,8 @@ pub struct MappedWindow {
     pub span: Range<u64>,
     /// The last byte of the whole access.
     pub last: u64,
-    /// The longest hole between two of its blocks.
-    pub widest_gap: u64,
+    /// The bytes of those holes between its blocks that may hold a whole page.
+    pub wide_gaps: u64,
     /// How many blocks it has, unless the hints ask for a mapping whatever it costs.
     pub blocks: Option<u64>,
 }

@@ -123,7 +123,8 @@ pub trait Driver: Send + Sync {
     /// read as zeros, and memory beyond the end of the file is left alone.
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64>;
 
-    /// The same past this machine's page cache, and without reading ahead.
+    /// The same past this machine's page cache, and without reading ahead. It fails with
+    /// [`io::ErrorKind::ResourceBusy`] if the cache will not let go of the range.
     fn reread(&self, piece: Piece<&mut [u8]>) -> io::Result<u64> {
         self.read(&mut [piece])
     }

@@ -105,6 +105,14 @@ impl Profile {
         ..Self::PAGE_CACHE
     };
 
+    /// Whether so many bytes in so many requests are a short copy to or from the page cache, which
+    /// even the progress thread can afford.
+    #[inline(always)]
+    pub fn is_short(&self, (bytes, requests): (u64, u64)) -> bool {
+        let cost = bytes.saturating_add(requests.saturating_mul(self.request_cost));
+        self.cache == Cache::Local && cost <= self.best_size + self.request_cost
+    }
+
     /// This profile, with no promise that another rank's mount does not make too.
     pub fn weakest(self, other: Self) -> Self {
         Self {

@@ -3,24 +3,29 @@
 use std::{
     ops::{ControlFlow, Range},
     pin::pin,
+    slice,
     sync::Arc,
 };
 
 use mpio_base::{Order, Result, block_on};
-use mpio_layout::Buffer;
+use mpio_layout::{Buffer, MAX_BYTES};
 use mpio_record::Completion;
 
-use super::{File, Operation, ViewState, operation::Kind, watched::CLAIMED};
+use super::{File, Operation, Shared, ViewState, operation::Kind, watched::CLAIMED};
 use crate::{
     access::{Adapter, Data, Datarep, Selection},
     behind::is_any_held,
     collective::{Call, Ordered},
-    driver::Direction,
+    driver::{Direction, Piece},
     group::{Routine, Rule},
     independent,
     observe::stats::Counter,
     plan::AccessHints,
+    store::{Advice, Request},
 };
+
+/// Copying so many bytes takes about as long as waking another thread and being woken by it.
+const SMALL: u64 = 128 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
@@ -118,8 +123,11 @@ impl File {
             Ok(mut prepared) => {
                 let (range, writes) =
                     (prepared.selection.span(), prepared.direction == Direction::Write);
+                let is_small =
+                    prepared.data.size() <= SMALL && prepared.data.unconverted().is_some();
                 let mut operation = self
                     .operation(kind, async move { file.run(kind, routine, &mut prepared).await });
+                operation.is_small = is_small;
                 if kind == Kind::Independent {
                     operation.order = Order::Range { range, writes };
                 }
@@ -130,15 +138,55 @@ impl File {
     }
 
     /// The same as waiting for [`File::access`], with the future on the stack.
-    #[inline]
+    #[inline(always)]
     pub fn transfer(&self, access: Access) -> Result<u64> {
         match self.watch() {
-            None => self.transfer_now(access),
+            None => self.as_one_request(&access).unwrap_or_else(|| self.transfer_now(access)),
             Some(watch) => self.watched_transfer(watch, access, |access| self.transfer_now(access)),
         }
     }
 
-    #[inline]
+    /// Makes a small independent access of one block, for which planning would take longer than the
+    /// system call. `None` for any other, and for any that is to be refused.
+    #[inline(always)]
+    fn as_one_request(&self, access: &Access) -> Option<Result<u64>> {
+        let (buffer, Shared { collective, mode, .. }) = (access.buffer.as_ref().ok()?, &*self.0);
+        let (address, len, is_write) =
+            (buffer.contiguous()?, buffer.size(), access.direction == Direction::Write);
+        let is_plain = (1..=SMALL).contains(&len)
+            && access.coordination == Coordination::Independent
+            && access.converter.is_none()
+            && !(mode.sequential || if is_write { mode.read_only } else { mode.write_only })
+            && self.is_open()
+            && !is_any_held();
+        let mut cursor = is_plain.then(|| self.0.cursor.lock())?;
+        let (start, etype) = cursor.plain.filter(|(_, etype)| len.is_multiple_of(*etype))?;
+        let (first, moves_pointer) = match access.position {
+            Position::At(offset) => (offset, false),
+            Position::Individual => (cursor.position, true),
+            Position::Shared => return None,
+        };
+        let offset = u64::try_from(first).ok()?.checked_mul(etype)?.checked_add(start);
+        let offset = offset.filter(|offset| *offset <= MAX_BYTES as u64 - len)?;
+        let claim = if moves_pointer { first..first + (len / etype) as i64 } else { 0..0 };
+        cursor.position += claim.end - claim.start;
+        drop(cursor);
+        let (store, bell) = (&collective.store, || self.comm().bell());
+        let moved = if is_write {
+            // SAFETY: the bytes are those of a `Buffer`.
+            let bytes = unsafe { slice::from_raw_parts(address, len as usize) };
+            let pieces = [Piece { offset, bytes }];
+            store.submit(Request::Write(&pieces, Advice::default())).wait(bell).map(|_| len)
+        } else {
+            // SAFETY: as above, and a buffer that is read into is writable.
+            let bytes = unsafe { slice::from_raw_parts_mut(address, len as usize) };
+            store.submit(Request::Read(&mut [Piece { offset, bytes }])).wait(bell)
+        };
+        let blame = |error| collective.group.blame(access.routine().1, error);
+        Some(self.count(access.direction, &claim, moved.map_err(blame)))
+    }
+
+    #[inline(never)]
     fn transfer_now(&self, access: Access) -> Result<u64> {
         let (kind, routine) = access.routine();
         let mut prepared = self.prepare(access, kind);
@@ -187,10 +235,15 @@ impl File {
 
     #[inline(always)]
     fn finish(&self, prepared: &Prepared, moved: Result<u64>) -> Result<u64> {
-        let moved = moved.inspect_err(|_| self.give_back(&prepared.claim))?;
-        let counter = [Counter::BytesRead, Counter::BytesWritten][prepared.direction as usize];
+        self.count(prepared.direction, &prepared.claim, moved).map(|it| prepared.data.in_memory(it))
+    }
+
+    #[inline(always)]
+    fn count(&self, direction: Direction, claim: &Range<i64>, moved: Result<u64>) -> Result<u64> {
+        let moved = moved.inspect_err(|_| self.give_back(claim))?;
+        let counter = [Counter::BytesRead, Counter::BytesWritten][direction as usize];
         self.0.collective.store.observer.count(counter, moved);
-        Ok(prepared.data.in_memory(moved))
+        Ok(moved)
     }
 
     #[inline(always)]

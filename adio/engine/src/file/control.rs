@@ -1,39 +1,77 @@
 //! The collective calls that move no data: views, hints, size, atomicity and sync.
 
-use std::sync::Arc;
-
-use mpio_base::{Class, Result, ensure};
+use bincode::{Decode, Encode};
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_layout::MAX_BYTES;
 use mpio_record::Action;
 
-use super::{File, Operation, ViewState};
+use super::{Cursor, File, Operation, ViewState};
 use crate::{
     access::{Datarep, Tiling, View},
     collective::{Collective, Pointer},
     driver::{Cache, Direction, Lock},
-    group::{Alike, All, Common, Proposal, Routine, Rule, Same},
+    group::{Alike, Common, Group, Merge, Proposal, Routine, Rule, Same},
     hints::{Hints, Scope},
     plan::AccessHints,
     store::{Request, Store},
 };
 
-/// The name of a registered representation, which must be the same on all ranks, and then the name
-/// of any representation and the extent of the etype, which should be.
-type Sameness = (Same, (Alike<String>, Alike<i64>));
+/// What a rank and all below it say of their new views.
+#[derive(Encode, Decode)]
+struct Views {
+    /// The name of a registered representation, which must be the same on all ranks.
+    registered: Alike<Option<String>>,
+    /// Which predefined one it is otherwise, and the extent of the etype. Those should be the same.
+    predefined: Alike<u8>,
+    etype_extent: Alike<i64>,
+    /// Where all views start and the size of their etype, if they have no holes.
+    start: Common<(i64, u64)>,
+    proposal: Proposal,
+    /// Whether no rank has moved the shared pointer.
+    is_still: bool,
+}
 
-/// With those go where all views start if they have no holes, and the hints.
-type Views = ((Sameness, Common<(i64, u64)>), Proposal);
+impl Merge for Views {
+    fn merge(&mut self, next: Self) -> Result<(), String> {
+        self.is_still &= next.is_still;
+        self.registered.merge(next.registered)?;
+        self.predefined.merge(next.predefined)?;
+        self.etype_extent.merge(next.etype_extent)?;
+        self.start.merge(next.start).and(self.proposal.merge(next.proposal))
+    }
+}
 
-fn sameness(rank: usize, tiling: &Tiling) -> Sameness {
-    let datarep = &tiling.view.datarep;
-    let registered = match datarep {
-        Datarep::Registered { .. } => format!("the data representation {datarep:?}"),
-        _ => "a predefined data representation".into(),
-    };
-    (
-        Same(registered),
-        (Alike::new(rank, datarep.name().into()), Alike::new(rank, tiling.etype_extent)),
-    )
+impl Views {
+    fn of(rank: usize, tiling: &Tiling, hints: Hints, is_still: bool) -> Self {
+        let (datarep, mut proposal) = (&tiling.view.datarep, Proposal::new(rank, hints));
+        let backwards = tiling.negative_extent().map(|it| format!("that of rank {rank} is {it}"));
+        proposal.breaches.add(Rule::ForwardFiletype, backwards);
+        let predefined = Datarep::PREDEFINED.iter().position(|it| it.name() == datarep.name());
+        Self {
+            registered: Alike::new(rank, predefined.is_none().then(|| datarep.name().into())),
+            predefined: Alike::new(rank, predefined.unwrap_or(0) as u8),
+            etype_extent: Alike::new(rank, tiling.etype_extent),
+            start: Common(tiling.contiguous_from().map(|start| (start, tiling.etype_size))),
+            proposal,
+            is_still,
+        }
+    }
+
+    /// Rank 0's verdict. It gives the hints of all ranks.
+    fn judge(mut self, group: &Group) -> Result<Hints> {
+        let show = |name: &Option<String>| match name {
+            Some(name) => format!("the data representation {name:?}"),
+            None => "a predefined data representation".into(),
+        };
+        if let Some(difference) = self.registered.difference(show) {
+            return Err(Error::new(Class::NotSame, difference));
+        }
+        let name = |index: &u8| format!("{:?}", Datarep::PREDEFINED[usize::from(*index)]);
+        let breaches = &mut self.proposal.breaches;
+        breaches.add(Rule::SameDatarep, self.predefined.difference(name));
+        breaches.add(Rule::SameEtypeExtent, self.etype_extent.difference(i64::to_string));
+        group.judge(self.proposal).inspect(Hints::warn)
+    }
 }
 
 /// Whether a lock of one rank excludes the others. A mount may turn out to have no locks at all.
@@ -69,38 +107,26 @@ impl File {
         let given = self.watch().map(|_| hints.clone()).unwrap_or_default();
         self.collective(Routine::SetView, checked, async move |mut tiling| {
             file.drained().await;
-            let (old, pointer) = (file.view_state(), &file.0.shared_pointer);
-            let group = &file.0.collective.group;
-            let (same, mut proposal) =
-                (sameness(group.rank, &tiling), Proposal::new(group.rank, hints.clone()));
-            let backwards =
-                tiling.negative_extent().map(|it| format!("that of rank {} is {it}", group.rank));
-            proposal.breaches.add(Rule::ForwardFiletype, backwards);
-            let start = Common(tiling.contiguous_from().map(|start| (start, tiling.etype_size)));
-            let view = ((same, start), proposal);
-            let mine = Ok((view, All(!pointer.has_moved())));
-            let decide = |(views, All(is_still)): (Views, All)| {
-                let (((_, alike), Common(start)), mut all) = views;
-                all.breaches.add(Rule::SameDatarep, alike.0.difference(|name| format!("{name:?}")));
-                all.breaches.add(Rule::SameEtypeExtent, alike.1.difference(i64::to_string));
-                let hints = group.judge(all)?;
-                let current = if mode.sequential {
-                    old.tiling.byte_offset(pointer.claim(0, !is_still)?)?
-                } else {
-                    0
+            let (group, pointer) = (&file.0.collective.group, &file.0.shared_pointer);
+            let mine = Ok(Views::of(group.rank, &tiling, hints.clone(), !pointer.has_moved()));
+            let decide = |views: Views| {
+                let (is_uniform, has_moved) = (views.start.0.is_some(), !views.is_still);
+                let hints = views.judge(group)?;
+                let current = match mode.sequential {
+                    true => file.view_state().tiling.byte_offset(pointer.claim(0, has_moved)?)?,
+                    false => 0,
                 };
-                hints.warn();
                 pointer.set(0);
-                Ok((current, start.is_some(), hints))
+                Ok((current, is_uniform, hints))
             };
             let (current, uniform, agreed) = group.agree(Routine::SetView, mine, decide).await?;
             pointer.follow(0);
             tiling.view.displacement.get_or_insert(current);
-            let mut new = file.with_hints(&hints, agreed);
-            new.access_hints.registered_datarep =
+            let (hints, mut access_hints) = file.with_hints(&hints, agreed);
+            access_hints.registered_datarep =
                 matches!(tiling.view.datarep, Datarep::Registered { .. });
-            let written = file.apply(Routine::SetView, ViewState { tiling, uniform, ..new }).await;
-            file.0.cursor.lock().position = 0;
+            let written = file.prepare_for(Routine::SetView, &access_hints).await;
+            file.apply(ViewState { tiling, uniform, hints, access_hints }, Some(0));
             written
         })
         .watched(move |file, watch, has_failed| file.view_action(watch, &given, has_failed))
@@ -116,36 +142,47 @@ impl File {
             let decide = |all| group.judge(all).inspect(Hints::warn);
             let mine = Ok(Proposal::new(group.rank, own.clone()));
             let agreed = group.agree(Routine::SetInfo, mine, decide).await?;
-            file.apply(Routine::SetInfo, file.with_hints(&own, agreed)).await
+            let (hints, access_hints) = file.with_hints(&own, agreed);
+            let written = file.prepare_for(Routine::SetInfo, &access_hints).await;
+            file.apply(
+                ViewState { hints, access_hints, ..ViewState::clone(&file.view_state()) },
+                None,
+            );
+            written
         })
         .watched(move |file, _, _| file.info_action(&given))
     }
 
-    /// The state after a call that gives this rank's `own` hints and those of all.
-    fn with_hints(&self, own: &Hints, agreed: Hints) -> ViewState {
-        let mut new = ViewState::clone(&self.view_state());
-        if agreed != Hints::default() {
-            let given = own.within(Scope::Rank).over(agreed).after_open(&self.hints(), &new.hints);
-            let (old, profile) = (new.access_hints, &self.0.collective.store.platform.profile);
-            new.hints = given.over(new.hints);
-            new.access_hints = AccessHints::new(&new.hints, profile);
-            new.access_hints.atomic = old.atomic;
-            new.access_hints.registered_datarep = old.registered_datarep;
+    /// The hints after a call that gives this rank's `own` hints and those of all.
+    fn with_hints(&self, own: &Hints, agreed: Hints) -> (Hints, AccessHints) {
+        let old = self.view_state();
+        if agreed == Hints::default() {
+            return (old.hints.clone(), old.access_hints);
         }
-        new
+        let given = own.within(Scope::Rank).over(agreed).after_open(&self.hints(), &old.hints);
+        let hints = given.over(old.hints.clone());
+        let mut access_hints = AccessHints::new(&hints, &self.0.collective.store.platform.profile);
+        access_hints.atomic = old.access_hints.atomic;
+        access_hints.registered_datarep = old.access_hints.registered_datarep;
+        (hints, access_hints)
     }
 
-    /// Collective. What is held goes out first if less, or more, is to be held from now on.
-    async fn apply(&self, routine: Routine, new: ViewState) -> Result<()> {
-        let (held, mut written) = (self.view_state().access_hints.write_behind(), Ok(()));
-        if held > 0 && held != new.access_hints.write_behind() {
-            written = self.write_out_held(routine).await;
-            // If the ranks cannot write together, each writes what it holds by itself.
-            Box::pin(self.0.behind.write_out()).await;
+    /// Collective. What is held goes out if less, or more, is to be held from now on.
+    async fn prepare_for(&self, routine: Routine, new: &AccessHints) -> Result<()> {
+        let held = self.0.cursor.lock().view.access_hints.write_behind();
+        if held == 0 || held == new.write_behind() {
+            return Ok(());
         }
-        self.0.collective.group.configure(&new.hints);
-        self.0.cursor.lock().view = Arc::new(new);
+        let written = Box::pin(self.write_out_held(routine)).await;
+        // If the ranks cannot write together, each writes what it holds by itself.
+        Box::pin(self.0.behind.write_out()).await;
         written
+    }
+
+    fn apply(&self, new: ViewState, position: Option<i64>) {
+        self.0.collective.group.configure(&new.hints);
+        let mut cursor = self.0.cursor.lock();
+        *cursor = Cursor::new(new, position.unwrap_or(cursor.position));
     }
 
     /// Collective.
@@ -168,7 +205,8 @@ impl File {
             group.agree_async(Routine::SetAtomicity, mine, decide).await?;
             let mut new = ViewState::clone(&file.view_state());
             new.access_hints.atomic = atomic;
-            file.apply(Routine::SetAtomicity, new).await
+            file.apply(new, None);
+            Ok(())
         })
         .watched_as(Action::SetAtomicity(atomic))
     }
@@ -207,13 +245,14 @@ impl File {
                 }
             };
             let mine = collective.flush().await.map(|_| Same(format!("the size {size}")));
-            group.agree_async(routine, mine, |_| resize()).await?;
+            let agreed = group.agree_async(routine, mine, |_| resize()).await;
+            collective.expire().await;
+            agreed?;
             if !store.platform.shares_file() {
                 group
                     .confirm(routine, if group.rank > 0 { resize().await } else { Ok(()) })
                     .await?;
             }
-            collective.expire().await;
             store.order(Request::Evict).await.map_err(|error| group.blame(routine, error))
         })
     }

@@ -31,7 +31,7 @@ use crate::{
     collective::Collective,
     driver::{Cache, Direction, Storage},
     group::Rule,
-    hints::{Hints, Key, Scope, Value},
+    hints::{Hints, Key, Scope, Switch, Value},
     plan::AccessHints,
 };
 
@@ -64,6 +64,21 @@ struct Cursor {
     view: Arc<ViewState>,
     /// The individual file pointer, in etypes.
     position: i64,
+    /// Where the view starts and the size of its etype, if an access through it needs no plan: it
+    /// has no holes and no conversion, and no hint asks for more than a plain transfer.
+    plain: Option<(u64, u64)>,
+}
+
+impl Cursor {
+    fn new(view: ViewState, position: i64) -> Self {
+        let ViewState { tiling, access_hints: hints, .. } = &view;
+        let is_plain = matches!(tiling.view.datarep, Datarep::Native | Datarep::Internal)
+            && !hints.atomic
+            && hints.write_behind() == 0
+            && hints.writeback != Switch::Enable;
+        let start = tiling.contiguous_from().filter(|_| is_plain);
+        Self { plain: start.map(|it| (it as u64, tiling.etype_size)), view: view.into(), position }
+    }
 }
 
 /// What collective calls change. An operation keeps the state that it started with.
@@ -153,9 +168,7 @@ impl File {
         let Collective { store, aggregators, .. } = &self.0.collective;
         let mut hints = self.0.reported.clone().over(self.view_state().hints.without(Scope::Open));
         hints.insert(Key::CbNodes, Value::Number(aggregators.count(Direction::Write) as u64));
-        let (platform, cache) = (&store.platform, store.platform.profile.cache);
-        let is_immediate = cache != Cache::PerClient
-            && !(cache.keeps_writes() && platform.has_several_caches())
+        let is_immediate = store.platform.profile.cache != Cache::PerClient
             && (self.view_state().access_hints.write_behind() == 0 || Clients::loaded().hdf5);
         hints.insert(Key::VisibilityImmediate, Value::Flag(is_immediate));
         hints

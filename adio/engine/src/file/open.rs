@@ -146,9 +146,10 @@ impl Opening {
         };
         let pointer_file = pointer_file
             .map(|name| PointerFile::new(&*storage, name, first.position, platform.has_locks()));
+        let comm = Arc::downgrade(&group.comm);
         let collective = Collective::new(group, store, node, aggregators);
         let file = File(Arc::new(Shared {
-            behind: WriteBehind::new(Arc::clone(&collective.store), id, name),
+            behind: WriteBehind::new(Arc::clone(&collective.store), comm, id, name),
             shared_pointer: SharedPointer::new(memory, pointer_file),
             collective,
             storage,
@@ -157,7 +158,7 @@ impl Opening {
             reported: first.reported,
             mode,
             concurrent,
-            cursor: Mutex::new(Cursor { view: Arc::new(view), position: first.position }),
+            cursor: Mutex::new(Cursor::new(view, first.position)),
             queue,
             closed: Arc::new(AtomicBool::new(false)),
         }));
@@ -359,7 +360,7 @@ impl Opening {
             self.progress().start()?;
         }
         if mounts.are_in_doubt(nodes, !self.mode.read_only) {
-            let kind = if mounts.profile.readable { Lock::Shared } else { Lock::Exclusive };
+            let kind = if self.mode.read_only { Lock::Shared } else { Lock::Exclusive };
             match self.progress().begin_on_worker(Probe::take(driver, kind)).await? {
                 Ok(taken) => probe = Some(taken),
                 Err(known) => mounts.settle(known),
@@ -392,7 +393,10 @@ impl Opening {
         };
         let decide = |seen| async move {
             self.progress().begin_on_worker(probe.release(driver)).await?;
-            mounts.settle(seen);
+            // NFS may hide a shared lock from another client's question, so missing one shows nothing.
+            if seen == LockScope::Global || !self.mode.read_only {
+                mounts.settle(seen);
+            }
             self.check_same_file(&mounts).map(|()| mounts)
         };
         self.group.agree_async(Routine::Open, seen, decide).await

@@ -5,12 +5,19 @@ use std::{
     pin::Pin,
     sync::atomic::Ordering::SeqCst,
     task::{Context, Poll},
+    time::Duration,
 };
 
-use mpio_base::{Class, Error, Order, Result, block_on, stderr, until};
+use mpio_base::{
+    Class, Error, Order, Progress, Result, Started, block_on, poll_once, stderr, until,
+};
 
 use super::File;
 use crate::group::Routine;
+
+/// How long the start of a small collective operation waits for the other ranks. That is about what
+/// handing it to the progress thread and back would take.
+const BRIEF_WAIT: Duration = Duration::from_micros(100);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -28,6 +35,8 @@ pub struct Operation<T> {
     file: File,
     kind: Kind,
     pub(super) order: Order,
+    /// Whether it takes no longer than handing it to another thread would.
+    pub(super) is_small: bool,
     /// What is known to be wrong already. A collective future still runs, to tell the other ranks.
     refusal: Option<Error>,
     future: Pin<Box<dyn Future<Output = Result<T>> + Send>>,
@@ -43,7 +52,14 @@ impl File {
             Kind::Independent => Order::Range { range: 0..0, writes: false },
             _ => Order::InTurn,
         };
-        Operation { file: self.clone(), kind, order, refusal: None, future: Box::pin(future) }
+        Operation {
+            file: self.clone(),
+            kind,
+            order,
+            is_small: false,
+            refusal: None,
+            future: Box::pin(future),
+        }
     }
 
     #[inline]
@@ -134,9 +150,32 @@ impl<T: Send + 'static> Operation<T> {
         self.file.wait_for(self.kind, self.future)
     }
 
-    /// Puts it in the file's queue. The progress thread calls `done` and then rings the bell. If its
+    /// Polls it for a moment as the progress thread would, unless it has to wait for its turn.
+    fn try_at_once(&mut self) -> Option<Result<T>> {
+        let (file, is_alone) = (self.file.clone(), self.kind == Kind::Independent);
+        let (queue, progress) = (&file.0.queue, file.comm().progress());
+        let is_turn = if is_alone { !queue.has_range_tasks() } else { queue.turn()() };
+        if !is_turn || Progress::is_current_thread() {
+            return None;
+        }
+        let (mut state, mut deadline) = (Poll::Pending, None);
+        file.comm().bell().wait_until(&mut || {
+            if state.is_pending() {
+                state = Progress::poll_as_its_thread(|| poll_once(Pin::new(&mut *self)));
+            }
+            state.is_ready()
+                || is_alone
+                || progress.is_waiting_for_storage()
+                || progress.now() >= *deadline.get_or_insert_with(|| progress.now() + BRIEF_WAIT)
+        });
+        if let Poll::Ready(outcome) = state { Some(outcome) } else { None }
+    }
+
+    /// Puts it in the file's queue. The progress thread calls `done` and then rings the bell, unless
+    /// the operation is small and ends at once. If its
     /// arguments were bad, this returns the error instead and `done` is never called.
-    pub fn start(mut self, done: impl FnOnce(Result<T>) + Send + 'static) -> Result<()> {
+    pub fn start(mut self, done: impl FnOnce(Result<T>) + Send + 'static) -> Result<Started> {
+        let mut started = Started::default();
         let (file, kind, refusal) = (self.file.clone(), self.kind, self.refusal.take());
         let is_refused = refusal.is_some();
         let finish = move |outcome| {
@@ -145,7 +184,10 @@ impl<T: Send + 'static> Operation<T> {
             }
         };
         let is_possible = kind == Kind::Independent || file.is_concurrent();
-        if is_possible && file.comm().progress().start().is_ok() {
+        if let Some(outcome) = (is_possible && self.is_small).then(|| self.try_at_once()).flatten()
+        {
+            finish(outcome);
+        } else if is_possible && file.comm().progress().start().is_ok() {
             let (queue, order) = (file.0.queue.clone(), self.order.clone());
             let ordered = usize::from(kind == Kind::Ordered);
             file.0.shared_pointer.ordered_calls.fetch_add(ordered, SeqCst);
@@ -157,11 +199,11 @@ impl<T: Send + 'static> Operation<T> {
                 drop(file);
                 outcome
             };
-            queue.start(order, work, finish);
+            started = queue.start(order, work, finish);
         } else {
             finish(self.wait());
         }
-        refusal.map_or(Ok(()), Err)
+        refusal.map_or(Ok(started), Err)
     }
 }
 

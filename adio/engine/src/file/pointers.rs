@@ -150,7 +150,11 @@ impl File {
                     if whence == Whence::Current { pointer.claim(0, !is_still)? } else { 0 };
                 file.target((current, size), offset, whence).inspect(|&it| pointer.set(it))
             };
-            group.agree_async(Routine::SeekShared, mine, decide).await.map(|it| pointer.follow(it))
+            let agreed = group.agree_async(Routine::SeekShared, mine, decide).await;
+            if whence == Whence::End {
+                collective.expire().await;
+            }
+            agreed.map(|position| pointer.follow(position))
         })
         .watched_as(Action::SeekShared(offset, whence))
     }

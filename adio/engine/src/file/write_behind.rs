@@ -116,7 +116,7 @@ impl File {
             fit,
             holds: status.holds,
             must_flush: status.holds && (status.is_old || !has_room),
-            are_blocking: !Progress::is_current_thread(),
+            are_blocking: !Progress::is_current_thread() && self.0.queue.turn()(),
         })
     }
 }

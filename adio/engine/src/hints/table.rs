@@ -115,7 +115,7 @@ hints! {
     CollectiveBuffering "collective_buffering" File, Kind::Flag, Some("true"),
         "`false` turns aggregation off where the two hints above are automatic.";
     NoIndependent "romio_no_indep_rw" File, Kind::Flag, Some("false"),
-        "`true` turns aggregation on where the two switches are automatic.";
+        "`true` turns aggregation on where the two switches are automatic. At open, it also lets ranks that do not aggregate put off opening the file.";
     MinDomainSize "romio_min_fdomain_size" File, Kind::Bytes { least: 0, most: 1 << 62 }, Some("0"),
         "The smallest even or aligned file domain; small accesses then use fewer aggregators.";
     Domains "mpio_file_domains" File, Kind::Choice(&["automatic", "even", "aligned", "cyclic"]), Some("automatic"),
@@ -125,7 +125,7 @@ hints! {
     DsWrite "romio_ds_write" File, Kind::Switch, Some("automatic"),
         "Whether writes with holes go through a mapping, or read, modify and write under a lock. `disable` at open rules out the latter for good.";
     Locks "mpio_locks" Open, Kind::Switch, Some("automatic"),
-        "Whether byte-range locks hold between all clients of the file system. By default the mount's options say, or else the nodes try it.";
+        "Whether byte-range locks hold between all clients of the file system; `enable` also says that all nodes have the same one. By default the mount's options say, or else the nodes try it.";
     ReadBufferSize "ind_rd_buffer_size" Rank, BUFFER, Some("262144"),
         "Size of the buffer for sieving and converting in independent reads; on a shared file system the default is 4 MiB. If given, it bounds mappings too.";
     WriteBufferSize "ind_wr_buffer_size" Rank, BUFFER, Some("1048576"),

@@ -1,13 +1,19 @@
 //! One rank's own reads and writes.
 //!
-//! The selection is taken a window at a time. Where its blocks are few, they are passed to the
+//! The selection is taken a window at a time. Where the plan finds its blocks few, they are passed to the
 //! driver as a list. Where they are many and close, they are sieved as the plan says: through a
 //! mapping of the file, or through a buffer.
 
 mod list;
 mod sieve;
 
-use std::ops::Range;
+use std::{
+    future::poll_fn,
+    ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    pin::pin,
+    task::{Context, Poll},
+};
 
 use mpio_base::{HUGE_PAGE, Result, Scratch};
 use mpio_layout::{Buffer, Layout};
@@ -58,6 +64,7 @@ pub(crate) async fn transfer(
     let mut job = Job { store, plan, selection, data, buffer: Scratch::default() };
     match job.only_block().filter(|_| !plan.atomic) {
         Some(address) => job.block(address).await,
+        None if job.is_short() => Box::pin(job.exclusively()).await,
         None => Box::pin(store.progress.begin_on_worker(job.exclusively())).await,
     }
 }
@@ -77,7 +84,16 @@ pub(crate) async fn transfer_blocks(
 }
 
 impl Job<'_> {
-    /// In atomic mode, an access locks all from its first byte to its last.
+    /// Whether it takes less time than handing it to a worker, sieved or block by block.
+    fn is_short(&self) -> bool {
+        let (shape, profile) = (Shape::of(self.selection), &self.store.platform.profile);
+        self.data.unconverted().is_some()
+            && (profile.is_short((shape.extent(), 1))
+                || profile.is_short((shape.bytes, shape.blocks)))
+    }
+
+    /// In atomic mode, an access locks all from its first byte to its last. Other ranks wait for
+    /// that lock, so it is given up even after a panic.
     async fn exclusively(&mut self) -> Result<u64> {
         if !self.plan.atomic {
             return self.all().await;
@@ -85,9 +101,16 @@ impl Job<'_> {
         let (store, span) = (self.store, self.selection.span());
         let kind = if self.is_write() { Lock::Exclusive } else { Lock::Shared };
         store.submit(Request::Lock(span.clone(), kind)).await?;
-        let moved = self.all().await;
+        let mut all = pin!(self.all());
+        let poll = |context: &mut Context<'_>| match catch_unwind(AssertUnwindSafe(|| {
+            all.as_mut().poll(context)
+        })) {
+            Ok(state) => state.map(Ok),
+            Err(panic) => Poll::Ready(Err(panic)),
+        };
+        let moved = poll_fn(poll).await;
         let unlocked = store.submit(Request::Unlock(span)).await;
-        moved.and_then(|moved| unlocked.map(|_| moved))
+        moved.unwrap_or_else(|panic| resume_unwind(panic)).and_then(|moved| unlocked.map(|_| moved))
     }
 
     async fn all(&mut self) -> Result<u64> {
@@ -126,24 +149,21 @@ impl Job<'_> {
             let end = if fits { u64::MAX } else { (start + 1).next_multiple_of(plan.sieve_size) };
             let stream = position..selection.position_at(end).min(whole.end);
             position = stream.end;
-            let (span, mut blocks) = (selection.span_of(&stream), 0);
-            selection.runs(&stream, &mut |runs| blocks += runs.count());
-            let (span, bytes) = (span.end - span.start, stream.end - stream.start);
-            if !plan.sieves(&self.store.platform, span, bytes, blocks) {
-                continue;
-            }
-            listed = self.list(listed..stream.start).await?;
-            if listed < stream.start {
-                return Ok(listed);
-            }
-            listed = match (plan.holes, plan.direction) {
-                (Holes::Mapping, _) if self.mapped(&stream, blocks).await? => stream.end,
-                (_, Direction::Read) => self.sieve_read(stream.clone()).await?,
-                (Holes::Buffer, _) => self.sieve_write(stream.clone(), blocks).await?,
-                _ => self.list(stream.clone()).await?,
-            };
-            if listed < stream.end {
-                return Ok(listed);
+            for (part, holes) in plan.parts(&self.store.platform.profile, selection, &stream) {
+                let stream = part.stream.clone();
+                listed = self.list(listed..stream.start).await?;
+                if listed < stream.start {
+                    return Ok(listed);
+                }
+                listed = match (holes, plan.direction) {
+                    (Holes::Mapping, _) if self.mapped(&part).await? => stream.end,
+                    (_, Direction::Read) => self.sieve_read(stream.clone()).await?,
+                    (Holes::Buffer, _) => self.sieve_write(stream.clone(), part.blocks).await?,
+                    _ => self.list(stream.clone()).await?,
+                };
+                if listed < stream.end {
+                    return Ok(listed);
+                }
             }
         }
         self.list(listed..whole.end).await

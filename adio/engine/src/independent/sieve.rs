@@ -9,21 +9,23 @@ use super::{Job, list};
 use crate::{
     driver::{Direction, MappedWindow, Piece},
     observe::Method,
+    plan::Part,
     store::{Patch, Request},
 };
 
 impl Job<'_> {
-    /// Moves so many blocks that lie in one window, unless a mapping would cost more than they are
-    /// worth or does not work. Says whether it did.
-    pub(super) async fn mapped(&mut self, stream: &Range<u64>, blocks: u64) -> Result<bool> {
+    /// Moves a part, unless a mapping would cost more than it is worth or does not work.
+    /// Says whether it did.
+    pub(super) async fn mapped(&mut self, part: &Part) -> Result<bool> {
+        let stream = &part.stream;
         let (store, plan, selection, data) =
             (self.store, self.plan, self.selection, &mut *self.data);
         let window = MappedWindow {
             direction: plan.direction,
-            span: selection.span_of(stream),
+            span: part.span.clone(),
             last: selection.span().end - 1,
-            widest_gap: selection.layout().widest_gap(),
-            blocks: (!plan.must_map).then_some(blocks),
+            wide_gaps: part.wide_gaps,
+            blocks: (!plan.must_map).then_some(part.blocks),
         };
         let mut copied = Ok(());
         let mut copy = |memory, offset| {
@@ -120,7 +122,7 @@ impl Job<'_> {
         let writeback = plan.writeback;
         let patch = Patch { selection, stream: stream.clone(), blocks, bytes, writeback };
         let mut method = Method::Sieve;
-        if store.submit(Request::Modify(patch)).await? == 0 {
+        if store.submit(Request::Modify(&patch)).await? == 0 {
             let layout = Layout::block(0, bytes.len() as u64);
             // SAFETY: the block is the slice, and a write only reads it.
             let packed = unsafe { Buffer::bytes(bytes.as_ptr().cast_mut(), layout)? };

@@ -6,21 +6,15 @@ use crate::{
     hints::Switch,
 };
 
-/// With this many blocks, a mapping beats a call for each.
-const MAPPED_BLOCKS: u64 = 16;
-
-/// Below this span, a buffered read costs less than setting up a mapping.
-const WORTH_MAPPING_TO_READ: u64 = 1 << 20;
+/// With fewer blocks for each rank, a call for each beats an exchange.
+const FEW_BLOCKS_TO_EXCHANGE: u64 = 16;
 
 /// Blocks of this size come out of the page cache as fast as larger ones.
 const LARGE_TO_READ: u64 = 16 << 10;
 
-/// A read-modify-write locks and unlocks.
-const LOCK_CALLS: u64 = 2;
-
 /// Writes to one cached file take turns in the kernel anyway, so up to this size rank 0 writes for
 /// another rank faster than that rank would.
-const SMALL_IN_ONE_CACHE: u64 = 128 << 10;
+const SMALL_IN_ONE_CACHE: u64 = 64 << 10;
 
 /// Rank 0 sorts so many blocks of a rank in about the time that two-phase I/O takes to start.
 const FEW_BLOCKS_ON_A_NODE: u64 = 128;
@@ -113,7 +107,7 @@ pub(crate) fn plan(
         Stage::Independent => (Route::Independent, "the call is independent"),
         _ => route(direction, stage, shape, platform, hints),
     };
-    let holes = holes(direction, shape, platform, hints);
+    let holes = holes(direction, platform, hints);
     let buffer_size = hints.buffer_size(direction);
     Plan {
         direction,
@@ -125,6 +119,8 @@ pub(crate) fn plan(
         read_through: match hints.sieving(Direction::Read) {
             Switch::Disable => 0,
             Switch::Enable => u64::MAX,
+            // The page cache gives bytes several times as fast as it takes them.
+            Switch::Automatic if platform.is_local() => 3 * platform.profile.request_cost,
             Switch::Automatic => platform.profile.request_cost,
         },
         must_sieve: hints.sieving(direction) == Switch::Enable,
@@ -159,11 +155,13 @@ fn route(
             && shape.blocks <= few
             && shape.bytes * senders <= hints.combining_limit(platform)
     };
-    // From this size on, a rank's block shares few of the file system's lock units with others.
+    // From this size on, a request of its own costs a block less than an exchange does, and it shares
+    // few of the file system's lock units with others.
     let large = match (is_local, is_write) {
         (true, true) => profile.best_size,
         (true, false) => LARGE_TO_READ,
-        (false, _) => hints.window,
+        (false, true) => hints.window.min(profile.request_cost.max(profile.unit) * 2),
+        (false, false) => hints.window.min(profile.request_cost * 2),
     };
     match stage {
         _ if platform.sharing == Sharing::Nothing => {
@@ -211,7 +209,7 @@ fn route(
             (Independent, "the ranks do not interleave")
         }
         _ if shape.bytes / shape.blocks >= large => (Independent, "the blocks are large"),
-        _ if is_local && shape.blocks < shape.ranks * MAPPED_BLOCKS => {
+        _ if is_local && shape.blocks < shape.ranks * FEW_BLOCKS_TO_EXCHANGE => {
             (Independent, "the blocks are few")
         }
         _ if is_local && !is_write && shape.spans / shape.extent() <= SHARED_PASSES => {
@@ -225,17 +223,11 @@ fn route(
 }
 
 #[inline(always)]
-fn holes(direction: Direction, shape: &Shape, platform: &Platform, hints: &AccessHints) -> Holes {
+fn holes(direction: Direction, platform: &Platform, hints: &AccessHints) -> Holes {
     let is_write = direction == Direction::Write;
-    let maps = || match hints.mapping {
-        Switch::Automatic => {
-            is_write || shape.extent().min(hints.map_size(direction)) >= WORTH_MAPPING_TO_READ
-        }
-        switch => switch == Switch::Enable,
-    };
     match hints.sieving(direction) {
         Switch::Disable => Holes::Skip,
-        _ if platform.profile.mappable && maps() => Holes::Mapping,
+        _ if platform.profile.mappable && hints.mapping != Switch::Disable => Holes::Mapping,
         _ if !is_write || platform.locking == Locking::WritesAndSieves => Holes::Buffer,
         _ => Holes::Skip,
     }
@@ -275,24 +267,5 @@ impl Plan {
             && (self.route == Route::Independent || all.bytes < all.extent())
             && (self.must_sieve || all.bytes / all.blocks < self.buffer_size / 4)
             && all.blocks > all.ranks
-    }
-
-    /// Whether so many blocks, which hold `bytes` in a stretch of length `span`, are worth sieving.
-    pub fn sieves(&self, platform: &Platform, span: u64, bytes: u64, blocks: u64) -> bool {
-        let profile = &platform.profile;
-        match (self.holes, self.direction) {
-            _ if span == bytes => false,
-            (Holes::Skip, _) => false,
-            _ if self.must_sieve => true,
-            (_, Direction::Read) => {
-                (span - bytes).div_ceil(blocks - 1) <= self.read_through
-                    && bytes / blocks < profile.best_size
-            }
-            (Holes::Mapping, _) => blocks >= MAPPED_BLOCKS && span / blocks <= profile.request_cost,
-            (Holes::Buffer, _) => {
-                let sieved = 2 * (span + profile.request_cost) + LOCK_CALLS * profile.lock_cost;
-                sieved < bytes.saturating_add(blocks.saturating_mul(profile.request_cost))
-            }
-        }
     }
 }

@@ -69,7 +69,7 @@ fn a_server_gets_few_large_requests() {
         assert_eq!(open.route(direction, ALL, &dealt(4, 256, 64 * MIB)), Route::TwoPhase);
         assert_eq!(open.route(direction, ALL, &dealt(4, MIB, 64 * MIB)), Route::Independent);
         let alone = open.plan(direction, Stage::Independent, &dealt(1, 256, MIB));
-        assert!(alone.holes == Holes::Buffer && alone.sieves(&open.0, MIB, MIB / 4, 1024));
+        assert_eq!(alone.holes, Holes::Buffer);
     }
     let holes = open.plan(Write, ALL, &dealt(2, 256, 64 * MIB));
     assert_eq!((holes.route, holes.holes), (Route::TwoPhase, Holes::Buffer));

@@ -2,9 +2,7 @@
 
 use std::slice;
 
-use mpio_base::Result;
-
-use super::{Layer, Request};
+use super::{Completion, Layer, Request};
 use crate::{
     driver::{Direction, Piece},
     observe::{Observer, Timer, stats::Counter},
@@ -31,7 +29,7 @@ impl<L> Accounting<L> {
 
 impl<L: Layer> Layer for Accounting<L> {
     #[inline(always)]
-    async fn submit(&self, request: Request<'_, '_>) -> Result<u64> {
+    fn submit<'a>(&'a self, request: Request<'a, '_>) -> Completion<'a> {
         let observer = &self.observer;
         let _timer = match request {
             Request::Read(ref pieces) => self.transfer(Direction::Read, pieces),
@@ -45,9 +43,9 @@ impl<L: Layer> Layer for Accounting<L> {
                     drop(timer.take());
                     copy(memory, offset);
                 };
-                let copied = self.below.submit(Request::Map(window, writeback, &mut copy)).await;
+                let copied = self.below.submit(Request::Map(window, writeback, &mut copy)).done();
                 timer.into_iter().for_each(Timer::cancel);
-                return copied;
+                return Completion::Done(copied);
             }
             Request::Size | Request::Evict | Request::Close => None,
             _ => {
@@ -55,6 +53,6 @@ impl<L: Layer> Layer for Accounting<L> {
                 observer.time(Counter::Io)
             }
         };
-        self.below.submit(request).await
+        Completion::Done(self.below.submit(request).done())
     }
 }

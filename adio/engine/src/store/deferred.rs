@@ -5,7 +5,7 @@ use std::{io, sync::OnceLock};
 use mpio_base::{Error, Result};
 use parking_lot::Mutex;
 
-use super::{Advice, Layer, Request};
+use super::{Advice, Completion, Layer, Request};
 use crate::driver::{Direction, Driver, Piece, Writeback};
 
 type Opener = Box<dyn Fn() -> io::Result<Box<dyn Driver>> + Send>;
@@ -43,7 +43,14 @@ impl Deferred {
 
 impl Layer for Deferred {
     #[inline(always)]
-    async fn submit(&self, request: Request<'_, '_>) -> Result<u64> {
+    fn submit<'a>(&'a self, request: Request<'a, '_>) -> Completion<'a> {
+        Completion::Done(self.perform(request))
+    }
+}
+
+impl Deferred {
+    #[inline(always)]
+    fn perform(&self, request: Request<'_, '_>) -> Result<u64> {
         let driver = match (self.if_open(), &request) {
             (Some(driver), _) => driver,
             (None, Request::Evict | Request::Close) => return Ok(0),

@@ -18,7 +18,7 @@ pub(crate) use consistency::{Consistency, Probe};
 pub(crate) use deferred::Deferred;
 use dispatch::Dispatch;
 use mpio_base::{Progress, Result};
-pub(crate) use request::{Advice, Layer, Patch, Request};
+pub(crate) use request::{Advice, Completion, Layer, Patch, Request};
 
 use crate::{observe::Observer, plan::Platform};
 
@@ -45,7 +45,7 @@ impl Store {
     }
 
     #[inline(always)]
-    pub fn submit(&self, request: Request<'_, '_>) -> impl Future<Output = Result<u64>> + Send {
+    pub fn submit<'a>(&'a self, request: Request<'a, '_>) -> Completion<'a> {
         self.stack.submit(request)
     }
 

@@ -1,8 +1,12 @@
 //! The one interface of all layers of storage.
 
-use std::ops::Range;
+use std::{
+    ops::Range,
+    pin::Pin,
+    task::{Context, Poll},
+};
 
-use mpio_base::Result;
+use mpio_base::{Bell, Result, block_on};
 
 use crate::{
     access::Selection,
@@ -11,7 +15,47 @@ use crate::{
 
 pub(crate) trait Layer: Send + Sync + 'static {
     /// Gives the number that the request names, and otherwise 0.
-    fn submit(&self, request: Request<'_, '_>) -> impl Future<Output = Result<u64>> + Send;
+    fn submit<'a>(&'a self, request: Request<'a, '_>) -> Completion<'a>;
+}
+
+/// The outcome of a request. One that could be served at once has cost no allocation.
+#[must_use]
+pub(crate) enum Completion<'a> {
+    Done(Result<u64>),
+    Pending(Pin<Box<dyn Future<Output = Result<u64>> + Send + 'a>>),
+}
+
+impl<'a> Completion<'a> {
+    pub fn later(outcome: impl Future<Output = Result<u64>> + Send + 'a) -> Self {
+        Self::Pending(Box::pin(outcome))
+    }
+
+    /// That of a layer which blocks.
+    #[inline(always)]
+    pub fn done(self) -> Result<u64> {
+        let Self::Done(outcome) = self else { unreachable!("the layer blocks instead of waiting") };
+        outcome
+    }
+
+    #[inline(always)]
+    pub fn wait(self, bell: impl FnOnce() -> &'a dyn Bell) -> Result<u64> {
+        match self {
+            Self::Done(outcome) => outcome,
+            Self::Pending(future) => block_on(bell(), future),
+        }
+    }
+}
+
+impl Future for Completion<'_> {
+    type Output = Result<u64>;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<u64>> {
+        match self.get_mut() {
+            Self::Done(outcome) => Poll::Ready(std::mem::replace(outcome, Ok(0))),
+            Self::Pending(future) => future.as_mut().poll(context),
+        }
+    }
 }
 
 /// Unless it says more, a request means what the [`Driver`](crate::driver::Driver)'s call of that
@@ -42,7 +86,7 @@ pub(crate) enum Request<'a, 'b> {
 
     /// Reads, modifies and writes. It gives 1 if it did, and 0 if the blocks are to be written one
     /// by one, as they always are unless the consistency layer can make it safe.
-    Modify(Patch<'a>),
+    Modify(&'a Patch<'a>),
     /// Gives up the lease, because other ranks are about to read, modify and write.
     Yield,
 }

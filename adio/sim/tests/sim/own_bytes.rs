@@ -14,7 +14,7 @@ use std::{
 use fastrand::Rng;
 use mpio_base::until;
 use mpio_engine::{
-    Access, Coordination, Direction, File, Position,
+    Access, Coordination, Direction, File, Position, Whence,
     driver::{Lock, LockScope},
     hints::Hints,
 };
@@ -180,7 +180,11 @@ fn check(seed: u64) {
                     assert!(is_free && rank.lock_file(None), "an idle open holds a lock");
                     handles[0].barrier().await;
                 }
-                0..6 => work_alone(rank, &mut handles, own, threads).await,
+                1 => {
+                    handles[0].turn().await;
+                    handles[0].file.seek_shared(0, Whence::End).await.unwrap();
+                }
+                0..7 => work_alone(rank, &mut handles, own, threads).await,
                 _ => handles[0].access(own, direction(common), Coordination::Collective).await,
             }
         }

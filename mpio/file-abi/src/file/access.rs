@@ -1,8 +1,12 @@
 //! The one path of every read and write: blocking, nonblocking or split.
 
-use std::sync::{Arc, OnceLock, atomic::Ordering::Relaxed};
+use std::{
+    cell::Cell,
+    ffi::c_int,
+    sync::{Arc, OnceLock, Weak, atomic::Ordering::Relaxed},
+};
 
-use mpio_base::{Class, Error, Result, ensure};
+use mpio_base::{Class, Comm, Error, Result, Started, ensure};
 use mpio_engine::{Access, Adapter, Rule};
 pub use mpio_engine::{Coordination, Direction, Position};
 use mpio_layout::Buffer;
@@ -38,6 +42,23 @@ pub struct Arguments<H: Host> {
 pub(super) struct Split {
     routine: (Direction, Position),
     outcome: Arc<OnceLock<Result<u64>>>,
+    started: Started,
+}
+
+thread_local! {
+    /// This thread's latest nonblocking access, with the first bytes of its request's handle.
+    static LATEST: Cell<Option<(c_int, Started, Weak<dyn Comm>)>> = const { Cell::new(None) };
+}
+
+/// `MPI_Wait` calls this first. If no other thread has begun the request's access, this one makes it.
+pub fn take_over(request: c_int) {
+    // A thread that is ending has no variables any more.
+    let latest = LATEST.try_with(Cell::take).ok().flatten();
+    if let Some((_, started, comm)) = latest.filter(|(handle, ..)| *handle == request)
+        && let Some(comm) = comm.upgrade()
+    {
+        started.take_over(comm.bell());
+    }
 }
 
 impl<H: Host> Entry<H> {
@@ -63,13 +84,18 @@ impl<H: Host> Arguments<H> {
             self.coordination = Coordination::Independent;
         }
         let operation = entry.file.access(self.access(&entry, request.check(), true));
+        let mut started = Started::default();
         let handle = H::new_request(self.file, |done| {
             if entry.needs_calling_thread() {
                 return operation.wait().map(|bytes| done(Ok(bytes)));
             }
-            operation.start(done)
+            operation.start(done).map(|it| started = it)
         });
-        H::give(handle?, request)
+        H::give(handle?, request)?;
+        // SAFETY: every host's handle is at least an `int`.
+        let latest = (unsafe { request.cast() }.get()?, started, Arc::downgrade(entry.file.comm()));
+        let _ = LATEST.try_with(|cell| cell.set(Some(latest)));
+        Ok(())
     }
 
     pub fn begin(self) -> Result<()> {
@@ -82,15 +108,16 @@ impl<H: Host> Arguments<H> {
         let cell = Arc::clone(&outcome);
         let operation = entry.file.begin(self.access(&entry, is_free, true));
         let done = move |bytes| drop(cell.set(bytes));
+        let mut started = Started::default();
         match entry.needs_calling_thread() {
             true => done(Ok(operation.wait()?)),
-            false => operation.start(done)?,
+            false => started = operation.start(done)?,
         }
         let position = match self.position {
             Position::At(_) => Position::At(0),
             position => position,
         };
-        *entry.split.lock() = Some(Split { routine: (self.direction, position), outcome });
+        *entry.split.lock() = Some(Split { routine: (self.direction, position), outcome, started });
         Ok(())
     }
 
@@ -145,8 +172,9 @@ pub fn end<H: Host>(
         entry.file.tolerate(Rule::MatchingEnd, format!("{ended}_end follows {begun}_begin"))?;
     }
     let unmatched = || Error::new(Class::Io, "no split collective has begun");
-    let outcome = split.take().ok_or_else(unmatched)?.outcome;
+    let Split { outcome, started, .. } = split.take().ok_or_else(unmatched)?;
     drop(split);
+    started.take_over(entry.file.comm().bell());
     entry.file.comm().bell().wait_until(&mut || outcome.get().is_some());
     report::<H>(outcome.wait().clone(), status)
 }

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     driver::{Cache, Holder, Lock, LockScope},
+    plan::{Platform, Sharing},
     store::{Layer, Request},
 };
 
@@ -60,12 +61,19 @@ impl<L: Layer> Consistency<L> {
             return Ok(Grant::Needless);
         }
         match self.keep_trying((range, kind), purpose).await {
-            Err(error) if error.class == Class::UnsupportedOperation => {
+            Err(error) if error.class == Class::UnsupportedOperation && !self.has_seen_locks() => {
                 self.state.lock().has_no_locks = true;
                 Ok(Grant::Needless)
             }
             outcome => outcome,
         }
+    }
+
+    /// If locks have worked, other ranks rely on them.
+    fn has_seen_locks(&self) -> bool {
+        let Platform { profile, sharing, .. } = self.platform;
+        (profile.locks, sharing) == (LockScope::Global, Sharing::File)
+            || self.state.lock().unlocked_at.is_some()
     }
 
     async fn keep_trying(

@@ -24,7 +24,7 @@ use mpio_base::{Progress, Result, until};
 use parking_lot::Mutex;
 pub(crate) use shadow::Probe;
 
-use super::{Advice, Layer, Request};
+use super::{Advice, Completion, Layer, Request};
 use crate::{
     driver::{Cache, Direction, Piece},
     plan::{Locking, Platform},
@@ -60,13 +60,12 @@ struct Counts {
 
 impl<L: Layer> Layer for Consistency<L> {
     #[inline(always)]
-    async fn submit(&self, request: Request<'_, '_>) -> Result<u64> {
+    fn submit<'a>(&'a self, request: Request<'a, '_>) -> Completion<'a> {
         match request {
-            Request::Read(_) if !self.is_stale() => self.below.submit(request).await,
-            Request::Write(..) if self.platform.locking == Locking::Never => {
-                self.change(request).await
-            }
-            request => Box::pin(self.carry_out(request)).await,
+            Request::Read(_) if !self.is_stale() => self.below.submit(request),
+            Request::Size if !self.cache().keeps_reads() => self.below.submit(request),
+            Request::Write(..) if self.platform.locking == Locking::Never => self.change(request),
+            request => Completion::later(self.carry_out(request)),
         }
     }
 }
@@ -142,10 +141,15 @@ impl<L: Layer> Consistency<L> {
     }
 
     #[inline(always)]
-    async fn change(&self, request: Request<'_, '_>) -> Result<u64> {
-        let outcome = self.below.submit(request).await;
-        self.counts.changed.fetch_add(1, SeqCst);
-        outcome
+    fn change<'a>(&'a self, request: Request<'a, '_>) -> Completion<'a> {
+        let count = |outcome| {
+            self.counts.changed.fetch_add(1, SeqCst);
+            outcome
+        };
+        match self.below.submit(request) {
+            Completion::Done(outcome) => Completion::Done(count(outcome)),
+            Completion::Pending(future) => Completion::later(async move { count(future.await) }),
+        }
     }
 
     /// Writes, under whatever lock the caller holds.

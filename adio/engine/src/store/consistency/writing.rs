@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use mpio_base::{Result, Scratch};
+use mpio_base::{Class, Result, Scratch};
 
 use super::{
     Consistency,
@@ -111,8 +111,7 @@ impl<L: Layer> Consistency<L> {
             let steps = (piece.offset..).step_by(LOCKED_SPAN as usize);
             for (offset, wanted) in steps.zip(piece.bytes.chunks(LOCKED_SPAN as usize)) {
                 let bytes = buffer.get(wanted.len() as u64)?;
-                let len = self.below.submit(Request::Reread(Piece { offset, bytes })).await?;
-                if bytes[..len as usize] != *wanted {
+                if self.reread(offset, bytes).await?.is_some_and(|len| bytes[..len] != *wanted) {
                     return Ok(false);
                 }
             }
@@ -120,14 +119,22 @@ impl<L: Layer> Consistency<L> {
         Ok(true)
     }
 
+    /// Gives how many bytes lay before the end of the file, unless only a cache could have answered.
+    async fn reread(&self, offset: u64, bytes: &mut [u8]) -> Result<Option<usize>> {
+        match self.below.submit(Request::Reread(Piece { offset, bytes })).await {
+            Err(error) if error.class == Class::FileInUse => Ok(None),
+            read => Ok(Some(read? as usize)),
+        }
+    }
+
     /// Says whether it has written the blocks.
-    pub(super) async fn modify(&self, patch: Patch<'_>) -> Result<bool> {
+    pub(super) async fn modify(&self, patch: &Patch<'_>) -> Result<bool> {
         if self.platform.locking != Locking::WritesAndSieves {
             return Ok(false);
         }
         let span = patch.selection.span_of(&patch.stream);
         if let Some(is_locked) = self.atomic_access_to(&shadow::of(span.clone())) {
-            return Ok(is_locked && self.read_and_write(&patch, span).await?);
+            return Ok(is_locked && self.read_and_write(patch, span).await?);
         }
         // The ranks of a node share their pages, and one must not fill a page that another drops.
         let page = if self.cache().keeps_reads() { rustix::param::page_size() as u64 } else { 1 };
@@ -141,7 +148,7 @@ impl<L: Layer> Consistency<L> {
         let Grant::Range = self.acquire((&claim.range, Lock::Exclusive), purpose).await? else {
             return Ok(false);
         };
-        let modified = self.read_and_write(&patch, span).await;
+        let modified = self.read_and_write(patch, span).await;
         let unlocked = self.unlock(claim.range.clone()).await;
         modified.and_then(|is_done| unlocked.map(|()| is_done))
     }
@@ -157,7 +164,7 @@ impl<L: Layer> Consistency<L> {
             let last = Piece { offset: span.end - 1, bytes: &patch.bytes[patch.bytes.len() - 1..] };
             self.store(&[last], Advice::default()).await?;
         }
-        let len = self.below.submit(Request::Reread(Piece { offset, bytes })).await? as usize;
+        let Some(len) = self.reread(offset, bytes).await? else { return Ok(false) };
         if distrusts_client && len < bytes.len() {
             return Ok(false);
         }
