@@ -54,7 +54,7 @@ fn with_current<T>(path: &Path, act: impl Fn() -> io::Result<T>) -> io::Result<T
     }
 }
 
-/// Only the first rank of an open asks for the file's layout.
+/// Only the first rank of an open asks for the file's layout, and warns.
 fn open(
     path: &Path,
     how: OpenMode,
@@ -62,7 +62,13 @@ fn open(
     choice: Choice,
     is_first: bool,
 ) -> io::Result<Box<dyn Driver>> {
-    let striped = || Ok(Box::new(StripedFile::open(path, how, hints)?) as Box<dyn Driver>);
+    let striped = || {
+        let file = StripedFile::open(path, how, hints)?;
+        if is_first && !how.write {
+            file.warn_if_shared();
+        }
+        Ok(Box::new(file) as Box<dyn Driver>)
+    };
     let plain = |choice| {
         let mut file = PlainFile::open(path, how, hints, choice)?;
         if is_first {

@@ -12,6 +12,7 @@ use std::{
     },
 };
 
+use mpio_base::stderr;
 use mpio_engine::{
     driver::{
         Cache, Driver, FileId, Holder, Lock, LockScope, Locks, OpenMode, Piece, Profile, Striping,
@@ -42,6 +43,9 @@ use crate::{
 /// The most pieces of objects that are held at once, which bounds memory when stripes are tiny.
 const PIECES_AT_ONCE: usize = 1 << 16;
 
+const SHARES_OBJECTS: &str = "its objects belong to another folder, and change or vanish with that; \
+    `mpio stripe export` makes a real copy, and if the folder was only moved, `mpio stripe adopt` gives them to it";
+
 pub(crate) struct StripedFile {
     folder: Folder,
     map: Map,
@@ -70,7 +74,21 @@ impl StripedFile {
         let open = |index| folder.open_object(index, &folder.object_path(index), how.write, hints);
         let objects = (0..folder.record.objects as usize).map(|index| Ok(open(index)?.0));
         let objects = objects.collect::<io::Result<_>>()?;
-        Self::new(folder, objects, hints)
+        let file = Self::new(folder, objects, hints)?;
+        if how.write && !file.owns_its_objects()? {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, SHARES_OBJECTS));
+        }
+        Ok(file)
+    }
+
+    fn owns_its_objects(&self) -> io::Result<bool> {
+        self.on(0, |object| self.folder.owns(object))
+    }
+
+    pub fn warn_if_shared(&self) {
+        if self.owns_its_objects().is_ok_and(|owns| !owns) {
+            stderr::warn(format_args!("{:?}: {SHARES_OBJECTS}", self.folder.path));
+        }
     }
 
     /// Creates a file, which appears under its name once `fill` has succeeded.

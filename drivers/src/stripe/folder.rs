@@ -89,6 +89,15 @@ impl Folder {
         moved.unwrap_or_else(|| as_path(&targets[turn].absolute).into()).join(name)
     }
 
+    /// Whether an object on a target was made for this very folder, and not for one that it is a copy of.
+    pub fn owns(&self, object: &Descriptor) -> io::Result<bool> {
+        Ok(self.record.targets.is_empty() || object::read_label(object)?.owner == self.inode()?)
+    }
+
+    pub fn inode(&self) -> io::Result<u64> {
+        Ok(fs::metadata(&self.path)?.ino())
+    }
+
     /// Opens an object, and returns it with its length if it is sound.
     pub fn open_object(
         &self,
@@ -228,7 +237,7 @@ fn new_target(parent: &Path, name: &str) -> io::Result<Target> {
 /// Removes a striped file's own objects, its record and its folder, and nothing else.
 pub(crate) fn delete(path: &Path) -> io::Result<()> {
     let folder = Folder::load(path)?;
-    let owner = fs::metadata(&folder.path)?.ino();
+    let owner = folder.inode()?;
     // Nothing is touched if the folder could not go in the end.
     rustix::fs::access(folder_of(&folder.path), rustix::fs::Access::WRITE_OK)?;
     let own = (0..folder.record.objects as usize).filter_map(|index| {

@@ -13,4 +13,4 @@ mod tools;
 
 pub(crate) use file::StripedFile;
 pub(crate) use folder::delete;
-pub use tools::{ObjectReport, Report, export, import, inspect};
+pub use tools::{ObjectReport, Report, adopt, export, import, inspect};

@@ -83,3 +83,7 @@ pub(super) fn resize(object: &Descriptor, id: Id, index: usize, len: u64) -> io:
     object.set_size(len)?;
     seal(object, id, index)
 }
+
+pub(super) fn give_to(object: &Descriptor, owner: u64) -> io::Result<()> {
+    write_label(object, Label { owner, ..read_label(object)? }).and_then(|()| object.sync())
+}

@@ -16,6 +16,7 @@ use super::{
     file::StripedFile,
     folder::{Folder, READ, refuse_existing},
     format::VERSION,
+    object,
 };
 use crate::{
     choice::{Choice, Kind, split_prefix},
@@ -81,6 +82,20 @@ pub fn inspect(striped: &Path) -> io::Result<Report> {
         size,
         objects,
     })
+}
+
+/// Makes the objects of a striped file that was moved or restored its own. Any other folder that
+/// names them can then only be read.
+pub fn adopt(striped: &Path) -> io::Result<()> {
+    let adopt = || {
+        let (folder, hints) = (Folder::load(without_prefix(striped))?, Hints::default());
+        let open = |index| folder.open_object(index, &folder.object_path(index), true, &hints);
+        let objects =
+            (0..folder.record.objects as usize).map(open).collect::<io::Result<Vec<_>>>()?;
+        // The first decides, so it comes last.
+        objects.iter().rev().try_for_each(|(it, _)| object::give_to(it, folder.inode()?))
+    };
+    adopt().map_err(about(striped))
 }
 
 /// Copies a striped file to a plain one, which appears only when it is complete. An existing file

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use mpio_drivers::stripe::{export, inspect};
+use mpio_drivers::stripe::{adopt, export, inspect};
 
 use crate::{
     stripe::{objects, on_targets, read_all},
@@ -130,6 +130,22 @@ fn a_borrowed_record_cannot_delete_the_objects_that_it_names() {
     fs::copy(victim.path().join("layout"), thief.path().join("layout")).unwrap();
     delete(&thief.path()).unwrap();
     assert_eq!(read_all(&victim.path()), noise(0, 9000));
+}
+
+#[test]
+fn a_copy_of_the_folder_is_read_only_until_it_adopts_the_objects() {
+    let scratch = filled(on_targets());
+    let (original, copy) = (scratch.path(), scratch.folder.path().join("copy"));
+    fs::create_dir(&copy)
+        .and_then(|()| fs::copy(original.join("layout"), copy.join("layout")))
+        .unwrap();
+    for (owner, other) in [(&original, &copy), (&copy, &original)] {
+        let message = failure(open("", other, UPDATE, "")).to_string();
+        assert!(message.contains("stripe export") && message.contains("stripe adopt"), "{message}");
+        assert_eq!(read_all(other), noise(0, 9000));
+        open("", owner, UPDATE, "").unwrap();
+        adopt(other).unwrap();
+    }
 }
 
 #[test]

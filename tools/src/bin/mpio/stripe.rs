@@ -19,6 +19,8 @@ pub enum Command {
     Info { striped: PathBuf },
     /// Check that the record and all the objects are present, its own and whole
     Check { striped: PathBuf },
+    /// Give the objects on targets to a striped file that was moved to another file system or restored
+    Adopt { striped: PathBuf },
     /// Copy a striped file to a plain file
     Export {
         striped: PathBuf,
@@ -82,6 +84,7 @@ pub fn run(command: Command) -> Result<()> {
             verdict(&striped, &stripe::inspect(&striped)?)?;
             Ok(writeln!(io::stdout(), "{striped:?} is sound")?)
         }
+        Command::Adopt { striped } => Ok(stripe::adopt(&striped)?),
         Command::Export { striped, plain, force } => {
             match stripe::export(&striped, &plain, force) {
                 Err(error)
