@@ -161,7 +161,7 @@ fn route(
         (true, true) => profile.best_size,
         (true, false) => LARGE_TO_READ,
         (false, true) => hints.window.min(profile.request_cost.max(profile.unit) * 2),
-        (false, false) => hints.window.min(profile.request_cost * 2),
+        (false, false) => hints.window.min(profile.request_cost * 2).max(LARGE_TO_READ),
     };
     match stage {
         _ if platform.sharing == Sharing::Nothing => {
