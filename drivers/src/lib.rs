@@ -24,4 +24,5 @@ pub mod stripe;
 mod transfer;
 mod writeback;
 
+pub use mount::describe_mount;
 pub use storage::Drivers;

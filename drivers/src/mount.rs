@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs,
     hash::{DefaultHasher, Hash, Hasher},
-    os::fd::{AsRawFd, BorrowedFd},
+    os::fd::{AsFd, AsRawFd, BorrowedFd},
     path::{Path, PathBuf},
     sync::LazyLock,
 };
@@ -211,6 +211,15 @@ impl Mount {
     }
 }
 
+/// The kind, the source, the mount point and the options of a folder's file system.
+pub fn describe_mount(folder: &Path) -> Option<String> {
+    let id = mount_id_from_proc(fs::File::open(folder).ok()?.as_fd())?;
+    let table = fs::read("/proc/self/mountinfo").ok()?;
+    let table = String::from_utf8_lossy(&table);
+    let entry @ Entry { kind, source, options, .. } = Entry::find(&table, id)?;
+    Some(format!("{kind}, {source} on {:?} ({options})", entry.mount_point()))
+}
+
 /// A number for a device that differs between machines, but not between the containers of one.
 pub(crate) fn on_this_kernel(device: u64) -> u64 {
     static KERNEL: LazyLock<u64> = LazyLock::new(|| {
@@ -272,8 +281,6 @@ impl<'a> Entry<'a> {
 
 #[cfg(test)]
 mod tests {
-    use std::os::fd::AsFd;
-
     use super::*;
 
     #[test]

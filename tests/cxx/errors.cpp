@@ -93,10 +93,19 @@ static void comm_handlers()
     comm.Free();
 }
 
+static void added_errors()
+{
+    int added = Add_error_class(), code = Add_error_code(added);
+    Add_error_string(code, "out of mesh");
+    CHECK_EQ(Exception(code).Get_error_class(), added);
+    CHECK(strstr(Exception(code).Get_error_string(), "out of mesh"));
+}
+
 int main()
 {
     Init();
     file_handlers();
     comm_handlers();
+    added_errors();
     Finalize();
 }

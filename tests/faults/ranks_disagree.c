@@ -2,6 +2,7 @@
 // that differ, give MPI_ERR_NOT_SAME on all, some only under mpio_strict. They change nothing,
 // and the file works on.
 // ranks: 2 3
+// strict on: openmpi
 #include "files.h"
 
 #define CHECK_NOT_SAME(call)                 \

@@ -1,6 +1,7 @@
 // Every access routine refuses bad arguments with their class, and changes
 // nothing. If only one rank of a collective call passes one, all ranks fail.
 // ranks: 1 3
+// strict on: openmpi
 #include "routines.h"
 
 #include "files.h"

@@ -1,5 +1,6 @@
 // Null pointers, negative sizes, positions out of range and unusable names get their class.
 // ranks: 2
+// strict on: openmpi
 #include "files.h"
 #include <limits.h>
 #include <sys/stat.h>

@@ -1,6 +1,7 @@
 // A sequential file is accessed through the shared pointer alone, and its views
 // start where that pointer stands.
 // ranks: 2
+// strict on: openmpi
 #include "routines.h"
 
 #include "files.h"

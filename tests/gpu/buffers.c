@@ -8,6 +8,8 @@
 enum { SMALL = 6, LARGE = 1 << 20, MIB = 1 << 20 };
 
 static int rank, *device, *behind;
+// Between the device and `behind`.
+static void (*upload)(size_t), (*download)(size_t);
 
 // Writes or reads `count` ints that lie `step` apart in memory, and interleaved in the file.
 static void transfer(MPI_File fh, const struct routine *routine, int count, int step, const char *datarep)
@@ -29,7 +31,9 @@ static void transfer(MPI_File fh, const struct routine *routine, int count, int 
     struct call call = {fh, 0, device, count, spaced};
     if (routine->direction == READS)
         CHECK_OK(MPI_File_write_at_all(fh, 0, plain, count, MPI_INT, MPI_STATUS_IGNORE));
+    upload(count * step * sizeof(int));
     CHECK_OK(perform(routine, &call));
+    download(count * step * sizeof(int));
     CHECK_EQ(count_of(&call.status, MPI_INT), count);
     CHECK_OK(MPI_File_read_at_all(fh, 0, plain, count, MPI_INT, MPI_STATUS_IGNORE));
     for (int i = 0; i < count; i++)
@@ -52,6 +56,9 @@ int main(int argc, char **argv)
     CHECK(library != NULL);
     void *(*allocate)(size_t, int **) = dlsym(library, "allocate");
     size_t *largest_copy = dlsym(library, "largest_copy"), *copies = dlsym(library, "copies");
+    int *is_broken = dlsym(library, "is_broken"), ordinary[2048] = {0};
+    upload = dlsym(library, "upload"), download = dlsym(library, "download");
+    CHECK_OK(MPI_File_write_at(fh, 0, ordinary, COUNT_OF(ordinary), MPI_INT, MPI_STATUS_IGNORE));
     device = allocate(2 * LARGE * sizeof(int), &behind);
     CHECK_OK(MPI_File_write_at(fh, 0, device, 1, MPI_INT, MPI_STATUS_IGNORE));
     CHECK_HINT(fh, "mpi_memory_alloc_kinds", argv[2]);
@@ -60,15 +67,18 @@ int main(int argc, char **argv)
         transfer(fh, routine, SMALL, 1, "native");
         transfer(fh, routine, SMALL, 3, "external32");
         if (routine->positioning == EXPLICIT && routine->timing == BLOCKING && !strstr(routine->name, "_c")) {
-            *copies = 0;
+            size_t before = copies ? *copies : 0;
             transfer(fh, routine, LARGE, 1, "native");
             transfer(fh, routine, LARGE, 2, "native");
             transfer(fh, routine, LARGE, 2, "external32");
-            CHECK(*copies < 1000 && *largest_copy <= 2 * MIB);
+            CHECK(!copies || (*copies - before < 1000 && *largest_copy <= 2 * MIB));
         }
     }
-    *(int *) dlsym(library, "is_broken") = rank == 1;
-    CHECK_CLASS(MPI_File_write_at_all(fh, 0, device, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_BUFFER);
+    // Only the stand-in can be told to fail.
+    if (is_broken) {
+        *is_broken = rank == 1;
+        CHECK_CLASS(MPI_File_write_at_all(fh, 0, device, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_BUFFER);
+    }
     CHECK_OK(MPI_File_close(&fh));
     return finish();
 }

@@ -1,14 +1,16 @@
-// A program that starts MPI through a session, with no MPI_Init, has files too. With an argument
-// it does call MPI_Init, and the session and an open file outlive MPI_Finalize.
+// A program that starts MPI through a session, with no MPI_Init, has files too. With the argument
+// "after-the-world" it does call MPI_Init, and the session and an open file outlive MPI_Finalize.
+// With "twice", a second session follows the first.
 #include <assert.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <string.h>
 
 static int calls;
 
 static void count_call(MPI_File *fh, int *code, ...) { calls++; }
 
-int main(int argc, char **argv)
+static void in_session(int has_world)
 {
     MPI_Session session;
     MPI_Group group;
@@ -16,9 +18,10 @@ int main(int argc, char **argv)
     MPI_File fh, absent;
     MPI_Info info;
     MPI_Request request;
+    MPI_Datatype one;
     char driver[64];
     int rank, class, found, both[2] = {-1, -1};
-    if (argc > 1)
+    if (has_world)
         MPI_Init(NULL, NULL);
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
     MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
@@ -26,14 +29,18 @@ int main(int argc, char **argv)
     MPI_Comm_rank(comm, &rank);
 
     assert(!MPI_File_open(comm, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &fh));
-    if (argc > 1)
+    if (has_world)
         MPI_Finalize();
     MPI_Error_class(MPI_File_open(comm, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &absent), &class);
     assert(class == MPI_ERR_NO_SUCH_FILE);
-    assert(!MPI_File_iwrite_at_all(fh, rank * sizeof rank, &rank, 1, MPI_INT, &request));
+    MPI_Type_contiguous(1, MPI_INT, &one);
+    MPI_Type_commit(&one);
+    assert(!MPI_File_iwrite_at_all(fh, rank * sizeof rank, &rank, 1, one, &request));
+    MPI_Type_free(&one);
     assert(!MPI_Wait(&request, MPI_STATUS_IGNORE));
     assert(!MPI_File_sync(fh));
     MPI_Errhandler handler;
+    calls = 0;
     assert(!MPI_File_get_errhandler(fh, &handler) && handler == MPI_ERRORS_RETURN);
     assert(!MPI_File_create_errhandler(count_call, &handler));
     assert(!MPI_File_set_errhandler(fh, handler) && !MPI_Errhandler_free(&handler));
@@ -52,5 +59,14 @@ int main(int argc, char **argv)
 
     MPI_Comm_free(&comm);
     MPI_Group_free(&group);
-    return MPI_Session_finalize(&session);
+    assert(!MPI_Session_finalize(&session));
+}
+
+int main(int argc, char **argv)
+{
+    const char *way = argc > 1 ? argv[1] : "";
+    in_session(strcmp(way, "after-the-world") == 0);
+    if (strcmp(way, "twice") == 0)
+        in_session(0);
+    return 0;
 }

@@ -22,3 +22,8 @@ pub fn runs_on(program: &Path, setup: &str) -> bool {
     let names = |name| directive(program, name).map(|setups| setups.iter().any(|it| it == setup));
     names("on").unwrap_or(true) && !names("not on").unwrap_or(false)
 }
+
+/// Whether a program needs the hint `mpio_strict` on a setup.
+pub fn is_strict_on(path: &Path, setup: &str) -> bool {
+    directive(path, "strict on").is_some_and(|names| names.iter().any(|name| name == setup))
+}

@@ -22,7 +22,9 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(120);
 /// How long a launcher has to end its ranks.
 const GRACE: Duration = Duration::from_secs(3);
 /// The user's settings, which would change what is tested.
-const CLEARED: [&str; 7] = [
+const CLEARED: [&str; 9] = [
+    "MPIO_DISABLE",
+    "MPIO_SITE_FILE",
     "MPIO_HINTS",
     "MPICH_MPIIO_HINTS",
     "ROMIO_PRINT_HINTS",

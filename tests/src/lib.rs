@@ -16,7 +16,7 @@ mod places;
 mod program;
 mod setup;
 
-pub use directives::{directive, job_sizes, runs_on};
+pub use directives::{directive, is_strict_on, job_sizes, runs_on};
 pub use job::{Job, Outcome, Running};
 pub use mpi::{Host, Mpi};
 pub use places::{command, mpio, peer, scratch, source};

@@ -6,7 +6,7 @@ int main(void)
     int rank = start_any(), is_late = rank == world_size() - 1;
     MPI_File fh = open_file("data", CREATE_RDWR, "");
     for (int time = 0; time < 2; time++)
-        CHECK_FAILS(MPI_File_set_view(fh, is_late ? -8 : 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
+        CHECK_FAILS(MPI_File_set_view(fh, is_late ? -(1LL << 62) - 8 : 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
     MPI_Info info = info_of("mpio_wait_warning=1");
     CHECK_OK(MPI_File_set_info(fh, info));
     // The test waits for the warning on standard output.

@@ -12,7 +12,8 @@ fn a_broken_rule_gets_one_warning_or_if_strict_a_refusal() {
         let Some(rule) = directive(&path, "warns") else { continue };
         let job = || Mpi::Core.compile(&path).job(job_sizes(&path)[0]);
         let outcome = job().run().expect_mpio();
-        assert_eq!(outcome.stderr.lines().count(), 1, "{outcome}");
+        let warnings = outcome.stderr.lines().filter(|line| !line.contains("has failed: "));
+        assert_eq!(warnings.count(), 1, "{outcome}");
         assert!(outcome.stderr.contains(&rule.join(" ")), "{outcome}");
         let strict = job().hint("mpio_strict", "true").run().expect_failure(&["FAIL"]);
         assert!(!strict.stderr.contains("would refuse"), "{strict}");
@@ -31,10 +32,13 @@ fn reports_a_refused_view_and_a_late_rank(mpi: Mpi) {
         .lines()
         .filter(|it| it.contains("rank 0 has waited") && it.contains("in sync \"data\""))
         .collect();
-    assert!(matches!(of_root[..], [line] if line.contains("rank 2;")), "{outcome}");
+    assert!(
+        matches!(of_root[..], [line] if line.contains("rank 2;") && line.contains("MPIO_DISABLE")),
+        "{outcome}"
+    );
     assert_eq!(outcome.stderr.lines().count(), 1, "{outcome}");
     assert!(
-        outcome.stderr.contains("set_view \"data\" on rank 2: the displacement -8"),
+        outcome.stderr.contains("set_view \"data\" on rank 2: the displacement -"),
         "{outcome}"
     );
 }
@@ -53,6 +57,14 @@ fn stages_gpu_buffers(setup: Setup) {
 #[test]
 fn a_refused_view_and_a_late_rank_are_reported() {
     reports_a_refused_view_and_a_late_rank(Mpi::Core);
+}
+
+#[test]
+fn the_first_failure_of_each_kind_of_call_is_printed() {
+    let outcome = Mpi::Core.compile("staged/ignored_codes.c").job(2).run().expect_mpio();
+    let count = |text| outcome.stderr.matches(text).count();
+    let kinds = ["a write has failed", "a read has failed", "a seek has failed"];
+    assert_eq!((kinds.map(count), outcome.stderr.lines().count()), ([2, 1, 1], 4), "{outcome}");
 }
 
 #[test]

@@ -1,6 +1,10 @@
-//! Hints as users give them: in an info object, in `MPIO_HINTS` and in a `ROMIO_HINTS` file.
+//! Hints as users give them: in an info object, in `MPIO_HINTS` in a `ROMIO_HINTS` file and in a
+//! site's file.
 
-use mpio_tests::{Job, Mpi, Outcome};
+use std::{fs, os::unix::fs::symlink, path::Path};
+
+use mpio_tests::{Job, Mpi, Outcome, mpio, scratch};
+use tempfile::TempDir;
 
 const KEYS: [&str; 3] = ["cb_buffer_size", "romio_cb_write", "ind_rd_buffer_size"];
 
@@ -119,4 +123,107 @@ fn romios_variable_prints_the_hints_once_for_each_open() {
     let outcome = job("cb_buffer_size=4k").env("ROMIO_PRINT_HINTS", "1").run().expect_mpio();
     let line = "key = cb_buffer_size            value = 4096      \n";
     assert_eq!(outcome.stdout.matches(line).count(), 1, "{outcome}");
+}
+
+#[test]
+fn crays_patterns_match_the_absolute_path_of_a_relative_name() {
+    let folder = scratch();
+    let text =
+        format!("/elsewhere/*:cb_buffer_size=1,{}/*:cb_buffer_size=4k", folder.path().display());
+    let outcome = job("").in_folder(folder).env("MPICH_MPIIO_HINTS", text).run().expect_mpio();
+    assert_eq!(values(&outcome)[0], "4096");
+}
+
+fn with_site(job: Job, text: impl AsRef<[u8]>) -> Job {
+    job.file("site.toml", text).env("MPIO_SITE_FILE", "site.toml")
+}
+
+#[test]
+fn a_site_gives_hints_by_mount_and_the_user_adds_to_them() {
+    let (disk, memory) = (scratch(), TempDir::new_in("/dev/shm").unwrap());
+    let site = format!(
+        "romio_cb_write = 'enable'\n\
+         ['/dev']\ncb_buffer_size = 1\nind_rd_buffer_size = '2k'\n\
+         ['/dev/sh']\nind_rd_buffer_size = 3\n\
+         ['/dev/shm/']\ncb_buffer_size = 4_000\n\
+         [{:?}]\ncb_buffer_size = '5k'\nind_rd_buffer_size = 6\n",
+        disk.path()
+    );
+    let on_disk = with_site(job("").in_folder(disk), &site).run().expect_mpio();
+    assert_eq!((values(&on_disk), &*on_disk.stderr), (vec!["5120", "enable", "6"], ""));
+    let in_memory = with_site(job("").in_folder(memory), &site).run().expect_mpio();
+    assert_eq!(values(&in_memory), ["4000", "enable", "2048"]);
+
+    // A link counts where it leads, and the user's file wins only where it speaks.
+    symlink(in_memory.path("target"), on_disk.path("link")).unwrap();
+    fs::write(in_memory.path("target"), "").unwrap();
+    fs::rename(on_disk.path("link"), on_disk.path("data")).unwrap();
+    let linked = with_site(job("").in_folder(on_disk.folder), &site);
+    let outcome = with_file(linked, "ind_rd_buffer_size 7\n").run().expect_mpio();
+    assert_eq!(values(&outcome), ["4000", "enable", "7"]);
+}
+
+#[test]
+fn a_sites_file_reads_the_same_however_it_was_saved() {
+    let clean = "cb_buffer_size = 4096\n[\"/\"]\nromio_cb_write = \"enable\"\n";
+    let saved = [
+        clean.replace('\n', "\r\n\r\n"),
+        format!("\u{feff}# for all\n{clean}"),
+        clean.replace(' ', "\t").to_uppercase(),
+    ];
+    for text in saved {
+        let outcome = with_site(job(""), &text).run().expect_mpio();
+        assert_eq!(
+            (&values(&outcome)[..2], &*outcome.stderr),
+            (&["4096", "enable"][..], ""),
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
+fn a_mistake_in_a_sites_file_names_its_line_and_the_job_goes_on() {
+    for (mistake, spares_the_rest) in [
+        ("cb_nodes = 'many'", true),
+        ("cb_nodez = 2", true),
+        ("cb_nodes = [2]", true),
+        ("['scratch']", true),
+        ("cb_nodes 2", false),
+        ("['/scratch'", false),
+    ] {
+        let job = with_site(job(""), format!("cb_buffer_size = 4096\n\n{mistake}\n"));
+        let outcome = expect_one_warning(job, "line 3 of \"site.toml\"");
+        assert_eq!(values(&outcome)[0] == "4096", spares_the_rest, "{outcome}");
+    }
+    expect_one_warning(job("").env("MPIO_SITE_FILE", "mislaid"), "mislaid");
+}
+
+#[test]
+fn the_doctor_says_where_each_hint_came_from_and_leaves_no_file() {
+    let job = Job::new(Mpi::Core, 3, mpio()).args(["doctor", "out.h5"]).file("out.h5", "precious");
+    let job = job.hint("cb_nodes", "many").hint("mpio_ranks_per_node", "2");
+    let job = job.env("MPICH_MPIIO_HINTS", "*.h5:romio_cb_write=enable");
+    let outcome = with_site(job, "['/']\ncb_buffer_size = '64k'").run().expect_success();
+    for (start, rest) in [
+        ("MPI:", "mpio's own"),
+        ("Ranks and nodes:", "3 on 2"),
+        ("Driver:", "posix"),
+        ("Trial:", "768000 bytes"),
+        ("  cb_buffer_size ", "from \"site.toml\" for \"/\""),
+        ("  romio_cb_write ", "from MPICH_MPIIO_HINTS"),
+        ("  romio_cb_read ", "the default"),
+        ("  - ", "cb_nodes=\"many\""),
+    ] {
+        let lines = outcome.stdout.lines().filter(|it| it.starts_with(start) && it.contains(rest));
+        assert_eq!(lines.count(), 1, "{start} {rest}: {outcome}");
+    }
+    assert_eq!(fs::read(outcome.path("out.h5")).unwrap(), b"precious");
+    assert_eq!(fs::read_dir(&outcome.folder).unwrap().count(), 2);
+}
+
+#[test]
+fn the_doctor_fails_where_it_cannot_write() {
+    let outcome = Job::plain(mpio()).arg("doctor").arg(Path::new("absent/out")).run();
+    let outcome = outcome.expect_failure(&["the trial has failed", "absent"]);
+    assert!(outcome.stdout.contains("Hints:"), "{outcome}");
 }

@@ -82,7 +82,12 @@ fn collectives_that_do_not_match_end_the_job() {
     job(3, "roots").run().expect_failure(&["deadlock", "rank 0, rank 1, rank 2 in MPI_Bcast"]);
     job(2, "skip").run().expect_failure(&["rank 0 in MPI_Allreduce", "rank 1 in MPI_Finalize"]);
     job(2, "wait").run().expect_failure(&["rank 0 in MPI_Finalize", "rank 1 in a wait"]);
-    job(2, "file").run().expect_failure(&["rank 0 in MPI_Barrier", "rank 1 in a wait"]);
+    // The wait makes the access itself, unless the progress thread has begun it.
+    let said = job(2, "file").run().expect_failure(&["rank 0 in MPI_Barrier"]).stderr;
+    assert!(
+        said.contains("rank 1 in a call on a file") || said.contains("rank 1 in a wait"),
+        "{said}"
+    );
 }
 
 #[test]

@@ -12,27 +12,44 @@ fn a_process_without_mpi_runs_as_usual() {
     assert_eq!((&*outcome.stdout, &*outcome.stderr), ("alive\n", ""));
 }
 
+const STRANGE_PROGRAM: &str = "
+    int MPI_Init(void *, void *), MPI_File_open(long, char *, int, long, long *), MPI_File_sync(long);
+    int main(void) {
+        long file = 0;
+        return MPI_Init(0, 0) != 7 || MPI_File_open(1L << 40, \"x\", 2, 3, &file) || MPI_File_sync(file) != 9;
+    }";
+const STRANGE_HOST: &str = "
+    int MPI_Init(void *argc, void *argv) { return 7; }
+    int MPI_File_open(long comm, char *name, int mode, long info, long *file) { return !(*file = comm + info); }
+    int MPI_File_sync(long file) { return file == (1L << 40) + 3 ? 9 : 0; }";
+
 #[test]
-fn an_unknown_host_is_refused_by_name() {
-    let build = "cc -shared -fPIC host.c -o libstrange.so && cc main.c ./libstrange.so && ./a.out";
-    over(&["sh", "-c", build])
-        .file("host.c", "int MPI_Init(void *a, void *b) { return 0; } void PMPI_Comm_rank(void) {}")
-        .file("main.c", "int MPI_Init(void *, void *); int main(void) { return MPI_Init(0, 0); }")
-        .run()
-        .expect_failure(&["libstrange.so", "MPICH", "Open MPI"]);
+fn a_host_that_cannot_be_served_does_its_own_io_after_one_warning() {
+    let build = "cc -shared -fPIC host.c -o libstrange.so && cc main.c ./libstrange.so && \
+                 for rank in 0 1; do PMI_RANK=$rank ./a.out || exit; done";
+    for (more, cause) in [
+        ("", "no shared MPI library"),
+        ("void PMPI_Comm_rank(void) {}", "libstrange.so has none of the binary interfaces"),
+        ("void PMPI_Comm_rank(void) {} void MPIR_Dup_fn(void) {}", "libstrange.so lacks PMPI_"),
+    ] {
+        let job = over(&["sh", "-c", build]).file("main.c", STRANGE_PROGRAM);
+        let outcome = job.file("host.c", [STRANGE_HOST, more].concat()).run().expect_success();
+        assert!(outcome.stderr.lines().count() == 1 && outcome.stderr.contains(cause), "{outcome}");
+    }
 }
 
 #[test]
-fn a_program_on_mpios_own_mpi_is_told_how_to_start() {
-    let program = mpio_tests::Mpi::Core.compile("staged/job_life.c").path;
-    over(&[]).arg(program).arg("count").run().expect_failure(&["`mpio run`", "mpicc"]);
+fn a_program_on_mpios_own_mpi_runs_under_the_overlay_too() {
+    let program = mpio_tests::Mpi::Core.compile("cases/collective_write_keeps_holes.c");
+    let job = program.job(4).ranks_under([mpio().as_os_str(), "over".as_ref()]);
+    assert_eq!(job.run().expect_mpio().stderr, "");
 }
 
 #[cfg(feature = "peers")]
 mod hosts {
     use std::process::Command;
 
-    use mpio_tests::{Host, Job, Mpi, mpio, peer, scratch, source};
+    use mpio_tests::{Host, Job, Mpi, is_strict_on, mpio, peer, scratch, source};
 
     const RAISE: &str = "MPIO_RAISE_THREAD_LEVEL";
     const SHARE: &str = "MPIO_SHARED_MEMORY";
@@ -53,21 +70,32 @@ mod hosts {
         mpich Mpich: overlaps_at_each_level shares_the_host reuses_handles fails_requests
             runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
             can_be_linked knows_half_floats keeps_the_default_level shares_communicators
-            shares_a_pointer_at_any_level;
+            shares_a_pointer_at_any_level can_be_switched_off takes_single_files throws_exceptions
+            owes_no_message_after_a_call is_examined_by_the_doctor;
         openmpi OpenMpi: overlaps_at_each_level shares_the_host reuses_handles fails_requests
             runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
             can_be_linked knows_half_floats keeps_the_default_level shares_communicators
-            shares_a_pointer_at_any_level;
+            shares_a_pointer_at_any_level can_be_switched_off takes_single_files
+            owes_no_message_after_a_call lets_fortran_do_what_ompio_does is_examined_by_the_doctor;
         openmpi4 OpenMpi4: passes_a_sample overlaps_at_each_level fails_requests shares_the_host
-            moves_data_between_nodes keeps_windows_over_tcp;
+            moves_data_between_nodes keeps_windows_over_tcp takes_single_files;
         intel Intel: passes_a_sample overlaps_at_each_level fails_requests shares_the_host
-            shares_a_pointer_at_any_level knows_half_floats;
-        debian Debian: passes_a_sample overlaps_at_each_level fails_requests runs_fortran;
-        standard_abi MpichAbi: passes_a_sample overlaps_at_each_level fails_requests reuses_handles;
+            shares_a_pointer_at_any_level knows_half_floats takes_single_files;
+        debian Debian: passes_a_sample overlaps_at_each_level fails_requests runs_fortran
+            takes_single_files throws_exceptions;
+        standard_abi MpichAbi: passes_a_sample overlaps_at_each_level fails_requests reuses_handles
+            takes_single_files;
     }
 
     fn job(host: Host, path: &str, ranks: usize) -> Job {
-        Mpi::Over(host).compile(path).job(ranks)
+        let job = Mpi::Over(host).compile(path).job(ranks);
+        let is_strict =
+            has_ompio(host) && source(path).is_file() && is_strict_on(&source(path), "openmpi");
+        if is_strict { job.hint("mpio_strict", "true") } else { job }
+    }
+
+    fn has_ompio(host: Host) -> bool {
+        [Host::OpenMpi, Host::OpenMpi4].contains(&host)
     }
 
     fn passes_a_sample(host: Host) {
@@ -149,8 +177,58 @@ mod hosts {
         lower.env(SHARE, "0").run().expect_mpio();
     }
 
-    /// Only the version of gfortran that made a host's modules can read them.
+    fn owes_no_message_after_a_call(host: Host) {
+        let job = job(host, "overlay/sleeper.c", 2).env(SHARE, "0").env(RAISE, "0");
+        let job = job.env("OMPI_MCA_btl", "self,tcp").env("OMPI_MCA_btl_tcp_if_include", "lo");
+        job.run().expect_mpio();
+    }
+
+    fn can_be_switched_off(host: Host) {
+        let job = |value| job(host, "overlay/window.c", 2).env("MPIO_DISABLE", value).run();
+        let outcome = job("1").expect_success();
+        assert!(outcome.driver() == Some("none") && !outcome.stderr.contains("mpio"), "{outcome}");
+        job("0").expect_mpio();
+    }
+
+    fn takes_single_files(host: Host) {
+        job(host, "overlay/hosted.c", 2)
+            .args((!has_ompio(host)).then_some("testfs:data"))
+            .run()
+            .expect_mpio();
+    }
+
+    fn throws_exceptions(host: Host) {
+        job(host, "overlay/exceptions.cpp", 1).run().expect_mpio();
+    }
+
+    fn is_examined_by_the_doctor(host: Host) {
+        let job = Job::new(Mpi::Alone(host), 2, mpio()).arg("doctor").env(SHARE, "0");
+        let said = job.run().expect_success().stdout;
+        let is_mpich = host == Host::Mpich;
+        assert!(said.contains(if is_mpich { "MPICH Version" } else { "Open MPI" }), "{said}");
+        assert!(said.contains("2 on 2") && said.contains("read back right"), "{said}");
+        assert_eq!(said.contains("MPIO_RAISE_THREAD_LEVEL=1"), !is_mpich, "{said}");
+    }
+
     fn runs_fortran(host: Host) {
+        with_fortran(host, "overlay/bindings.F90", |job| {
+            job().run().expect_mpio();
+            for setting in [("MPIO_DISABLE", "1"), ("MPIO_HINTS", "mpio_host_io=true")] {
+                let outcome = job().env(setting.0, setting.1).run().expect_success();
+                assert_eq!(outcome.driver(), None, "{outcome}");
+            }
+        });
+    }
+
+    fn lets_fortran_do_what_ompio_does(host: Host) {
+        with_fortran(host, "overlay/ompio_habits.F90", |job| {
+            job().run().expect_mpio();
+            job().hint("mpio_strict", "true").run().expect_failure(&["access mode"]);
+        });
+    }
+
+    /// Only the version of gfortran that made a host's modules can read them.
+    fn with_fortran(host: Host, path: &str, test: impl Fn(&dyn Fn() -> Job)) {
         let fortran = if host == Host::Mpich {
             peer("gfortran").join("bin/gfortran")
         } else {
@@ -161,15 +239,8 @@ mod hosts {
             let mut compiler = Command::new(host.tool("mpifort"));
             compiler.envs([("MPICH_FC", &fortran), ("OMPI_FC", &fortran)]).current_dir(&folder);
             compiler.arg(format!("-Wl,-rpath,{}", host.prefix().join("lib").display()));
-            assert!(
-                compiler
-                    .arg(binding)
-                    .arg(source("overlay/bindings.F90"))
-                    .status()
-                    .unwrap()
-                    .success()
-            );
-            Job::new(Mpi::Over(host), 2, folder.path().join("a.out")).run().expect_mpio();
+            assert!(compiler.arg(binding).arg(source(path)).status().unwrap().success());
+            test(&|| Job::new(Mpi::Over(host), 2, folder.path().join("a.out")));
         }
     }
 
@@ -186,6 +257,7 @@ mod hosts {
             let job = || job(host, "overlay/session.c", 2).env(SHARE, share);
             job().run().expect_mpio();
             job().arg("after-the-world").run().expect_mpio();
+            job().arg("twice").run().expect_mpio();
         }
     }
 

@@ -3,15 +3,16 @@
 //!
 //! A program says how to run it in comment lines: `// ranks: 1 4` for the sizes of its jobs, and
 //! optionally `// on: core stripe` or `// not on: nfs` for some of the folder's setups only. The jobs
-//! of programs that say `// large:`, with the reason, run one at a time.
+//! of programs that say `// large:`, with the reason, run one at a time. One that expects
+//! a refusal which OMPIO would not make says `// strict on: openmpi`.
 
 use std::{path::Path, process::ExitCode, sync::Mutex};
 
 use libtest_mimic::{Arguments, Trial};
-use mpio_tests::{Mpi, Setup, directive, files_in, job_sizes, runs_on, source};
+use mpio_tests::{Mpi, Setup, directive, files_in, is_strict_on, job_sizes, runs_on, source};
 
 /// Programs that do I/O. They end with `finish()`, and run on every setup.
-const IO_FOLDERS: &[&str] = &["cases", "file", "faults", "habits", "lenient"];
+const IO_FOLDERS: &[&str] = &["cases", "file", "faults", "habits", "hosts", "lenient"];
 /// Programs that run on the core alone, and pass by exiting with 0.
 const CORE_FOLDERS: &[&str] = &["core", "cxx", "mpi_t"];
 
@@ -38,12 +39,12 @@ fn trials_of(folder: &str, path: &Path, does_io: bool) -> Vec<Trial> {
     let is_large = directive(path, "large").is_some();
     let program = path.file_stem().unwrap().display();
     let trial = |setup: Setup, ranks: usize| {
-        let path = path.to_owned();
+        let (path, is_strict) = (path.to_owned(), is_strict_on(path, setup.name));
         Trial::test(format!("{folder}::{program}::{}::{ranks}", setup.name), move || {
             let _turn = is_large.then(|| LARGE.lock());
             let job = setup.job(&setup.mpi.compile(path), ranks);
             if does_io {
-                setup.check(job)
+                setup.check(if is_strict { job.hint("mpio_strict", "true") } else { job })
             } else {
                 drop(job.run().expect_success())
             }

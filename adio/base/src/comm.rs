@@ -27,6 +27,11 @@ pub trait Comm: Send + Sync {
         false
     }
 
+    /// Whether the host's own I/O is Open MPI's, so that its programs may count on what that allows.
+    fn follows_ompio(&self) -> bool {
+        false
+    }
+
     /// The name that `cb_config_list` knows this machine by.
     fn host(&self) -> String;
 
@@ -98,6 +103,10 @@ pub trait Bell: Send + Sync {
 
     /// Wakes every thread of this process that is in [`Bell::wait_until`].
     fn ring(&self);
+
+    /// Called before a thread goes back to the program. Waits for the messages that would otherwise
+    /// stand still until its next call.
+    fn settle(&self) {}
 
     /// Whether this thread can spin without keeping another from its work.
     fn has_own_core(&self) -> bool {

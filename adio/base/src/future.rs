@@ -24,6 +24,7 @@ pub fn block_on<T>(bell: &dyn Bell, future: impl Future<Output = T>) -> T {
     let mut state = poll_once(future.as_mut());
     loop {
         if let Poll::Ready(output) = state {
+            bell.settle();
             return output;
         }
         bell.wait_until(&mut || {

@@ -20,9 +20,9 @@ mod observe;
 pub mod plan;
 mod store;
 
-pub use access::{Adapter, Converter, Datarep, DeviceMemory, Rows, View};
+pub use access::{Adapter, Converter, DEVICE_CHUNK, Datarep, DeviceMemory, Rows, View};
 pub use behind::before_barrier;
 pub use driver::Direction;
-pub use file::{Access, Coordination, File, Mode, Open, Operation, Position, Whence};
+pub use file::{Access, Coordination, Diagnosis, File, Mode, Open, Operation, Position, Whence};
 pub use group::Rule;
 pub use observe::stats;

@@ -33,6 +33,9 @@ pub fn enter<R: Raise>(
 ///   type: `c_int` in the plain form, and `i64` in the large-count form.
 /// - `fn x(arguments) -> Type { body }` returns what the body does, which must not panic.
 /// - `prefix "MPIX_";` before the functions gives them that prefix instead of `MPI_`.
+/// - `through [path];` before the functions names a macro that calls the body, or another function
+///   instead. It takes what [`direct`](crate::direct) does. The exception of an error handler that
+///   is written in C++ passes through such functions.
 ///
 /// The signature also says how much memory lies behind a pointer, so the body needs no `unsafe`:
 ///
@@ -62,43 +65,53 @@ pub fn enter<R: Raise>(
 /// ```
 #[macro_export]
 macro_rules! export {
-    (prefix $prefix:literal; $(
+    (prefix $prefix:literal; $($functions:tt)*) => {
+        $crate::export!(@all ($prefix "C" [$crate::direct]) $($functions)*);
+    };
+    (through []; $($functions:tt)*) => {
+        $crate::export!(prefix "MPI_"; $($functions)*);
+    };
+    (through $route:tt; $($functions:tt)*) => {
+        $crate::export!(@all ("MPI_" "C-unwind" $route) $($functions)*);
+    };
+    (@all $way:tt $(
         $(#[$meta:meta])*
         fn $name:ident $(<$($wide:ident),+>)? ($($arguments:tt)*)
         $([$target:expr])? $(-> $output:ty)? $body:block
     )*) => {$(
-        $crate::export!(@forms $prefix [$($($wide)+)?] $(#[$meta])* $name ($($arguments)*)
+        $crate::export!(@forms $way [$($($wide)+)?] $(#[$meta])* $name ($($arguments)*)
             $([$target])? $(-> $output)? $body);
     )*};
-    (@forms $prefix:literal [] $($function:tt)*) => {
-        const _: () = { $crate::export!(@form $prefix "" $($function)*); };
+    (@forms $way:tt [] $($function:tt)*) => {
+        const _: () = { $crate::export!(@form $way "" $($function)*); };
     };
-    (@forms $prefix:literal [$($wide:ident)+] $($function:tt)*) => {
+    (@forms $way:tt [$($wide:ident)+] $($function:tt)*) => {
         const _: () = {
             $(type $wide = ::std::ffi::c_int;)+
-            $crate::export!(@form $prefix "" $($function)*);
+            $crate::export!(@form $way "" $($function)*);
         };
         #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
         const _: () = {
             $(type $wide = i64;)+
-            $crate::export!(@form $prefix "_c" $($function)*);
+            $crate::export!(@form $way "_c" $($function)*);
         };
     };
-    (@form $prefix:literal $suffix:literal $(#[$meta:meta])* $name:ident
+    (@form ($prefix:literal $abi:tt $route:tt) $suffix:literal $(#[$meta:meta])* $name:ident
         $arguments:tt [$target:expr] $body:block
     ) => {
-        $crate::export!(@form $prefix $suffix $(#[$meta])* $name $arguments -> ::std::ffi::c_int {
+        $crate::export!(@form ($prefix $abi $route) $suffix $(#[$meta])* $name $arguments
+            -> ::std::ffi::c_int {
             $crate::enter(concat!($prefix, stringify!($name), $suffix), || $body, || $target)
         });
     };
-    (@form $prefix:literal $suffix:literal $(#[$meta:meta])* $name:ident
+    (@form ($prefix:literal $abi:tt [$($route:tt)*]) $suffix:literal $(#[$meta:meta])* $name:ident
         ($($argument:ident: $type:ty $([$len:expr])? $({$($shape:expr),+})?),* $(,)?)
         -> $output:ty $body:block
     ) => {
         $(#[$meta])*
         #[allow(clippy::too_many_arguments, unused_braces)]
         #[inline(never)]
-        extern "C" fn body($($argument: $type),*) -> $output {
+        extern $abi fn body($($argument: $type),*) -> $output {
             $($(
                 let len = $len;
                 // SAFETY: the MPI standard obliges the caller to pass this many elements.
@@ -113,16 +126,26 @@ macro_rules! export {
         }
 
         #[unsafe(export_name = concat!($prefix, stringify!($name), $suffix))]
-        extern "C" fn plain($($argument: $type),*) -> $output {
-            body($($argument),*)
+        extern $abi fn plain($($argument: $type),*) -> $output {
+            $($route)*!($name, concat!($prefix, stringify!($name), $suffix),
+                body($($argument: $type),*) -> $output)
         }
 
         #[unsafe(export_name = concat!("P", $prefix, stringify!($name), $suffix))]
-        extern "C" fn profiled($($argument: $type),*) -> $output {
-            body($($argument),*)
+        extern $abi fn profiled($($argument: $type),*) -> $output {
+            $($route)*!($name, concat!("P", $prefix, stringify!($name), $suffix),
+                body($($argument: $type),*) -> $output)
         }
     };
     ($($(#[$meta:meta])* fn $($rest:tt)*)?) => {
         $crate::export!(prefix "MPI_"; $($(#[$meta])* fn $($rest)*)?);
+    };
+}
+
+/// Calls the body of an entry point, given its name without the prefix, its symbol and its signature.
+#[macro_export]
+macro_rules! direct {
+    ($name:ident, $symbol:expr, $body:ident($($argument:ident: $type:ty),*) -> $output:ty) => {
+        $body($($argument),*)
     };
 }

@@ -52,6 +52,12 @@ impl<T> Table<T> {
         }
     }
 
+    /// Whether a handle is of this table's kind. It takes no lock.
+    #[inline]
+    pub fn may_hold(&self, handle: i32) -> bool {
+        handle as u32 & !(SERIALS - 1) == self.prefix
+    }
+
     pub fn get(&self, handle: i32) -> Result<T>
     where
         T: Clone,

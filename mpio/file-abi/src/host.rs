@@ -1,6 +1,9 @@
 //! What the file routines need from the MPI whose handles they are given.
 
-use std::{ffi::c_int, sync::Arc};
+use std::{
+    ffi::{OsStr, c_int},
+    sync::Arc,
+};
 
 use mpio_base::{Comm, Error, Result};
 use mpio_engine::hints::Hints;
@@ -9,7 +12,7 @@ use mpio_layout::Datatype;
 use crate::{FileHandle, Files, Out};
 
 /// `MPI_File_errhandler_function`. C declares it variadic, and nothing further is passed.
-pub type HandlerFunction = unsafe extern "C" fn(*mut FileHandle, *mut c_int, ...);
+pub type HandlerFunction = unsafe extern "C-unwind" fn(*mut FileHandle, *mut c_int, ...);
 
 /// Ends a request with a count of bytes. Any thread may call it.
 pub type Done = Box<dyn FnOnce(Result<u64>) + Send>;
@@ -53,6 +56,12 @@ pub trait Host: Sized + 'static {
     fn files() -> &'static Files<Self>;
 
     fn constants() -> &'static Constants;
+
+    /// Whether a file is left to the host's own I/O. Opening or deleting it then returns
+    /// [`DECLINED`](crate::DECLINED).
+    fn has_better_driver(_name: &OsStr, _hints: &Hints) -> bool {
+        false
+    }
 
     /// Gives a handle to the program.
     fn give(handle: Self::Handle, to: Out<Self::Handle>) -> Result<()> {

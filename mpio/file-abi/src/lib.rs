@@ -12,7 +12,12 @@ mod host;
 mod pointer;
 
 pub use export::{Raise, enter};
-pub use file::{FileHandle, Files, access::take_over, handler::OnFile, open::finalize};
+pub use file::{
+    FileHandle, Files,
+    access::take_over,
+    handler::OnFile,
+    open::{DECLINED, finalize},
+};
 pub use guard::guard;
 pub use handle::Table;
 pub use host::{Constants, Done, HandlerFunction, Host};

@@ -27,6 +27,14 @@ pub static NUMBER: LazyLock<u64> = LazyLock::new(|| {
     )
 });
 
+/// The rank that a host's launcher has given this process. It needs no MPI.
+pub fn launched_rank() -> Option<usize> {
+    let names = ["PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"];
+    // A batch script has Slurm's rank too, but is no step.
+    let of_slurm = || env::var("SLURM_STEP_ID").and(env::var("SLURM_PROCID")).ok();
+    names.into_iter().find_map(|name| env::var(name).ok()).or_else(of_slurm)?.parse().ok()
+}
+
 /// Where MPICH's `mpiexec` listens, which the proxy that starts a node's ranks is told.
 fn hydra_port() -> Option<String> {
     let parent_of = |process: &u32| {

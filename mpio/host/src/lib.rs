@@ -8,7 +8,7 @@ pub mod abi;
 pub mod comm;
 pub mod environment;
 pub mod group;
-mod job;
+pub mod job;
 pub mod library;
 pub mod load;
 pub mod mpi;

@@ -26,15 +26,7 @@ const LIBRARY_FOLDERS: [&str; 3] = ["lib", "lib64", "lib/release"];
 pub fn check() -> Result<()> {
     let library = Library::find()
         .ok_or_else(|| Error::new(Class::Other, "the program has loaded no shared MPI library"))?;
-    let path = &library.path;
-    ensure!(!library.is_mpio(), Other, "{path} is mpio's own MPI, which cannot be a host");
-    ensure!(
-        abi_of(&library).is_some(),
-        Other,
-        "{path} has none of the binary interfaces that mpio knows: those of MPICH, Open MPI and the \
-         MPI 5 standard"
-    );
-    Ok(())
+    abi_of(&library).map(drop)
 }
 
 /// Makes sure that the process has a host. An MPI that is loaded already comes first.

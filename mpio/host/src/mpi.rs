@@ -7,7 +7,7 @@ use std::{
     sync::{LazyLock, OnceLock},
 };
 
-use mpio_base::{Class, Error, Result};
+use mpio_base::{Class, Error, Result, ensure};
 
 use crate::{
     abi::{Abi, Handle, Status, mpich, open_mpi, standard},
@@ -21,28 +21,34 @@ pub struct Mpi {
     addresses: Addresses,
 }
 
-pub(crate) fn abi_of(library: &Library) -> Option<Abi> {
-    [standard::adapt, open_mpi::adapt, mpich::adapt].into_iter().find_map(|adapt| adapt(library))
+/// The interface of a library that can be a host, or why it cannot.
+pub(crate) fn abi_of(library: &Library) -> Result<Abi> {
+    let path = &library.path;
+    ensure!(!library.is_mpio(), Other, "{path} is mpio's own MPI, which cannot be a host");
+    let adapters = [standard::adapt, open_mpi::adapt, mpich::adapt];
+    let Some(abi) = adapters.into_iter().find_map(|adapt| adapt(library)) else {
+        let message = format!(
+            "{path} has none of the binary interfaces that mpio knows: those of MPICH, Open MPI and \
+             the MPI 5 standard"
+        );
+        return Err(Error::new(Class::Other, message));
+    };
+    for name in FUNCTIONS.iter().filter(|name| !OPTIONAL.iter().any(|part| name.contains(part))) {
+        ensure!(library.function(name).is_some(), Other, "{path} lacks {name}, which mpio needs");
+    }
+    Ok(abi)
 }
 
-/// The host. A process that gets here without one that is known cannot go on.
+/// Parts of the names of the functions that came after MPI 3, or that only one host has.
+const OPTIONAL: [&str; 6] =
+    ["ession", "from_group", "get_envelope_c", "get_contents_c", "MPIX_", "opal_"];
+
+/// The host. [`load::check`](crate::load::check) must have found one.
 #[inline]
 pub fn mpi() -> &'static Mpi {
     static MPI: LazyLock<Mpi> = LazyLock::new(|| {
-        let library = Library::find().unwrap_or_else(|| {
-            die("the program calls MPI, but no shared MPI library is loaded");
-        });
-        if library.is_mpio() {
-            die("this program uses mpio's own MPI; start it with `mpio run`, or build it with \
-                 the mpicc of the MPI that `mpio over` should use");
-        }
-        let Some(abi) = abi_of(&library) else {
-            die(&format!(
-                "{} has none of the binary interfaces that `mpio over` knows: those of MPICH, \
-                 Open MPI and the MPI 5 standard",
-                library.path
-            ));
-        };
+        let library = Library::find().expect("a host has been found");
+        let abi = abi_of(&library).expect("the host has been checked");
         let byte = abi.datatypes.iter().find(|entry| entry.0 == "MPI_BYTE").map(|entry| entry.1);
         Mpi { library, abi, byte: byte.unwrap_or_default(), addresses: Addresses::default() }
     });
@@ -169,6 +175,8 @@ pub extern "C" fn no_cancel(_: *const c_void, _: c_int) -> c_int {
 /// A result that is a `Handle` must start as zero, for a host may set only its low half.
 macro_rules! functions {
     ($($({$unsafe:tt})? fn $method:ident = $name:ident($($argument:ident: $type:ty),*);)*) => {
+        const FUNCTIONS: &[&str] = &[$(stringify!($name)),*];
+
         #[derive(Default)]
         struct Addresses {
             $($method: OnceLock<usize>,)*
@@ -190,6 +198,7 @@ macro_rules! functions {
 }
 
 functions! {
+    fn init = PMPI_Init(argc: Option<&mut c_int>, argv: Option<&mut usize>);
     fn init_thread = PMPI_Init_thread(argc: Option<&mut c_int>, argv: Option<&mut usize>, level: c_int, given: &mut c_int);
     fn finalize = PMPI_Finalize();
     fn initialized = PMPI_Initialized(flag: &mut c_int);

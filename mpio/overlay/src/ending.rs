@@ -17,7 +17,7 @@ use mpio_host::{
     mpi::mpi,
 };
 
-use crate::{request, state::SESSIONS};
+use crate::{datatype, error, handler, request, state::SESSIONS};
 
 /// Whether `MPI_Finalize` has begun, and the overlay has yet to let go of the host.
 static IS_ENDING: AtomicBool = AtomicBool::new(false);
@@ -41,14 +41,18 @@ pub fn end_if_unused<H: Host>() {
     if SESSIONS.load(SeqCst) > 0 {
         return;
     }
-    let is_ending = IS_ENDING.swap(false, SeqCst);
+    if !IS_ENDING.swap(false, SeqCst) && has_world() {
+        return;
+    }
     // The host gives the program no code from here, so a failure can only be printed.
-    if (is_ending || !has_world())
-        && let Err(error) = guard(finalize::<H>)
-    {
+    if let Err(error) = guard(finalize::<H>) {
         stderr::warn(error);
     }
-    if is_ending {
-        mpi().insist(guard(|| comm::finish().and_then(|()| request::complete_finished())));
-    }
+    mpi().insist(guard(|| comm::finish().and_then(|()| request::complete_finished())));
+    // A later session starts the host afresh, without what the overlay has made in it.
+    H::files().forget_default_handler();
+    datatype::forget();
+    error::forget();
+    handler::forget();
+    request::forget();
 }

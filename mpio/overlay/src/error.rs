@@ -17,6 +17,11 @@ const CODES_PER_CLASS: usize = 32;
 /// By class, the oldest first, with their texts, which some hosts forget.
 static CODES: Mutex<BTreeMap<c_int, VecDeque<(c_int, String)>>> = Mutex::new(BTreeMap::new());
 
+/// Called as the host ends.
+pub fn forget() {
+    CODES.lock().clear();
+}
+
 pub fn code(call: &str, error: &Error) -> c_int {
     let class = mpi().abi.class_number(error.class);
     let text = format!("{call}: {error} ({})", error.class.name());

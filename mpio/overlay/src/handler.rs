@@ -18,7 +18,14 @@ use parking_lot::Mutex;
 use crate::{error, state};
 
 pub type FortranFunction = unsafe extern "C" fn(&mut c_int, &mut c_int);
-pub type StatefulFunction = unsafe extern "C" fn(FileHandle, c_int, usize);
+pub type StatefulFunction = unsafe extern "C-unwind" fn(FileHandle, c_int, usize);
+/// It takes the kind of object first.
+pub type CxxCaller =
+    unsafe extern "C-unwind" fn(c_int, &mut FileHandle, &mut c_int, HandlerFunction);
+
+const CXX_FILE_KIND: c_int = 1;
+/// `MPI::ERRORS_THROW_EXCEPTIONS` of MPICH's C++ binding, which throws when the C call has returned.
+const THROWING: Handle = Handle(0x5400_0002);
 
 #[derive(Clone, Copy, PartialEq)]
 #[allow(unpredictable_function_pointer_comparisons, reason = "equal ones are interchangeable")]
@@ -26,6 +33,7 @@ pub enum Action {
     Return,
     Abort,
     C(HandlerFunction),
+    Cxx(CxxCaller, HandlerFunction),
     Fortran(FortranFunction),
     /// MPICH's extension, through which its Fortran bindings go.
     Stateful(StatefulFunction, usize),
@@ -83,12 +91,28 @@ pub fn create(action: Action) -> Result<Handle> {
     hand_out(made.iter().find(|handler| handler.action == action))
 }
 
+/// Notes that the function of a handler, if it is one for files, is written in C++.
+pub fn call_through(handle: Handle, caller: CxxCaller) {
+    for handler in MADE.lock().iter_mut().filter(|handler| handler.handle == handle) {
+        if let Action::C(function) = handler.action {
+            handler.action = Action::Cxx(caller, function);
+        }
+    }
+}
+
+/// Called as the host ends.
+pub fn forget() {
+    MADE.lock().clear();
+}
+
 impl Handler {
     pub fn of(handle: Handle) -> Result<Self> {
         let abi = &mpi().abi;
-        if handle == abi.errors_return || abi.errors_fatal.contains(&handle) {
-            let action = if handle == abi.errors_return { Action::Return } else { Action::Abort };
-            return Ok(Self { handle, action });
+        if handle == abi.errors_return || abi.is_narrow && handle == THROWING {
+            return Ok(Self { handle, action: Action::Return });
+        }
+        if abi.errors_fatal.contains(&handle) {
+            return Ok(Self { handle, action: Action::Abort });
         }
         let found = MADE.lock().iter().find(|handler| handler.handle == handle).copied();
         found.ok_or_else(|| Error::new(Class::Errhandler, "the error handler is not one for files"))
@@ -101,6 +125,9 @@ impl Handler {
                 Action::Return => {}
                 Action::Abort => mpi().fail(&error::text(cause)),
                 Action::C(function) => function(&mut file, &mut code),
+                Action::Cxx(caller, function) => {
+                    caller(CXX_FILE_KIND, &mut file, &mut code, function)
+                }
                 Action::Fortran(function) => function(&mut file.to_integer::<H>(), &mut code),
                 Action::Stateful(function, state) => function(file, code, state),
             }

@@ -1,7 +1,7 @@
 //! The file routines, over the handles of the host.
 
 use std::{
-    ffi::{CStr, CString, c_int},
+    ffi::{CStr, CString, OsStr, c_int},
     sync::{Arc, LazyLock},
 };
 
@@ -20,12 +20,12 @@ use mpio_layout::Datatype;
 use crate::{
     datatype, ending, error,
     handler::{self, Action, Handler},
-    request, state, status,
+    hosted, request, state, status,
 };
 
 pub struct Overlay;
 
-export_file_api!(Overlay);
+export_file_api!(Overlay, [crate::hosted::route]);
 
 pub struct Group(Handle);
 
@@ -75,6 +75,10 @@ impl Host for Overlay {
             },
         });
         &CONSTANTS
+    }
+
+    fn has_better_driver(name: &OsStr, hints: &Hints) -> bool {
+        hosted::is_wanted(name, hints)
     }
 
     fn give(handle: Handle, to: Out<Handle>) -> Result<()> {

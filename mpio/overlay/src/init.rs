@@ -5,13 +5,17 @@
 //! is known to be harmless, and then tells the program the level that it asked for itself.
 
 use std::{
-    env,
     ffi::{c_int, c_void},
     sync::{OnceLock, atomic::Ordering::SeqCst},
 };
 
 use mpio_file_abi::Out;
-use mpio_host::{abi::Handle, comm, environment::is_enabled, mpi::mpi};
+use mpio_host::{
+    abi::Handle,
+    comm,
+    environment::{raises_default_level, raises_level},
+    mpi::mpi,
+};
 
 use crate::{
     ending,
@@ -21,15 +25,6 @@ use crate::{
 };
 
 const THREAD_SINGLE: c_int = 0;
-const RAISE: &str = "MPIO_RAISE_THREAD_LEVEL";
-/// With one of these, a user tells the host which level `MPI_Init` is to give.
-const DEFAULT_LEVELS: [&str; 5] = [
-    "MPIR_CVAR_DEFAULT_THREAD_LEVEL",
-    "MPIR_PARAM_DEFAULT_THREAD_LEVEL",
-    "MPICH_DEFAULT_THREAD_LEVEL",
-    "I_MPI_THREAD_LEVEL_DEFAULT",
-    "OMPI_MPI_THREAD_LEVEL",
-];
 
 /// The level that the program would have got, if the overlay has asked for another.
 static REPORTED: OnceLock<c_int> = OnceLock::new();
@@ -40,19 +35,6 @@ fn started(code: c_int) -> c_int {
         comm::prepare();
     }
     code
-}
-
-fn is_set(variable: &str) -> bool {
-    env::var_os(variable).is_some_and(|value| !value.is_empty())
-}
-
-/// In MPICH itself the level only turns locks on. Its derivatives give other names as their versions.
-fn raises_level() -> bool {
-    if is_set(RAISE) {
-        is_enabled(RAISE)
-    } else {
-        mpi().library.version().starts_with("MPICH Version")
-    }
 }
 
 fn start_raised(argc: *mut c_int, argv: *mut c_void, required: c_int) -> c_int {
@@ -75,7 +57,7 @@ fn report(code: c_int, provided: Out<c_int>) -> c_int {
 
 intercept! {
     fn Init(argc: *mut c_int, argv: *mut c_void) {
-        if raises_level() && !DEFAULT_LEVELS.into_iter().any(is_set) {
+        if raises_default_level() {
             return start_raised(argc, argv, THREAD_SINGLE);
         }
         started(forward!(Init(argc: *mut c_int, argv: *mut c_void)))
@@ -91,6 +73,7 @@ intercept! {
     fn Session_init(info: Handle, handler: Handle, session: *mut Handle) {
         let code = forward!(Session_init(info: Handle, handler: Handle, session: *mut Handle));
         SESSIONS.fetch_add(usize::from(code == 0), SeqCst);
+        comm::prepare();
         code
     }
 

@@ -2,15 +2,18 @@
 //!
 //! It exports the file routines over the host's handles. It also stands before the host's
 //! `MPI_Init` ([`init`]), `MPI_Barrier` and its wait and test calls ([`completion`]), which it passes on.
+//! Where it cannot or should not serve, it steps [`aside`].
 
+mod aside;
 mod barrier;
+mod bindings;
 mod completion;
 mod datatype;
 mod ending;
 mod error;
-mod fortran_handler;
 mod handler;
 mod host;
+mod hosted;
 mod init;
 mod intercept;
 mod profiler;

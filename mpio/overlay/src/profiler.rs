@@ -19,7 +19,7 @@ use mpio_base::{
     loader::{self, Scope},
     stderr,
 };
-use mpio_host::library::MARK;
+use mpio_host::{environment, library::MARK};
 
 const PRELOAD: &str = "LD_PRELOAD";
 /// Carries the first value of `LD_PRELOAD` across the restart. The program's children get that
@@ -31,7 +31,8 @@ const FIRST_PRELOAD: &str = "MPIO_FIRST_PRELOAD";
 static ON_LOAD: extern "C" fn() = on_load;
 
 extern "C" fn on_load() {
-    let Some(host) = Scope::NEXT.find(MARK).and_then(loader::library_of) else { return };
+    let host = Scope::NEXT.find(MARK).and_then(loader::library_of);
+    let Some(host) = host.filter(|_| !environment::is_disabled()) else { return };
     let (current, first) = (env::var_os(PRELOAD).unwrap_or_default(), env::var_os(FIRST_PRELOAD));
     let profilers = hidden_profilers(&host);
     if let Some(list) = with_profilers(&current, &profilers) {
@@ -68,7 +69,7 @@ fn hidden_profilers(host: &CString) -> Vec<CString> {
         .collect()
 }
 
-fn is_overlay(path: &[u8]) -> bool {
+pub fn is_overlay(path: &[u8]) -> bool {
     file_name(path).starts_with(b"libmpio_overlay")
 }
 

@@ -45,22 +45,29 @@ enum Hook {
 }
 
 static HOOK: LazyLock<Hook> = LazyLock::new(|| {
-    extern "C" fn progress() -> c_int {
-        if RUNNING.load(Relaxed) > 0 && status::is_in_call() {
-            thread::yield_now();
-        }
-        mpi().insist(complete_finished());
-        0
-    }
-    // mpio's own MPI has the extension too, but only as a name that refuses.
-    if mpi().has("PMPIX_Grequest_start") && !mpi().has("MPIO_Section_open") {
+    if mpi().has("PMPIX_Grequest_start") {
         Hook::Polled
-    } else if mpi().has("opal_progress_register") && mpi().register_progress(progress).is_ok() {
+    } else if mpi().has("opal_progress_register") {
         Hook::Progress
     } else {
         Hook::None
     }
 });
+/// Whether the host has been given [`progress`] since it started.
+static IS_HOOKED: AtomicBool = AtomicBool::new(false);
+
+extern "C" fn progress() -> c_int {
+    if RUNNING.load(Relaxed) > 0 && status::is_in_call() {
+        thread::yield_now();
+    }
+    mpi().insist(complete_finished());
+    0
+}
+
+/// Called as the host ends.
+pub fn forget() {
+    IS_HOOKED.store(false, SeqCst);
+}
 
 struct State {
     file: FileHandle,
@@ -96,6 +103,9 @@ impl State {
 }
 
 pub fn start(file: FileHandle, start: impl FnOnce(Done) -> Result<()>) -> Result<Handle> {
+    if *HOOK == Hook::Progress && !IS_HOOKED.swap(true, SeqCst) {
+        mpi().register_progress(progress)?;
+    }
     complete_finished()?;
     let state = Arc::new(State { file, outcome: OnceLock::new(), waiting: Mutex::new(None) });
     let shared = Arc::clone(&state);

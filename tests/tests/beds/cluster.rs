@@ -3,7 +3,9 @@
 use std::{env, fs, process::Command};
 
 use libtest_mimic::Trial;
-use mpio_tests::{Host, Job, Mpi, Program, directive, files_in, job_sizes, mpio, runs_on, source};
+use mpio_tests::{
+    Host, Job, Mpi, Program, directive, files_in, is_strict_on, job_sizes, mpio, runs_on, source,
+};
 use tempfile::TempDir;
 
 use crate::two_clients;
@@ -90,7 +92,10 @@ fn plain_trials() -> Vec<Trial> {
                 let name =
                     format!("cases::{}::{setup}::{ranks}", path.file_stem().unwrap().display());
                 let path = path.clone();
-                trials.push(trial(name, move || job(host, &mpi.compile(path), ranks, COHERENT)));
+                trials.push(trial(name, move || {
+                    let strict = is_strict_on(&path, setup).to_string();
+                    job(host, &mpi.compile(path), ranks, COHERENT).hint("mpio_strict", &strict)
+                }));
             }
         }
         for (ranks, cases) in [(2, 30), (3, 10)] {

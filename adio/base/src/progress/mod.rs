@@ -56,6 +56,9 @@ pub trait Executor: Send + Sync {
 
     /// Ends the threads, and drops the unfinished tasks and alarms.
     fn stop(&self) {}
+
+    /// Allows threads again after a stop.
+    fn resume(&self) {}
 }
 
 thread_local! {
@@ -189,6 +192,11 @@ impl Progress {
     /// Ends the threads, dropping unfinished tasks. The MPI beneath calls this as it finalizes.
     pub fn stop(&self) {
         self.executor.stop();
+    }
+
+    /// For an MPI that has started again.
+    pub fn resume(&self) {
+        self.executor.resume();
     }
 }
 

@@ -84,6 +84,12 @@ impl Executor for Threads {
         thread.into_iter().for_each(|thread| drop(thread.join()));
         self.workers.stop();
     }
+
+    fn resume(&self) {
+        self.tasks.inbox.lock().stopped = false;
+        self.timer.resume();
+        self.workers.resume();
+    }
 }
 
 impl Tasks {

@@ -69,6 +69,10 @@ impl Timer {
         self.changed.notify_one();
         state.thread.into_iter().for_each(|thread| drop(thread.join()));
     }
+
+    pub fn resume(&self) {
+        self.state.lock().stopped = false;
+    }
 }
 
 #[cfg(test)]

@@ -82,6 +82,10 @@ impl Workers {
         self.arrival.notify_all();
         threads.into_iter().for_each(|thread| drop(thread.join()));
     }
+
+    pub fn resume(&self) {
+        self.state.lock().stopped = false;
+    }
 }
 
 #[cfg(test)]

@@ -8,15 +8,16 @@ use std::{collections::BTreeMap, ops::Range, slice};
 use mpio_base::{Result, Scratch, buffer_pool, ensure};
 use mpio_layout::{Buffer, Layout, Signature, Totals};
 
-use super::{Converter, Datarep, DeviceMemory, device::stage, selection::Place};
+use super::{
+    Converter, Datarep, DeviceMemory,
+    device::{DEVICE_CHUNK, stage},
+    selection::Place,
+};
 use crate::Direction;
 use crate::observe::{Observer, stats::Counter};
 
 /// Bytes converted at a time; few enough to stay in the first-level cache until they are placed.
 const CHUNK: u64 = 16 << 10;
-
-/// Bytes that pass to or from a device at a time; enough to hide the start of each copy.
-const DEVICE_CHUNK: u64 = 1 << 20;
 
 /// What stands between a buffer and its bytes, if the engine cannot just read and write them.
 pub enum Adapter {
@@ -37,6 +38,8 @@ struct Conversion {
     /// For external32, a piece of a device's buffer as it is in memory.
     staged: Vec<u8>,
     scratch: Vec<u8>,
+    /// That of the current chunk.
+    len: usize,
     /// The elements that a write has in `scratch`. One that a window cuts is asked for twice.
     encoded: Range<u64>,
     /// Elements of which only a part has been read, by position: their bytes and how many.
@@ -97,6 +100,7 @@ impl Data {
             is_external32,
             staged: Vec::new(),
             scratch: Vec::new(),
+            len: 0,
             encoded: 0..0,
             partial: BTreeMap::new(),
         };
@@ -153,6 +157,13 @@ impl Data {
             return Ok(unsafe {
                 slice::from_raw_parts(start.add(stream.start as usize), len as usize)
             });
+        }
+        if self.conversion.as_ref().is_some_and(|it| it.is_staged()) && len <= DEVICE_CHUNK as u64 {
+            let conversion = self.conversion.as_mut().expect("it was just seen");
+            let _timer = observer.time(Counter::Conversion);
+            let (first, last) = conversion.chunk(stream.start, stream.end);
+            conversion.encode(&self.buffer, first, last)?;
+            return conversion.bytes().map(|bytes| &bytes[..len as usize]);
         }
         let packed = room.get(len)?;
         self.pack(stream.start, packed, observer).map(|()| &*packed)
@@ -214,7 +225,7 @@ impl Data {
         while at < stream.end {
             let (first, last) = conversion.chunk(at, stream.end);
             conversion.encode(&self.buffer, first, last)?;
-            let bytes = &conversion.scratch[(at - first.external) as usize
+            let bytes = &conversion.bytes()?[(at - first.external) as usize
                 ..(last.external.min(stream.end) - first.external) as usize];
             let position = to.position + (at - stream.start);
             at += bytes.len() as u64;
@@ -248,7 +259,7 @@ impl Data {
                 ..(last.external.min(stream.end) - first.external) as usize;
             let position = from.position + (at - stream.start);
             at += part.len() as u64;
-            let into = conversion.scratch[part.clone()].as_mut_ptr();
+            let into = conversion.bytes()?[part.clone()].as_mut_ptr();
             // SAFETY: these are some of the bytes that the caller vouches for, and `part` fits.
             unsafe { from.layout.gather(from.base, position..position + part.len() as u64, into) };
             if conversion.complete(first.external, part) {
@@ -264,23 +275,42 @@ impl Conversion {
         self.signature.prefix(|totals| totals.external, position)
     }
 
-    /// The next elements to convert, for which it sizes the scratch buffer: whole ones from `at`
+    /// The next elements to convert: whole ones from `at`
     /// on, or the single one that `at` or `end` cuts through.
     fn chunk(&mut self, at: u64, end: u64) -> (Totals, Totals) {
-        let most =
-            if matches!(self.adapter, Some(Adapter::Device(_))) { DEVICE_CHUNK } else { CHUNK };
+        let is_device = matches!(self.adapter, Some(Adapter::Device(_)));
+        let most = if is_device { DEVICE_CHUNK as u64 } else { CHUNK };
         let (first, mut last) = (self.floor(at), self.floor(end.min(at + most)));
         if first.external < at || first == last {
             last = self.signature.prefix(|totals| totals.elements, first.elements + 1);
         }
-        self.scratch.resize((last.external - first.external) as usize, 0);
+        self.len = (last.external - first.external) as usize;
         (first, last)
+    }
+
+    /// Whether the bytes pass through a device's staging memory as they are.
+    fn is_staged(&self) -> bool {
+        matches!(self.adapter, Some(Adapter::Device(_))) && !self.is_external32
+    }
+
+    /// Where the chunk is converted.
+    fn bytes(&mut self) -> Result<&mut [u8]> {
+        match &mut self.adapter {
+            Some(Adapter::Device(device)) if !self.is_external32 => {
+                // SAFETY: a chunk of plain bytes fits the staging memory, which only this borrows.
+                Ok(unsafe { slice::from_raw_parts_mut(device.staging()?.as_ptr(), self.len) })
+            }
+            _ => {
+                self.scratch.resize(self.len, 0);
+                Ok(&mut self.scratch)
+            }
+        }
     }
 
     /// Whether the scratch buffer is whole, now that `part` of it has been read. If not, the part
     /// is kept until the rest comes.
     fn complete(&mut self, position: u64, part: Range<usize>) -> bool {
-        let len = self.scratch.len();
+        let len = self.len;
         if part.len() == len {
             return true;
         }
@@ -310,7 +340,10 @@ impl Conversion {
         first: Totals,
         last: Totals,
     ) -> Result<()> {
-        let Self { adapter, scratch, staged, .. } = self;
+        let chunk: *mut [u8] = self.bytes()?;
+        // SAFETY: nothing below reaches those bytes in another way.
+        let (scratch, Self { adapter, staged, is_external32, .. }) =
+            (unsafe { &mut *chunk }, &mut *self);
         let external32 = |buffer: &Buffer, scratch: &mut [u8]| match direction {
             Direction::Write => buffer.pack_external(first.external, scratch),
             Direction::Read => buffer.unpack_external(first.external, scratch),
@@ -318,19 +351,19 @@ impl Conversion {
         match adapter {
             None => Ok(external32(buffer, scratch)?),
             Some(Adapter::Converter(user)) => user.convert(first.elements..last.elements, scratch),
-            Some(Adapter::Device(device)) if !self.is_external32 => {
-                stage(&**device, direction, buffer, first.native, scratch)
+            Some(Adapter::Device(device)) if !*is_external32 => {
+                stage(&mut **device, direction, buffer, first.native, scratch)
             }
             Some(Adapter::Device(device)) => {
                 staged.resize((last.native - first.native) as usize, 0);
                 if direction == Direction::Write {
-                    stage(&**device, direction, buffer, first.native, staged)?;
+                    stage(&mut **device, direction, buffer, first.native, staged)?;
                 }
                 let base = staged.as_mut_ptr().wrapping_sub(first.native as usize);
                 // SAFETY: only the elements from `first` to `last` are used, and `staged` holds those.
                 external32(&unsafe { buffer.packed_at(base) }, scratch)?;
                 if direction == Direction::Read {
-                    stage(&**device, direction, buffer, first.native, staged)?;
+                    stage(&mut **device, direction, buffer, first.native, staged)?;
                 }
                 Ok(())
             }

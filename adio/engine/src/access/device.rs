@@ -1,7 +1,7 @@
 //! Buffers that the processor cannot touch, such as a GPU's. Their bytes pass through ordinary
 //! memory a piece at a time.
 
-use std::ops::Range;
+use std::{ops::Range, ptr::NonNull};
 
 use mpio_base::Result;
 use mpio_layout::{Buffer, Runs};
@@ -31,34 +31,38 @@ impl Rows {
     }
 }
 
+/// Bytes that pass to or from a device at a time; enough to hide the start of each copy.
+pub const DEVICE_CHUNK: usize = 1 << 20;
+
 pub trait DeviceMemory: Send {
+    /// [`DEVICE_CHUNK`] bytes of ordinary memory that the device reaches at full speed. They last as
+    /// long as this object.
+    fn staging(&mut self) -> Result<NonNull<u8>>;
+
     /// Copies from or to the device, on any thread, and returns when the bytes have arrived.
     ///
     /// # Safety
     /// The blocks are readable at their source and writable at their destination.
-    unsafe fn copy(&self, rows: Rows) -> Result<()>;
+    unsafe fn copy(&mut self, all: &[Rows]) -> Result<()>;
 }
 
 /// Fills `packed` from a position of the buffer's stream for a write, or stores it there for a read.
 pub(super) fn stage(
-    device: &dyn DeviceMemory,
+    device: &mut dyn DeviceMemory,
     direction: Direction,
     buffer: &Buffer,
     position: u64,
     packed: &mut [u8],
 ) -> Result<()> {
     let stream: Range<u64> = position..position + packed.len() as u64;
-    let (mut host, mut outcome) = (packed.as_mut_ptr(), Ok(()));
+    let (mut host, mut all) = (packed.as_mut_ptr(), Vec::new());
     let mut copy = |offset: i64, len: u64, count: u64, stride: u64| {
         let (len, count, stride) = (len as usize, count as usize, stride as usize);
         let sides = [(buffer.base().wrapping_offset(offset as isize), stride), (host, len)];
         let [(to, to_stride), (from, from_stride)] =
             if direction == Direction::Read { sides } else { [sides[1], sides[0]] };
         host = host.wrapping_add(len * count);
-        if outcome.is_ok() {
-            // SAFETY: one side is blocks of the lent buffer, and the other as many bytes of `packed`.
-            outcome = unsafe { device.copy(Rows { to, to_stride, from, from_stride, len, count }) };
-        }
+        all.push(Rows { to, to_stride, from, from_stride, len, count });
     };
     buffer.layout().runs(stream, &mut |runs| match runs {
         Runs::Strided { offset, len, count, stride } if stride >= len as i64 => {
@@ -66,5 +70,6 @@ pub(super) fn stage(
         }
         _ => runs.for_each(|offset, len| copy(offset, len, 1, len)),
     });
-    outcome
+    // SAFETY: one side is blocks of the lent buffer, and the other as many bytes of `packed`.
+    unsafe { device.copy(&all) }
 }

@@ -10,7 +10,7 @@ mod view;
 pub use data::Adapter;
 pub(crate) use data::Data;
 pub use datarep::{Converter, Datarep};
-pub use device::{DeviceMemory, Rows};
+pub use device::{DEVICE_CHUNK, DeviceMemory, Rows};
 pub(crate) use log::{Index, Log, hull};
 pub(crate) use selection::Selection;
 pub(crate) use view::Tiling;

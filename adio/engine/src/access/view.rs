@@ -43,7 +43,7 @@ impl Tiling {
     pub fn new(view: View, writable: bool) -> Result<Self> {
         let displacement = view.displacement.unwrap_or(0);
         ensure!(
-            (0..=MAX_BYTES).contains(&displacement),
+            (-MAX_BYTES..=MAX_BYTES).contains(&displacement),
             Arg,
             "the displacement {displacement} is not from 0 to 2^62"
         );
@@ -63,14 +63,25 @@ impl Tiling {
             );
         }
         let (etype_size, size) = (etype.size(), tile.size());
-        ensure!(
-            size.is_multiple_of(etype_size),
-            Type,
-            "a filetype of {size} bytes is not made of etypes of {etype_size}"
-        );
         let is_dense = size > 0 && tile.layout().is_contiguous() && tile.extent() == size as i64;
         let dense_from = is_dense.then(|| tile.layout().bounds().start);
         Ok(Self { view, etype_size, etype_extent: etype.extent(), tile, dense_from })
+    }
+
+    pub fn check_displacement(&self) -> Result<()> {
+        let displacement = self.displacement();
+        ensure!(displacement >= 0, Arg, "the displacement {displacement} is not from 0 to 2^62");
+        Ok(())
+    }
+
+    pub fn check_filetype(&self) -> Result<()> {
+        let (size, etype) = (self.tile.size(), self.etype_size);
+        ensure!(
+            size.is_multiple_of(etype),
+            Type,
+            "a filetype of {size} bytes is not made of etypes of {etype}"
+        );
+        Ok(())
     }
 
     /// The filetype as it lies in the file.
@@ -98,32 +109,43 @@ impl Tiling {
         self.dense_from.map(|start| self.displacement().saturating_add(start))
     }
 
-    /// How many etypes an access of `len` bytes is.
     #[inline]
-    pub fn etypes(&self, len: u64) -> Result<i64> {
+    pub fn check_len(&self, len: u64) -> Result<()> {
         let size = self.etype_size;
         ensure!(
             len.is_multiple_of(size),
             Type,
             "{len} bytes are not a whole number of etypes of {size}"
         );
-        Ok((len / size.max(1)) as i64)
+        Ok(())
     }
 
     /// The `len` visible bytes from an offset in etypes on.
     #[inline(always)]
     pub fn select(&self, offset: i64, len: u64) -> Result<Selection> {
+        self.select_after((offset, 0), len)
+    }
+
+    /// The same from some bytes into an etype on.
+    #[inline(always)]
+    pub fn select_after(&self, (offset, bytes): (i64, u64), len: u64) -> Result<Selection> {
         ensure!(offset >= 0, Arg, "the offset is negative ({offset})");
         if len == 0 {
             return Ok(Selection::EMPTY);
         }
         let position = (offset as u64)
             .checked_mul(self.etype_size)
+            .and_then(|position| position.checked_add(bytes))
             .filter(|&position| position <= MAX_BYTES as u64);
         let position = position.ok_or_else(too_far)?;
         if let Some(start) = self.contiguous_from() {
             let layout =
                 Layout::block(position as i64, len).shifted(start).map_err(|_| too_far())?;
+            ensure!(
+                layout.bounds().start >= 0,
+                Arg,
+                "the access reaches before the start of the file"
+            );
             return Ok(Selection::whole(layout));
         }
         self.select_with_holes(position, len)
@@ -159,7 +181,7 @@ impl Tiling {
         let is_inside =
             |offset| self.byte_offset(offset).is_ok_and(|byte| (byte as u64) < file_size);
         // Tiles with no extent all lie on the first, so there the search ends with that one.
-        let one_tile = (self.tile.size() / self.etype_size.max(1)) as i64;
+        let one_tile = self.tile.size().div_ceil(self.etype_size.max(1)) as i64;
         let (mut low, mut high) =
             (0, if self.tile.extent() > 0 && one_tile > 0 { MAX_BYTES } else { one_tile });
         while low < high {

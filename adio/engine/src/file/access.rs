@@ -160,7 +160,8 @@ impl File {
             && self.is_open()
             && !is_any_held();
         let mut cursor = is_plain.then(|| self.0.cursor.lock())?;
-        let (start, etype) = cursor.plain.filter(|(_, etype)| len.is_multiple_of(*etype))?;
+        let (start, etype) =
+            cursor.plain.filter(|(_, etype)| len.is_multiple_of(*etype) && cursor.excess == 0)?;
         let (first, moves_pointer) = match access.position {
             Position::At(offset) => (offset, false),
             Position::Individual => (cursor.position, true),
@@ -304,7 +305,7 @@ impl File {
         let buffer = access.buffer?;
         self.0.mode.allows(access.direction)?;
         if access.position != Position::Shared {
-            self.0.mode.allows_seeking()?;
+            self.check_seeking()?;
         }
         let cursor = self.0.cursor.lock();
         let view = Arc::clone(&cursor.view);
@@ -321,20 +322,32 @@ impl File {
             );
             self.0.collective.group.tolerate(Rule::ViewHasRoom, what)?;
         }
-        let (len, etypes) = (data.size(), tiling.etypes(data.size())?);
+        let (len, etype, group) = (data.size(), tiling.etype_size.max(1), &self.0.collective.group);
+        match access.position {
+            Position::Shared => tiling.check_len(len)?,
+            _ => group.tolerate_as_ompio(Rule::WholeEtypesInAccess, tiling.check_len(len))?,
+        }
         let (mut claim, mut unclaimed) = (0..0, None);
         let selection = match access.position {
+            Position::At(offset) if len == 0 => {
+                group.tolerate_as_ompio(
+                    Rule::OffsetOfEmptyAccess,
+                    tiling.select(offset, 0).map(drop),
+                )?;
+                Selection::EMPTY
+            }
             Position::At(offset) => tiling.select(offset, len)?,
             Position::Individual => {
                 let mut cursor = cursor.unwrap_or_else(|| self.0.cursor.lock());
-                let selection = tiling.select(cursor.position, len)?;
-                claim = cursor.position..cursor.position + etypes;
-                cursor.position = claim.end;
+                let selection = tiling.select_after((cursor.position, cursor.excess), len)?;
+                let bytes = cursor.excess + len;
+                claim = cursor.position..cursor.position + (bytes / etype) as i64;
+                (cursor.position, cursor.excess) = (claim.end, bytes % etype);
                 selection
             }
             Position::Shared if kind == Kind::Ordered || len == 0 => Selection::EMPTY,
             Position::Shared => {
-                unclaimed = Some(etypes);
+                unclaimed = Some((len / etype) as i64);
                 tiling.select(0, len)?
             }
         };

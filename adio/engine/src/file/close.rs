@@ -86,11 +86,25 @@ impl File {
     }
 
     pub fn delete(storage: &dyn Storage, name: &OsStr, hints: Hints) -> Result<()> {
-        let hints = hints.over(Hints::from_controls()).over(Hints::from_environment_for(name));
+        Self::delete_unless(|_, _| false, storage, name, hints).map(drop)
+    }
+
+    /// Says whether it took the file on, as [`File::open_unless`] would.
+    pub fn delete_unless(
+        declines: super::open::Declines,
+        storage: &dyn Storage,
+        name: &OsStr,
+        hints: Hints,
+    ) -> Result<bool> {
+        let environment = Hints::from_environment_for(name, storage.absolute(name).as_ref());
+        let hints = hints.over(Hints::from_controls()).over(environment);
         hints.warn();
+        if declines(name, &hints) {
+            return Ok(false);
+        }
         let (start, deleted) = (observe::now(), storage.delete(name, &hints));
         observe::deleted(start, deleted.is_err(), name);
-        deleted.map_err(|error| {
+        deleted.map(|()| true).map_err(|error| {
             let name = group::shown(&name.to_string_lossy());
             Error::from(error).during(format_args!("delete {name:?}"))
         })

@@ -1,7 +1,7 @@
 //! The collective calls that move no data: views, hints, size, atomicity and sync.
 
 use bincode::{Decode, Encode};
-use mpio_base::{Class, Error, Result, ensure};
+use mpio_base::{Class, Result, ensure};
 use mpio_layout::MAX_BYTES;
 use mpio_record::Action;
 
@@ -63,9 +63,7 @@ impl Views {
             Some(name) => format!("the data representation {name:?}"),
             None => "a predefined data representation".into(),
         };
-        if let Some(difference) = self.registered.difference(show) {
-            return Err(Error::new(Class::NotSame, difference));
-        }
+        self.registered.check(show)?;
         let name = |index: &u8| format!("{:?}", Datarep::PREDEFINED[usize::from(*index)]);
         let breaches = &mut self.proposal.breaches;
         breaches.add(Rule::SameDatarep, self.predefined.difference(name));
@@ -91,6 +89,9 @@ impl File {
     pub fn set_view(&self, view: View, hints: Hints) -> Operation<()> {
         let (file, mode) = (self.clone(), self.0.mode);
         let checked = Tiling::new(view, !mode.read_only).and_then(|tiling| {
+            let group = &self.0.collective.group;
+            group.tolerate_as_ompio(Rule::DisplacementInFile, tiling.check_displacement())?;
+            group.tolerate_as_ompio(Rule::WholeEtypesInFiletype, tiling.check_filetype())?;
             let is_current = tiling.view.displacement.is_none();
             ensure!(
                 mode.sequential || !is_current,
@@ -182,7 +183,7 @@ impl File {
     fn apply(&self, new: ViewState, position: Option<i64>) {
         self.0.collective.group.configure(&new.hints);
         let mut cursor = self.0.cursor.lock();
-        *cursor = Cursor::new(new, position.unwrap_or(cursor.position));
+        *cursor = Cursor::new(new, position.map_or((cursor.position, cursor.excess), |it| (it, 0)));
     }
 
     /// Collective.
@@ -228,7 +229,7 @@ impl File {
                 Err(error) if routine == Routine::Preallocate => {
                     self.0.collective.group.tolerate(Rule::SequentialSize, error.message)?;
                 }
-                outcome => outcome?,
+                _ => self.check_seeking()?,
             }
             ensure!((0..=MAX_BYTES).contains(&size), Arg, "the size {size} is not from 0 to 2^62");
             Ok(())

@@ -3,6 +3,7 @@
 mod access;
 mod close;
 mod control;
+mod diagnosis;
 mod mode;
 mod open;
 mod operation;
@@ -18,6 +19,7 @@ use std::{
 };
 
 pub use access::{Access, Coordination, Position};
+pub use diagnosis::Diagnosis;
 pub use mode::Mode;
 use mpio_base::{Comm, Result, TaskQueue, block_on, ensure};
 pub use open::Open;
@@ -64,20 +66,27 @@ struct Cursor {
     view: Arc<ViewState>,
     /// The individual file pointer, in etypes.
     position: i64,
+    /// How many bytes further an access that was not whole etypes has left it.
+    excess: u64,
     /// Where the view starts and the size of its etype, if an access through it needs no plan: it
     /// has no holes and no conversion, and no hint asks for more than a plain transfer.
     plain: Option<(u64, u64)>,
 }
 
 impl Cursor {
-    fn new(view: ViewState, position: i64) -> Self {
+    fn new(view: ViewState, (position, excess): (i64, u64)) -> Self {
         let ViewState { tiling, access_hints: hints, .. } = &view;
         let is_plain = matches!(tiling.view.datarep, Datarep::Native | Datarep::Internal)
             && !hints.atomic
             && hints.write_behind() == 0
             && hints.writeback != Switch::Enable;
-        let start = tiling.contiguous_from().filter(|_| is_plain);
-        Self { plain: start.map(|it| (it as u64, tiling.etype_size)), view: view.into(), position }
+        let start = tiling.contiguous_from().filter(|start| is_plain && *start >= 0);
+        Self {
+            plain: start.map(|it| (it as u64, tiling.etype_size)),
+            view: view.into(),
+            position,
+            excess,
+        }
     }
 }
 
@@ -101,6 +110,14 @@ impl File {
         self.check_open()
             .and_then(|()| call())
             .map_err(|error| self.0.collective.group.blame(action, error))
+    }
+
+    #[inline]
+    fn check_seeking(&self) -> Result<()> {
+        self.0
+            .collective
+            .group
+            .tolerate_as_ompio(Rule::SequentialAccess, self.0.mode.allows_seeking())
     }
 
     #[inline]

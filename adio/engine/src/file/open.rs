@@ -2,7 +2,7 @@
 //! open the same file, and all agree on how they share it.
 
 use std::{
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     io,
     sync::{Arc, atomic::AtomicBool},
 };
@@ -23,7 +23,7 @@ use crate::{
     behind::{self, Process, WriteBehind},
     collective::Collective,
     driver::{Driver, FileId, Lock, LockScope, OpenMode, Original, Storage, Striping},
-    group::{Group, Node, Proposal, Routine, Rule, Same, Topic},
+    group::{Alike, Group, Node, Proposal, Routine, Rule, Topic},
     hints::{Hints, Key, Scope, Switch},
     observe::{self, Interest, Observer},
     plan::{AccessHints, Aggregators, Candidates, Platform, Sharing},
@@ -38,6 +38,9 @@ pub struct Open {
     /// Those of the call. MPI_T and the environment are added behind them.
     pub hints: Hints,
 }
+
+/// Says whether a file is none of mpio's business.
+pub type Declines = fn(&OsStr, &Hints) -> bool;
 
 /// What rank 0 tells the others when it has opened the file.
 #[derive(Clone, Encode, Decode)]
@@ -64,6 +67,7 @@ struct Opening {
     /// The same without a prefix, and for any working directory.
     absolute: OsString,
     mode: Mode,
+    declines: Declines,
 }
 
 impl File {
@@ -74,12 +78,23 @@ impl File {
         storage: Arc<dyn Storage>,
         arguments: Result<Open>,
     ) -> Result<File> {
+        let opened = Self::open_unless(|_, _| false, comm, storage, arguments).await;
+        opened.map(|file| file.expect("no file is declined"))
+    }
+
+    /// The same, but gives all ranks `None` if rank 0 declines its name and the hints of all sources.
+    pub async fn open_unless(
+        declines: Declines,
+        comm: Arc<dyn Comm>,
+        storage: Arc<dyn Storage>,
+        arguments: Result<Open>,
+    ) -> Result<Option<File>> {
         let shown = arguments.as_ref().map(|open| open.name.to_string_lossy()).unwrap_or_default();
         let group = Group::new(comm, &shown);
         match arguments.and_then(|open| open.mode.check().map(|()| open)) {
             Ok(Open { name, mode, hints }) => {
                 let absolute = storage.absolute(&name);
-                Opening { group, storage, name, absolute, mode }.run(hints).await
+                Opening { group, storage, name, absolute, mode, declines }.run(hints).await
             }
             Err(error) => Err(group.refuse(Routine::Open, error).await),
         }
@@ -87,14 +102,16 @@ impl File {
 }
 
 impl Opening {
-    async fn run(mut self, own: Hints) -> Result<File> {
+    async fn run(mut self, own: Hints) -> Result<Option<File>> {
         let (start, own) = (observe::now(), own.over(Hints::from_controls()));
         // One of the files whose writes this process holds may be this one.
         if behind::is_any_held() {
             Box::pin(Process::of(self.progress()).write_out()).await;
         }
         let mut opened = None;
-        let (agreed, first) = self.agree_on_arguments(&own, &mut opened).await?;
+        let Some((agreed, first)) = self.agree_on_arguments(&own, &mut opened).await? else {
+            return Ok(None);
+        };
         let mut hints = own.within(Scope::Rank).over(agreed.clone());
         self.group.configure(&hints);
         let first = match first {
@@ -158,7 +175,7 @@ impl Opening {
             reported: first.reported,
             mode,
             concurrent,
-            cursor: Mutex::new(Cursor::new(view, first.position)),
+            cursor: Mutex::new(Cursor::new(view, (first.position, 0))),
             queue,
             closed: Arc::new(AtomicBool::new(false)),
         }));
@@ -171,7 +188,7 @@ impl Opening {
         if let Some((watch, given)) = file.watch().zip(given) {
             file.note_open(watch, start, &given, first.size);
         }
-        Ok(file)
+        Ok(Some(file))
     }
 
     fn progress(&self) -> &Arc<Progress> {
@@ -194,25 +211,33 @@ impl Opening {
         &self,
         own: &Hints,
         opened: &mut Option<Box<dyn Driver>>,
-    ) -> Result<(Hints, Option<First>)> {
+    ) -> Result<Option<(Hints, Option<First>)>> {
         let (group, unknown) = (&self.group, self.mode.unknown);
         let mut proposal = Proposal::new(group.rank, own.clone());
         let bits = (unknown != 0).then(|| format!("this one has {unknown:#x}"));
         proposal.breaches.add(Rule::KnownModes, bits);
         group.configure(&own.clone().over(Hints::from_variable()));
-        let decide = |(_, Proposal { hints, breaches, .. })| async move {
-            let hints =
-                hints.over(self.progress().run(|| Hints::from_environment_for(&self.name)).await);
+        let decide = |(modes, Proposal { hints, breaches, .. }): (Alike<String>, _)| async move {
+            let environment = || Hints::from_environment_for(&self.name, self.absolute.as_ref());
+            let hints = hints.over(self.progress().run(environment).await);
             hints.warn();
+            if (self.declines)(&self.name, &hints) {
+                return Ok(None);
+            }
             breaches.judge(hints.flag(Key::Strict), &group.name)?;
+            group.configure(&hints);
+            group.tolerate_as_ompio(
+                Rule::SameMode,
+                modes.check(|it| format!("the access mode {it}")),
+            )?;
             let node = Node::new(group, hints.number(Key::RanksPerNode));
             let first = match self.mode.create || node.ranks.len() == group.size {
                 true => Some(self.open_first(&hints, opened).await?),
                 false => None,
             };
-            Ok((hints, first))
+            Ok(Some((hints, first)))
         };
-        let mine = (Same(format!("the access mode {}", self.mode)), proposal);
+        let mine = (Alike::new(group.rank, self.mode.to_string()), proposal);
         group.agree_async(Routine::Open, Ok(mine), decide).await
     }
 

@@ -19,7 +19,7 @@ pub use mpio_record::Whence;
 use super::{File, Operation, pointer_file::PointerFile};
 use crate::{
     collective::{Collective, Pointer},
-    group::{All, Routine, Same, Topic},
+    group::{Alike, All, Routine, Rule, Topic},
     store::Request,
 };
 
@@ -90,16 +90,18 @@ impl Pointer for SharedPointer {
 impl File {
     pub fn position(&self) -> Result<i64> {
         self.local("get_position in", || {
-            self.0.mode.allows_seeking().map(|()| self.0.cursor.lock().position)
+            self.check_seeking().map(|()| self.0.cursor.lock().position)
         })
     }
 
     pub fn seek(&self, offset: i64, whence: Whence) -> Result<()> {
         let seek = || {
-            self.0.mode.allows_seeking()?;
+            self.check_seeking()?;
             let current = self.0.cursor.lock().position;
             let size = if whence == Whence::End { self.current_size()? } else { 0 };
-            self.0.cursor.lock().position = self.target((current, size), offset, whence)?;
+            let target = self.target((current, size), offset, whence)?;
+            let mut cursor = self.0.cursor.lock();
+            (cursor.position, cursor.excess) = (target, 0);
             Ok(())
         };
         let action = || Action::Seek(self.0.cursor.lock().position as u64);
@@ -125,7 +127,7 @@ impl File {
 
     pub fn shared_position(&self) -> Result<i64> {
         self.local("get_position_shared in", || {
-            self.0.mode.allows_seeking()?;
+            self.check_seeking()?;
             block_on(self.comm().bell(), self.advance_shared(0))
         })
     }
@@ -133,14 +135,15 @@ impl File {
     /// Collective.
     pub fn seek_shared(&self, offset: i64, whence: Whence) -> Operation<()> {
         let file = self.clone();
-        self.collective(Routine::SeekShared, self.0.mode.allows_seeking(), async move |()| {
+        self.collective(Routine::SeekShared, self.check_seeking(), async move |()| {
             let (file, pointer) = (&file, &file.0.shared_pointer);
             let collective @ Collective { group, store, .. } = &file.0.collective;
             file.write_out_held(Routine::SeekShared).await?;
-            let same = Same(format!("the offset {offset} from {whence:?}"));
+            let same = Alike::new(group.rank, format!("the offset {offset} from {whence:?}"));
             let flushed = if whence == Whence::End { collective.flush().await } else { Ok(false) };
             let mine = flushed.map(|_| (same, All(!pointer.has_moved())));
-            let decide = |(_, All(is_still))| async move {
+            let decide = |(seeks, All(is_still)): (Alike<String>, _)| async move {
+                group.tolerate_as_ompio(Rule::SameSharedSeek, seeks.check(String::clone))?;
                 let mut size = 0;
                 if whence == Whence::End {
                     collective.expire().await;

@@ -44,6 +44,10 @@ const RADIX: usize = 8;
 /// microseconds, in which another rank can make a small call.
 const SPINS: usize = 128;
 
+/// Some programs sync on one rank only, which not every host's I/O notices.
+const SYNC_ALONE: &str = ". MPI_File_sync is collective; if only some ranks call it, leave the I/O \
+    to the site's MPI with the hint mpio_host_io=true, or with MPIO_DISABLE=1";
+
 /// The longest part of a file's name in a message, which must leave room for the cause.
 const SHOWN_NAME: usize = 200;
 
@@ -129,6 +133,17 @@ impl Group {
             breaches.add(rule, Some(what));
         }
         breaches.judge(is_strict, &self.name)
+    }
+
+    /// The same for a rule that ROMIO enforces. `outcome` is that of checking it.
+    #[inline]
+    pub fn tolerate_as_ompio(&self, rule: Rule, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Err(error) if self.comm.follows_ompio() && !self.is_strict.load(Relaxed) => {
+                self.tolerate(rule, error.message)
+            }
+            outcome => outcome,
+        }
     }
 
     pub fn take_unreported(&self) -> Breaches {
@@ -279,8 +294,13 @@ impl Group {
             name_missing(parts.map(|(edge, end)| edge.rank..end))
         };
         let Self { rank, name, .. } = self;
+        let way_out = match routine {
+            Routine::Sync => SYNC_ALONE,
+            _ => "",
+        };
         stderr::warn(format_args!(
-            "rank {rank} has waited {seconds} s in {routine} {name:?} for {missing}; it goes on waiting"
+            "rank {rank} has waited {seconds} s in {routine} {name:?} for {missing}; it goes on \
+             waiting{way_out}"
         ));
     }
 

@@ -1,6 +1,7 @@
 //! The rules of MPI-IO that ROMIO and OMPIO do not enforce, so that working programs break them.
 //!
 //! mpio goes on as those do, and warns once about each rule. With the hint `mpio_strict` it refuses.
+//! Some rules only OMPIO lets pass. Those are enforced unless the host is Open MPI.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -22,6 +23,13 @@ pub enum Rule {
     MatchingEnd,
     SequentialSize,
     FileToDelete,
+    SameMode,
+    SequentialAccess,
+    WholeEtypesInFiletype,
+    WholeEtypesInAccess,
+    DisplacementInFile,
+    OffsetOfEmptyAccess,
+    SameSharedSeek,
 }
 
 impl Rule {
@@ -72,6 +80,34 @@ impl Rule {
                 NoSuchFile,
                 "MPI_MODE_DELETE_ON_CLOSE needs a file to delete",
                 "the close succeeds",
+            ),
+            // Only OMPIO lets the rest pass.
+            Rule::SameMode => {
+                (NotSame, "all ranks must give the same access mode", "each rank keeps its own")
+            }
+            Rule::SequentialAccess => (
+                UnsupportedOperation,
+                "a sequential file has only the shared file pointer",
+                "it acts as any other file",
+            ),
+            Rule::WholeEtypesInFiletype => {
+                (Type, "a filetype must be made of etypes", "offsets still count etypes")
+            }
+            Rule::WholeEtypesInAccess => (
+                Type,
+                "an access must be a whole number of etypes",
+                "all its bytes are transferred",
+            ),
+            Rule::DisplacementInFile => {
+                (Arg, "a displacement must not be negative", "the view starts before the file")
+            }
+            Rule::OffsetOfEmptyAccess => {
+                (Arg, "an offset must not be negative", "an empty access ignores it")
+            }
+            Rule::SameSharedSeek => (
+                NotSame,
+                "all ranks must move the shared file pointer alike",
+                "rank 0's arguments hold",
             ),
         }
     }
@@ -157,6 +193,11 @@ pub(crate) struct Alike<T> {
 impl<T> Alike<T> {
     pub fn new(rank: usize, value: T) -> Self {
         Self { rank, value, other: None }
+    }
+
+    /// Fails if any ranks differ.
+    pub fn check(&self, show: impl Fn(&T) -> String) -> Result<()> {
+        self.difference(show).map_or(Ok(()), |what| Err(Error::new(Class::NotSame, what)))
     }
 
     /// Says which ranks differ, if any do.

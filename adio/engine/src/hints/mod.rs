@@ -1,6 +1,7 @@
 //! Hints: typed settings, read from text.
 
 mod patterns;
+mod site;
 mod sources;
 mod table;
 mod value;
@@ -13,7 +14,8 @@ use std::{
 use bincode::{Decode, Encode};
 use parking_lot::Mutex;
 
-pub use sources::{MAX_FILE_LEN, control, is_profiled, read_text, set_control};
+pub use site::{SITE_VARIABLE, site_folders};
+pub use sources::{MAX_FILE_LEN, Source, control, is_profiled, read_text, set_control, sources};
 pub use table::{DRIVER_HINTS, Hint, Key, Kind, Scope};
 pub(crate) use value::parse_host_list;
 pub use value::{MAX_VALUE_LEN, Switch, Value, parse_size};

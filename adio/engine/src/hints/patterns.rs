@@ -7,9 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use super::{Hints, Ignored, excerpt};
 
 impl Hints {
-    /// The hints of the first pattern that matches the name. A value that holds `:` or `,` stands
+    /// The hints of the first pattern that matches one of a file's names. A value that holds `:` or `,` stands
     /// between two `#`.
-    pub fn from_patterns(text: &str, name: &OsStr) -> Self {
+    pub fn from_patterns(text: &str, names: &[&OsStr]) -> Self {
         let mut hints = Self::default();
         for entry in split_outside_quotes(text.trim_start_matches('\u{feff}'), ',') {
             let parts: Vec<&str> = split_outside_quotes(entry, ':').collect();
@@ -23,7 +23,7 @@ impl Hints {
                 hints.ignored.push(Ignored::Malformed(reason));
                 continue;
             };
-            if matches(parts[..first_pair].join(":").trim(), name) {
+            if names.iter().any(|name| matches(parts[..first_pair].join(":").trim(), name)) {
                 let pairs = parts[first_pair..].iter().map(|pair| pair.replace('#', ""));
                 pairs.for_each(|pair| hints.offer_pair(&pair));
                 break;

@@ -1,5 +1,5 @@
-//! Where hints come from besides a call's info: MPI_T, `MPIO_HINTS`, `MPICH_MPIIO_HINTS` and the
-//! `ROMIO_HINTS` file.
+//! Where hints come from besides a call's info: MPI_T, `MPIO_HINTS`, `MPICH_MPIIO_HINTS`, the
+//! `ROMIO_HINTS` file and the site's file.
 
 use std::{
     env,
@@ -13,7 +13,7 @@ use std::{
 use mpio_base::loader::{self, Scope};
 use parking_lot::Mutex;
 
-use super::{Hints, Ignored, Key, Switch, Value, excerpt};
+use super::{Hints, Ignored, Key, Value, excerpt, site};
 
 /// The longest hints file, in bytes.
 pub const MAX_FILE_LEN: u64 = 1 << 20;
@@ -50,44 +50,67 @@ pub fn is_profiled() -> bool {
     *IS
 }
 
+/// Where some hints were given, as messages say it, and those hints.
+pub type Source = (String, Hints);
+
+/// What the environment says of a file with this name and absolute path, the strongest source first.
+/// Without a file, what it says of all files.
+pub fn sources(file: Option<(&OsStr, &Path)>) -> Vec<Source> {
+    let mut sources = vec![("MPIO_HINTS".into(), Hints::from_variable())];
+    if let Some(((name, path), text)) = file.zip(env::var_os("MPICH_MPIIO_HINTS")) {
+        let hints = Hints::from_patterns(&text.to_string_lossy(), &[name, path.as_os_str()]);
+        sources.push(("MPICH_MPIIO_HINTS".into(), hints));
+    }
+    let named = env::var_os("ROMIO_HINTS").filter(|path| !path.is_empty());
+    sources.extend(named.iter().filter_map(|path| romio_file(path.as_ref(), true)));
+    sources.extend(site::sources(file.map(|(_, path)| path)));
+    if named.is_none() {
+        sources.extend(romio_file(SYSTEM_FILE.as_ref(), false));
+    }
+    if file.is_some() && is_profiled() {
+        sources
+            .push(("the profiler".into(), Hints::from_pairs([(Key::Mapping.name(), "disable")])));
+    }
+    sources
+}
+
+fn romio_file(path: &Path, must_exist: bool) -> Option<Source> {
+    let hints = read_settings(path, must_exist)?.map(|text| Hints::from_file_text(&text));
+    Some((format!("{path:?}"), hints.unwrap_or_else(Hints::only_ignored)))
+}
+
+/// The text of a file of hints, or why it is ignored.
+pub(super) fn read_settings(path: &Path, must_exist: bool) -> Option<Result<String, String>> {
+    match read_text(path) {
+        Err(error) if !must_exist && error.kind() == io::ErrorKind::NotFound => None,
+        text => Some(text.map_err(|error| format!("hints file {path:?}: {error}"))),
+    }
+}
+
 impl Hints {
+    pub(super) fn only_ignored(reason: String) -> Self {
+        Self { ignored: vec![Ignored::Malformed(reason)], ..Self::default() }
+    }
+
+    pub fn from_sources(sources: Vec<Source>) -> Self {
+        sources.into_iter().fold(Self::default(), |stronger, (_, hints)| stronger.over(hints))
+    }
+
     pub(crate) fn from_controls() -> Self {
         CONTROLS.lock().clone().unwrap_or_default()
     }
 
-    /// `MPIO_HINTS`, and behind it the file that `ROMIO_HINTS` names or else the system's.
+    /// Those that hold for all files.
     pub fn from_environment() -> Self {
-        Self::from_variable().over(Self::from_file())
+        Self::from_sources(sources(None))
     }
 
-    /// The same for one file, with what `MPICH_MPIIO_HINTS` gives for its name between the two.
-    pub(crate) fn from_environment_for(name: &OsStr) -> Self {
-        let patterns = env::var_os("MPICH_MPIIO_HINTS").unwrap_or_default();
-        let by_name = Self::from_patterns(&patterns.to_string_lossy(), name);
-        let mut hints = Self::from_variable().over(by_name).over(Self::from_file());
-        if is_profiled() && hints.given(Key::Mapping).is_none() {
-            hints.insert(Key::Mapping, Value::Switch(Switch::Disable));
-        }
-        hints
+    pub(crate) fn from_environment_for(name: &OsStr, absolute: &Path) -> Self {
+        Self::from_sources(sources(Some((name, absolute))))
     }
 
     pub(crate) fn from_variable() -> Self {
         Self::from_list(&env::var_os("MPIO_HINTS").unwrap_or_default().to_string_lossy())
-    }
-
-    fn from_file() -> Self {
-        let named = env::var_os("ROMIO_HINTS").filter(|path| !path.is_empty());
-        let path = named.as_ref().map_or(Path::new(SYSTEM_FILE), Path::new);
-        match read_text(path) {
-            Ok(text) => Self::from_file_text(&text),
-            Err(error) if named.is_none() && error.kind() == io::ErrorKind::NotFound => {
-                Self::default()
-            }
-            Err(error) => Self {
-                ignored: vec![Ignored::Malformed(format!("hints file {path:?}: {error}"))],
-                ..Self::default()
-            },
-        }
     }
 
     /// Reads `key=value;key=value`. A later value replaces an earlier one.

@@ -142,6 +142,8 @@ hints! {
         "Stripe size of a new striped file. On any file, domains end on its multiples.";
     CoRatio "romio_lustre_co_ratio" Open, POSITIVE, Some("1"),
         "The most aggregators for each target of a striped file, unless `cb_nodes` is given.";
+    HostIo "mpio_host_io" Open, Kind::Flag, Some("false"),
+        "`true` leaves the file to the I/O of the site's MPI, under `mpio over`.";
     Strict "mpio_strict" File, Kind::Flag, Some("false"),
         "`true` refuses a call that breaks a rule of the standard which ROMIO and OMPIO let pass. Otherwise it gets one warning.";
     WaitWarning "mpio_wait_warning" Rank, Kind::Count { least: 0, most: i32::MAX as u64 }, Some("60"),

@@ -91,12 +91,13 @@ impl Job<'_> {
     async fn through_buffer(&mut self, stream: &Range<u64>) -> Result<u64> {
         let (len, observer) = (stream.end - stream.start, &self.store.observer);
         let is_write = self.is_write();
-        let packed = self.buffer.get(len)?;
-        if is_write {
-            self.data.pack(stream.start, packed, observer)?;
-        }
-        // SAFETY: nothing else touches the job's buffer until `submit` has returned.
-        let buffer = unsafe { Buffer::bytes(packed.as_mut_ptr(), Layout::block(0, len))? };
+        let packed = match is_write {
+            true => self.data.part(stream.clone(), &mut self.buffer, observer)?.as_ptr().cast_mut(),
+            false => self.buffer.get(len)?.as_mut_ptr(),
+        };
+        // SAFETY: nothing else touches those bytes until `submit` has returned, and a write only
+        // reads them.
+        let buffer = unsafe { Buffer::bytes(packed, Layout::block(0, len))? };
         let moved = submit(self.store, self.plan, (self.selection, stream), (&buffer, 0)).await?;
         if !is_write {
             self.data.unpack(stream.start, self.buffer.get(moved)?, observer)?;

@@ -160,8 +160,11 @@ fn route(
     let large = match (is_local, is_write) {
         (true, true) => profile.best_size,
         (true, false) => LARGE_TO_READ,
-        (false, true) => hints.window.min(profile.request_cost.max(profile.unit) * 2),
-        (false, false) => hints.window.min(profile.request_cost * 2).max(LARGE_TO_READ),
+        (false, _) => {
+            let unit = profile.striping.map_or(profile.unit, |striping| striping.unit);
+            let cost = profile.request_cost.max(if is_write { unit } else { 0 });
+            hints.window.min(LARGE_TO_READ.max(2 * cost))
+        }
     };
     match stage {
         _ if platform.sharing == Sharing::Nothing => {

@@ -73,7 +73,7 @@ impl<H: Host> Arguments<H> {
     pub fn blocking(self, status: Out<H::Status>) -> Result<()> {
         let entry = self.file.entry::<H>()?;
         let outcome = entry.file.transfer(self.access(&entry, H::check_status(status), false));
-        report::<H>(outcome, status)
+        report::<H>(outcome.inspect_err(self.warner(&entry)), status)
     }
 
     pub fn nonblocking(mut self, request: Out<H::Handle>) -> Result<()> {
@@ -86,12 +86,14 @@ impl<H: Host> Arguments<H> {
         let operation = entry.file.access(self.access(&entry, request.check(), true));
         let mut started = Started::default();
         let handle = H::new_request(self.file, |done| {
+            let warn = self.warner(&entry);
+            let done = move |outcome: Result<u64>| done(outcome.inspect_err(warn));
             if entry.needs_calling_thread() {
                 return operation.wait().map(|bytes| done(Ok(bytes)));
             }
             operation.start(done).map(|it| started = it)
         });
-        H::give(handle?, request)?;
+        H::give(handle.inspect_err(self.warner(&entry))?, request)?;
         // SAFETY: every host's handle is at least an `int`.
         let latest = (unsafe { request.cast() }.get()?, started, Arc::downgrade(entry.file.comm()));
         let _ = LATEST.try_with(|cell| cell.set(Some(latest)));
@@ -107,11 +109,12 @@ impl<H: Host> Arguments<H> {
         let outcome = Arc::new(OnceLock::new());
         let cell = Arc::clone(&outcome);
         let operation = entry.file.begin(self.access(&entry, is_free, true));
-        let done = move |bytes| drop(cell.set(bytes));
+        let warn = self.warner(&entry);
+        let done = move |outcome: Result<u64>| drop(cell.set(outcome.inspect_err(warn)));
         let mut started = Started::default();
         match entry.needs_calling_thread() {
-            true => done(Ok(operation.wait()?)),
-            false => started = operation.start(done)?,
+            true => done(Ok(operation.wait().inspect_err(warn)?)),
+            false => started = operation.start(done).inspect_err(warn)?,
         }
         let position = match self.position {
             Position::At(_) => Position::At(0),
@@ -119,6 +122,12 @@ impl<H: Host> Arguments<H> {
         };
         *entry.split.lock() = Some(Split { routine: (self.direction, position), outcome, started });
         Ok(())
+    }
+
+    #[inline]
+    fn warner(&self, entry: &Entry<H>) -> impl Fn(&Error) + Copy + use<H> {
+        let call = ["a read has failed", "a write has failed"][self.direction as usize];
+        entry.warner(call, self.coordination == Coordination::Collective)
     }
 
     /// `others` tells whether the routine's further arguments are good.

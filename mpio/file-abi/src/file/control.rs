@@ -2,10 +2,10 @@
 
 use std::{
     ffi::{c_char, c_int},
-    sync::{Once, atomic::Ordering::Relaxed},
+    sync::atomic::Ordering::Relaxed,
 };
 
-use mpio_base::{Class, Error, Result, stderr};
+use mpio_base::{Class, Error, Result};
 pub use mpio_engine::File;
 use mpio_engine::{
     Operation, View, Whence,
@@ -14,6 +14,8 @@ use mpio_engine::{
 
 use super::{FileHandle, Holder, datarep};
 use crate::{Host, Out, OutArray, Text, gpu};
+
+const FAILED_SEEK: &str = "a seek has failed, so the file pointer stays";
 
 /// Answers a question about a file.
 pub fn get<H: Host, T: Copy, V: TryInto<T>>(
@@ -71,24 +73,12 @@ pub fn set_view<H: Host>(
         Ok((View { displacement, etype, filetype, datarep }, H::hints(info)?))
     });
     let outcome = entry.collectively(arguments, |file, (view, hints)| file.set_view(view, hints));
-    outcome.inspect_err(|error| warn_of_refused_view(&entry.file, error))?;
+    outcome
+        .inspect_err(entry.warner("MPI_File_set_view has failed, so the old view stays", true))?;
     entry.has_datarep.store(registration.is_some(), Relaxed);
     *entry.datarep.lock() = registration;
     *entry.view_types.lock() = [etype, filetype].map(|it| H::hold_datatype(it).map(Holder));
     Ok(())
-}
-
-/// Many programs ignore the code, and all their ranks then write over each other through the old view.
-#[cold]
-fn warn_of_refused_view(file: &File, error: &Error) {
-    static WARNED: Once = Once::new();
-    if file.comm().rank() == 0 {
-        WARNED.call_once(|| {
-            stderr::warn(format_args!(
-                "MPI_File_set_view has failed, so the old view stays: {error}"
-            ))
-        });
-    }
 }
 
 pub fn get_view<H: Host>(
@@ -121,12 +111,16 @@ pub fn get_type_extent<H: Host>(
 }
 
 pub fn seek<H: Host>(file: FileHandle, offset: i64, whence: c_int) -> Result<()> {
-    file.entry::<H>()?.file.seek(offset, decode_whence::<H>(whence)?)
+    let entry = file.entry::<H>()?;
+    let outcome = decode_whence::<H>(whence).and_then(|whence| entry.file.seek(offset, whence));
+    outcome.inspect_err(entry.warner(FAILED_SEEK, false))
 }
 
 pub fn seek_shared<H: Host>(file: FileHandle, offset: i64, whence: c_int) -> Result<()> {
     let seek = |file: &File, whence| file.seek_shared(offset, whence);
-    file.entry::<H>()?.collectively(decode_whence::<H>(whence), seek)
+    let entry = file.entry::<H>()?;
+    let outcome = entry.collectively(decode_whence::<H>(whence), seek);
+    outcome.inspect_err(entry.warner(FAILED_SEEK, true))
 }
 
 fn decode_whence<H: Host>(whence: c_int) -> Result<Whence> {

@@ -43,6 +43,9 @@ fn with_handler<H: Host, T>(
     if file.is_null::<H>() {
         return Ok(action(&mut H::files().default_handler.lock()));
     }
+    if let Some(hosted) = H::files().hosted(file) {
+        return Ok(action(&mut hosted.handler.lock()));
+    }
     Ok(action(&mut file.entry::<H>()?.handler.lock()))
 }
 
@@ -64,8 +67,10 @@ pub fn get<H: Host>(file: FileHandle, out: Out<H::Handle>) -> Result<()> {
     H::give(H::handler_handle(handler.as_ref())?, out)
 }
 
-pub fn call<H: Host>(file: FileHandle, code: c_int) -> Result<()> {
-    invoke::<H>(file, code, code).map(drop)
+/// The handler runs outside the panic guard, which would stop an exception of C++.
+pub fn call<H: Host>(file: FileHandle, code: c_int) -> c_int {
+    let raise = |error| OnFile::<H>::new(file).raise("MPI_File_call_errhandler", error);
+    invoke::<H>(file, code, code).map_or_else(raise, |_| 0)
 }
 
 /// No lock is held around the handler, which may use the file.

@@ -4,16 +4,17 @@ pub mod access;
 pub mod control;
 pub mod datarep;
 pub mod handler;
+mod hosted;
 pub mod open;
 mod symbols;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     ffi::c_int,
     sync::{Arc, atomic::AtomicBool},
 };
 
-use mpio_base::{Class, Error, Result};
+use mpio_base::{Class, Error, Result, stderr};
 use mpio_engine::{File, Operation};
 use parking_lot::Mutex;
 
@@ -61,6 +62,7 @@ impl FileHandle {
 /// All that the file routines keep for one process.
 pub struct Files<H: Host> {
     open: Table<Arc<Entry<H>>>,
+    hosted: Table<Arc<hosted::Hosted<H>>>,
     /// That of `MPI_FILE_NULL`.
     default_handler: Mutex<Option<H::Handler>>,
     datareps: Mutex<BTreeMap<Vec<u8>, Arc<datarep::Registration<H>>>>,
@@ -71,9 +73,14 @@ impl<H: Host> Files<H> {
     pub const fn new() -> Self {
         Self {
             open: Table::new(0x5000_0000, Class::File, "file"),
+            hosted: Table::new(0x5400_0000, Class::File, "file"),
             default_handler: Mutex::new(None),
             datareps: Mutex::new(BTreeMap::new()),
         }
+    }
+
+    pub fn forget_default_handler(&self) {
+        self.default_handler.lock().take();
     }
 }
 
@@ -83,6 +90,7 @@ struct Entry<H: Host> {
     /// If it is valid as text.
     name: Option<String>,
     amode: c_int,
+    rank: usize,
     handler: Mutex<Option<H::Handler>>,
     /// The representation of the view, if it is a user's.
     datarep: Mutex<Option<Arc<datarep::Registration<H>>>>,
@@ -103,6 +111,18 @@ impl<H: Host> Drop for Holder<H> {
 }
 
 impl<H: Host> Entry<H> {
+    /// Many programs ignore the codes of file calls, so the first failure of each kind of call is
+    /// printed. That of a collective call is the same on all ranks, and only rank 0 prints it.
+    #[inline]
+    fn warner(&self, call: &'static str, is_collective: bool) -> impl Fn(&Error) + Copy + use<H> {
+        let is_silent = is_collective && self.rank > 0;
+        move |error| {
+            if !is_silent {
+                warn_once((call, is_collective), error);
+            }
+        }
+    }
+
     /// Makes a collective call. A rank with bad arguments takes part too, so that all return.
     fn collectively<A>(
         &self,
@@ -113,5 +133,13 @@ impl<H: Host> Entry<H> {
             Ok(arguments) => call(&self.file, arguments).wait(),
             Err(error) => self.file.refuse(error).wait(),
         }
+    }
+}
+
+#[cold]
+fn warn_once(kind: (&'static str, bool), error: &Error) {
+    static WARNED: Mutex<BTreeSet<(&str, bool)>> = Mutex::new(BTreeSet::new());
+    if WARNED.lock().insert(kind) {
+        stderr::warn(format_args!("{}: {error}", kind.0));
     }
 }

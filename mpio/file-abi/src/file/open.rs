@@ -14,32 +14,55 @@ use parking_lot::Mutex;
 use super::{Entry, FileHandle, handler::OnFile};
 use crate::{Host, Out, Text, enter};
 
+/// The code of an open or a deletion that is left to the host's own I/O.
+pub const DECLINED: c_int = c_int::MIN;
+
+/// Runs a call that says whether mpio has served it.
+fn unless_declined<H: Host>(call: &'static str, body: impl FnOnce() -> Result<bool>) -> c_int {
+    let mut is_served = true;
+    let code = enter(call, || body().map(|it| is_served = it), OnFile::<H>::null);
+    if is_served { code } else { DECLINED }
+}
+
 pub fn open<H: Host>(
     comm: H::Handle,
     name: Text,
     amode: c_int,
     info: H::Handle,
     out: Out<FileHandle>,
-) -> Result<()> {
+) -> c_int {
+    unless_declined::<H>("MPI_File_open", || try_open::<H>(comm, name, amode, info, out))
+}
+
+fn try_open<H: Host>(
+    comm: H::Handle,
+    name: Text,
+    amode: c_int,
+    info: H::Handle,
+    out: Out<FileHandle>,
+) -> Result<bool> {
     let has_room = out.set(H::constants().file_null);
     let (comm, group) = H::join(comm)?;
     let arguments = has_room.and_then(|()| {
         let name = OsStr::from_bytes(name.bytes()?).into();
         Ok(Open { name, mode: mode::<H>(amode), hints: H::hints(info)? })
     });
-    let file = block_on(comm.bell(), File::open(Arc::clone(&comm), Arc::new(Drivers), arguments))?;
+    let opening =
+        File::open_unless(H::has_better_driver, Arc::clone(&comm), Arc::new(Drivers), arguments);
+    let Some(file) = block_on(comm.bell(), opening)? else { return Ok(false) };
     let entry = Entry {
         file,
         group,
         name: str::from_utf8(name.bytes()?).ok().map(String::from),
         amode,
+        rank: comm.rank(),
         handler: Mutex::new(H::files().default_handler.lock().clone()),
         datarep: Mutex::new(None),
         has_datarep: false.into(),
         split: Mutex::new(None),
         view_types: Mutex::new([None, None]),
     };
-    out.set(FileHandle(H::files().open.insert(Arc::new(entry))? as usize))
+    out.set(FileHandle(H::files().open.insert(Arc::new(entry))? as usize)).map(|()| true)
 }
 
 fn mode<H: Host>(amode: c_int) -> Mode {
@@ -72,8 +95,11 @@ pub fn close<H: Host>(variable: Out<FileHandle>) -> c_int {
     code
 }
 
-pub fn delete<H: Host>(name: Text, info: H::Handle) -> Result<()> {
-    File::delete(&Drivers, OsStr::from_bytes(name.bytes()?), H::hints(info)?)
+pub fn delete<H: Host>(name: Text, info: H::Handle) -> c_int {
+    unless_declined::<H>("MPI_File_delete", || {
+        let name = OsStr::from_bytes(name.bytes()?);
+        File::delete_unless(H::has_better_driver, &Drivers, name, H::hints(info)?)
+    })
 }
 
 /// Completes what the files that are still open have pending, as MPI ends. Gives the first failure.

@@ -5,12 +5,16 @@ use std::{
     ptr,
 };
 
-use mpio_base::{Result, ensure, loader::Scope};
-use mpio_engine::{DeviceMemory, Rows};
+use mpio_base::loader::Scope;
+use mpio_engine::{DEVICE_CHUNK, DeviceMemory, Rows};
+use parking_lot::Mutex;
 
-/// `CU_POINTER_ATTRIBUTE_` + `CONTEXT` and `MEMORY_TYPE`.
-const CONTEXT: c_int = 1;
-const MEMORY_TYPE: c_int = 2;
+use super::lane::{Lane, Library, Memory, Place};
+
+/// `CU_POINTER_ATTRIBUTE_` + `CONTEXT`, `MEMORY_TYPE` and `DEVICE_ORDINAL`.
+const ATTRIBUTES: [c_int; 3] = [1, 2, 9];
+/// `CU_STREAM_NON_BLOCKING`.
+const NON_BLOCKING: u32 = 1;
 /// `CU_MEMORYTYPE_` + `DEVICE` and `UNIFIED`.
 const DEVICE: c_int = 2;
 const UNIFIED: c_int = 4;
@@ -36,18 +40,18 @@ struct Copy2d {
 }
 
 pub(super) struct Cuda {
-    attribute: unsafe extern "C" fn(*mut c_void, c_int, usize) -> c_int,
-    copy: unsafe extern "C" fn(*mut u8, *const u8, usize) -> c_int,
-    copy_2d: Option<unsafe extern "C" fn(&Copy2d) -> c_int>,
-    synchronize: Option<extern "C" fn(usize) -> c_int>,
-    current_context: Option<extern "C" fn(&mut usize) -> c_int>,
-    set_context: Option<extern "C" fn(usize) -> c_int>,
-}
-
-/// Memory of one context, which the thread that copies may not have yet.
-struct Memory {
-    cuda: &'static Cuda,
-    context: usize,
+    attributes: unsafe extern "C" fn(u32, &[c_int; 3], &[*mut c_void; 3], usize) -> c_int,
+    copy: unsafe extern "C" fn(*mut u8, *const u8, usize, usize) -> c_int,
+    copy_2d: unsafe extern "C" fn(&Copy2d, usize) -> c_int,
+    new_stream: extern "C" fn(&mut usize, u32) -> c_int,
+    synchronize: extern "C" fn(usize) -> c_int,
+    allocate_pinned: extern "C" fn(&mut usize, usize, u32) -> c_int,
+    current_context: extern "C" fn(&mut usize) -> c_int,
+    set_context: extern "C" fn(usize) -> c_int,
+    primary_context: extern "C" fn(&mut usize, c_int) -> c_int,
+    /// It came with CUDA 12.
+    context_id: Option<extern "C" fn(usize, &mut u64) -> c_int>,
+    idle: Mutex<Vec<Lane>>,
 }
 
 impl Cuda {
@@ -55,72 +59,79 @@ impl Cuda {
         // SAFETY: the fields have the signatures that `cuda.h` declares.
         unsafe {
             Some(Self {
-                attribute: scope.function("cuPointerGetAttribute")?,
-                copy: scope.function("cuMemcpy")?,
-                copy_2d: scope.function("cuMemcpy2DUnaligned_v2"),
-                synchronize: scope.function("cuStreamSynchronize"),
-                current_context: scope.function("cuCtxGetCurrent"),
-                set_context: scope.function("cuCtxSetCurrent"),
+                attributes: scope.function("cuPointerGetAttributes")?,
+                copy: scope.function("cuMemcpyAsync")?,
+                copy_2d: scope.function("cuMemcpy2DAsync_v2")?,
+                new_stream: scope.function("cuStreamCreate")?,
+                synchronize: scope.function("cuStreamSynchronize")?,
+                allocate_pinned: scope.function("cuMemHostAlloc")?,
+                current_context: scope.function("cuCtxGetCurrent")?,
+                set_context: scope.function("cuCtxSetCurrent")?,
+                primary_context: scope.function("cuDevicePrimaryCtxRetain")?,
+                context_id: scope.function("cuCtxGetId"),
+                idle: Mutex::default(),
             })
         }
     }
 
     pub fn holding(&'static self, address: usize) -> Option<Box<dyn DeviceMemory>> {
-        let (mut memory_type, mut context): (c_int, usize) = (0, 0);
-        // SAFETY: each attribute has the type of its variable. A failure leaves that at zero.
-        unsafe {
-            (self.attribute)(ptr::from_mut(&mut memory_type).cast(), MEMORY_TYPE, address);
-            if memory_type != DEVICE {
-                return None;
-            }
-            (self.attribute)(ptr::from_mut(&mut context).cast(), CONTEXT, address);
+        let (mut place, mut memory_type, mut device): (_, c_int, c_int) = (Place::default(), 0, 0);
+        let answers = [
+            ptr::from_mut(&mut place.handle).cast(),
+            ptr::from_mut(&mut memory_type).cast(),
+            ptr::from_mut(&mut device).cast(),
+        ];
+        // SAFETY: each attribute has the type of its variable. Ordinary memory leaves them at zero.
+        unsafe { (self.attributes)(ATTRIBUTES.len() as u32, &ATTRIBUTES, &answers, address) };
+        if memory_type != DEVICE {
+            return None;
         }
-        // Memory from a pool belongs to no context.
-        let context = if context == 0 { self.context() } else { context };
-        Some(Box::new(Memory { cuda: self, context }))
-    }
-
-    /// That of this thread, or zero.
-    fn context(&self) -> usize {
-        let mut context = 0;
-        self.current_context.map(|get| get(&mut context));
-        context
-    }
-
-    /// Gives the driver's code.
-    ///
-    /// # Safety
-    /// As for [`DeviceMemory::copy`].
-    unsafe fn copy_rows(&self, rows: Rows) -> c_int {
-        let side = |device, pitch| Side { memory_type: UNIFIED, device, pitch, ..Side::default() };
-        let from = side(rows.from.expose_provenance(), rows.from_stride);
-        let to = side(rows.to.expose_provenance(), rows.to_stride);
-        let all = Copy2d { from, to, width: rows.len, height: rows.count };
-        // SAFETY: as the caller promises.
-        unsafe {
-            // The driver limits the strides that it takes.
-            if rows.count > 1 && self.copy_2d.is_some_and(|copy| copy(&all) == 0) {
-                return 0;
-            }
-            let mut codes = rows.each().map(|(to, from)| (self.copy)(to, from, rows.len));
-            codes.find(|&code| code != 0).unwrap_or(0)
+        // Memory from a pool belongs to no context, but to a device.
+        if place.handle == 0 {
+            (self.primary_context)(&mut place.handle, device);
         }
+        self.context_id.map(|get| get(place.handle, &mut place.serial));
+        Some(Memory::boxed(self, place))
     }
 }
 
-impl DeviceMemory for Memory {
-    unsafe fn copy(&self, rows: Rows) -> Result<()> {
-        let (cuda, before) = (self.cuda, self.cuda.context());
-        let switch = cuda.set_context.filter(|_| before != self.context);
-        switch.map(|set| set(self.context));
-        // SAFETY: as the caller promises.
-        let mut code = unsafe { cuda.copy_rows(rows) };
-        if let (0, Some(synchronize)) = (code, cuda.synchronize) {
-            // A copy from pageable memory may return before it has reached the GPU.
-            code = synchronize(0);
+impl Library for Cuda {
+    const NAME: &str = "CUDA";
+
+    fn idle(&self) -> &Mutex<Vec<Lane>> {
+        &self.idle
+    }
+
+    fn at<T>(&self, place: Place, work: impl FnOnce() -> T) -> T {
+        let mut before = 0;
+        (self.current_context)(&mut before);
+        (self.set_context)(place.handle);
+        let output = work();
+        (self.set_context)(before);
+        output
+    }
+
+    fn open(&self, lane: &mut Lane) -> c_int {
+        match (self.new_stream)(&mut lane.stream, NON_BLOCKING) {
+            0 => (self.allocate_pinned)(&mut lane.staging, DEVICE_CHUNK, 0),
+            code => code,
         }
-        switch.map(|set| set(before));
-        ensure!(code == 0, Buffer, "CUDA cannot copy the buffer (error {code})");
-        Ok(())
+    }
+
+    unsafe fn start(&self, rows: Rows, stream: usize) -> c_int {
+        let side = |device, pitch| Side { memory_type: UNIFIED, device, pitch, ..Side::default() };
+        let from = side(rows.from.expose_provenance(), rows.from_stride);
+        let to = side(rows.to.expose_provenance(), rows.to_stride);
+        // SAFETY: as the caller promises.
+        unsafe {
+            match rows.count {
+                1 => (self.copy)(rows.to, rows.from, rows.len, stream),
+                height => (self.copy_2d)(&Copy2d { from, to, width: rows.len, height }, stream),
+            }
+        }
+    }
+
+    fn finish(&self, stream: usize) -> c_int {
+        (self.synchronize)(stream)
     }
 }

@@ -1,76 +1,140 @@
-//! AMD's HIP runtime.
+//! AMD's HIP runtime. A question to HIP would start it, and may clear the program's pending error.
+//! So pointers are looked up in the HSA runtime beneath it, which does neither.
 
 use std::ffi::c_int;
 
-use mpio_base::{Result, ensure, loader::Scope};
-use mpio_engine::{DeviceMemory, Rows};
+use mpio_base::loader::Scope;
+use mpio_engine::{DEVICE_CHUNK, DeviceMemory, Rows};
+use parking_lot::Mutex;
+
+use super::lane::{Lane, Library, Memory, Place};
 
 /// `hipMemcpyDefault`, which takes the direction from the addresses.
 const ANY_DIRECTION: c_int = 4;
-/// From this version on, `hipMemoryTypeDevice` is 2 instead of 1.
-const HIP_6: c_int = 60_000_000;
+/// `hipStreamNonBlocking`.
+const NON_BLOCKING: u32 = 1;
+/// `HSA_EXT_POINTER_TYPE_` + `UNKNOWN` and `LOCKED`, which are ordinary memory.
+const ORDINARY: [c_int; 2] = [0, 2];
+/// `HSA_AGENT_INFO_DEVICE`, and its answer `HSA_DEVICE_TYPE_CPU`.
+const AGENT_KIND: c_int = 17;
+const CPU: c_int = 0;
 
-/// Room for a `hipPointerAttribute_t`, which starts with the type of the memory.
-#[repr(C, align(8))]
-struct Attributes([c_int; 16]);
+/// The start of an `hsa_amd_pointer_info_t`.
+#[derive(Default)]
+#[repr(C)]
+struct PointerInfo {
+    size: u32,
+    kind: c_int,
+    addresses_len_and_data: [usize; 4],
+    owner: u64,
+}
 
-type Copy2d = unsafe extern "C" fn(*mut u8, usize, *const u8, usize, usize, usize, c_int) -> c_int;
+type Copy2d =
+    unsafe extern "C" fn(*mut u8, usize, *const u8, usize, usize, usize, c_int, usize) -> c_int;
 
 pub(super) struct Hip {
-    attributes: extern "C" fn(&mut Attributes, usize) -> c_int,
-    copy: unsafe extern "C" fn(*mut u8, *const u8, usize, c_int) -> c_int,
-    copy_2d: Option<Copy2d>,
-    take_error: Option<extern "C" fn() -> c_int>,
-    device_type: c_int,
+    pointer_info: extern "C" fn(usize, &mut PointerInfo, usize, usize, usize) -> c_int,
+    agent_info: extern "C" fn(u64, c_int, &mut c_int) -> c_int,
+    copy: unsafe extern "C" fn(*mut u8, *const u8, usize, c_int, usize) -> c_int,
+    copy_2d: Copy2d,
+    new_stream: extern "C" fn(&mut usize, u32) -> c_int,
+    synchronize: extern "C" fn(usize) -> c_int,
+    allocate_pinned: extern "C" fn(&mut usize, usize, u32) -> c_int,
+    current_device: extern "C" fn(&mut c_int) -> c_int,
+    set_device: extern "C" fn(c_int) -> c_int,
+    take_error: extern "C" fn() -> c_int,
+    idle: Mutex<Vec<Lane>>,
 }
 
 impl Hip {
     pub fn in_scope(scope: Scope) -> Option<Self> {
-        // SAFETY: these are the signatures that `hip_runtime_api.h` declares.
+        // SAFETY: these are the signatures of `hsa.h`, `hsa_ext_amd.h` and `hip_runtime_api.h`.
         unsafe {
-            let (attributes, mut version) = (scope.function("hipPointerGetAttributes")?, HIP_6);
-            let get_version = scope.function("hipRuntimeGetVersion");
-            get_version.map(|get: extern "C" fn(&mut c_int) -> c_int| get(&mut version));
             Some(Self {
-                attributes,
-                copy: scope.function("hipMemcpy")?,
-                copy_2d: scope.function("hipMemcpy2D"),
-                take_error: scope.function("hipGetLastError"),
-                device_type: if version < HIP_6 { 1 } else { 2 },
+                pointer_info: scope.function("hsa_amd_pointer_info")?,
+                agent_info: scope.function("hsa_agent_get_info")?,
+                copy: scope.function("hipMemcpyAsync")?,
+                copy_2d: scope.function("hipMemcpy2DAsync")?,
+                new_stream: scope.function("hipStreamCreateWithFlags")?,
+                synchronize: scope.function("hipStreamSynchronize")?,
+                allocate_pinned: scope.function("hipHostMalloc")?,
+                current_device: scope.function("hipGetDevice")?,
+                set_device: scope.function("hipSetDevice")?,
+                take_error: scope.function("hipGetLastError")?,
+                idle: Mutex::default(),
             })
         }
     }
 
     pub fn holding(&'static self, address: usize) -> Option<Box<dyn DeviceMemory>> {
-        let mut attributes = Attributes([0; _]);
-        let is_known = self.succeeded((self.attributes)(&mut attributes, address));
-        (is_known && attributes.0[0] == self.device_type).then(|| Box::new(self) as _)
+        let mut info = PointerInfo { size: size_of::<PointerInfo>() as u32, ..Default::default() };
+        if (self.pointer_info)(address, &mut info, 0, 0, 0) != 0 || ORDINARY.contains(&info.kind) {
+            return None;
+        }
+        // Memory whose owner is not known goes through HIP, which can copy any.
+        let mut kind = CPU;
+        let is_pinned = (self.agent_info)(info.owner, AGENT_KIND, &mut kind) == 0 && kind == CPU;
+        (!is_pinned).then(|| Memory::boxed(self, Place { handle: self.device(), serial: 0 }))
+    }
+
+    fn device(&self) -> usize {
+        let mut device = 0;
+        self.checked((self.current_device)(&mut device));
+        device as usize
     }
 
     /// HIP remembers a failure, which the program would take for one of its own.
-    fn succeeded(&self, code: c_int) -> bool {
-        if let (true, Some(take)) = (code != 0, self.take_error) {
-            take();
+    fn checked(&self, code: c_int) -> c_int {
+        if code != 0 {
+            (self.take_error)();
         }
-        code == 0
+        code
     }
 }
 
-impl DeviceMemory for &'static Hip {
-    unsafe fn copy(&self, rows: Rows) -> Result<()> {
+impl Library for Hip {
+    const NAME: &str = "HIP";
+
+    fn idle(&self) -> &Mutex<Vec<Lane>> {
+        &self.idle
+    }
+
+    fn at<T>(&self, place: Place, work: impl FnOnce() -> T) -> T {
+        let before = self.device();
+        self.checked((self.set_device)(place.handle as c_int));
+        let output = work();
+        self.checked((self.set_device)(before as c_int));
+        output
+    }
+
+    fn open(&self, lane: &mut Lane) -> c_int {
+        self.checked(match (self.new_stream)(&mut lane.stream, NON_BLOCKING) {
+            0 => (self.allocate_pinned)(&mut lane.staging, DEVICE_CHUNK, 0),
+            code => code,
+        })
+    }
+
+    unsafe fn start(&self, rows: Rows, stream: usize) -> c_int {
         let Rows { to, to_stride, from, from_stride, len, count } = rows;
         // SAFETY: as the caller promises.
-        let all = |copy: Copy2d| unsafe {
-            copy(to, to_stride, from, from_stride, len, count, ANY_DIRECTION)
-        };
-        if count > 1 && self.copy_2d.is_some_and(|copy| self.succeeded(all(copy))) {
-            return Ok(());
-        }
-        for (to, from) in rows.each() {
-            // SAFETY: as above.
-            let code = unsafe { (self.copy)(to, from, len, ANY_DIRECTION) };
-            ensure!(self.succeeded(code), Buffer, "HIP cannot copy the buffer (error {code})");
-        }
-        Ok(())
+        self.checked(unsafe {
+            match count {
+                1 => (self.copy)(to, from, len, ANY_DIRECTION, stream),
+                _ => (self.copy_2d)(
+                    to,
+                    to_stride,
+                    from,
+                    from_stride,
+                    len,
+                    count,
+                    ANY_DIRECTION,
+                    stream,
+                ),
+            }
+        })
+    }
+
+    fn finish(&self, stream: usize) -> c_int {
+        self.checked((self.synchronize)(stream))
     }
 }

@@ -5,6 +5,7 @@
 
 mod cuda;
 mod hip;
+mod lane;
 
 use std::{
     cell::Cell,

@@ -14,7 +14,11 @@ use ranks::Ranks;
 pub(crate) use ranks::{derive, gather};
 pub use wait::{Caller, nudge_host};
 
-use crate::{abi::Handle, environment, mpi::mpi};
+use crate::{
+    abi::{Family, Handle},
+    environment,
+    mpi::mpi,
+};
 
 /// The ranks of one open file.
 struct Channel {
@@ -25,8 +29,9 @@ struct Channel {
     ranks: Arc<Ranks>,
 }
 
-/// Does before the first open what needs no other rank.
+/// Called when the host has started. Does before the first open what needs no other rank.
 pub fn prepare() {
+    wait::resume();
     LazyLock::force(&NODE);
 }
 
@@ -41,6 +46,7 @@ pub fn open(comm: Handle) -> Result<Arc<dyn Comm>> {
 /// Ends all use of the host, which is about to finalize.
 pub fn finish() -> Result<()> {
     Caller.wait_until(&mut || !NODE.mailbox.has_backlog());
+    ranks::KEY.forget();
     wait::stop().and_then(|()| link::abandon_all())
 }
 
@@ -59,6 +65,10 @@ impl Comm for Channel {
 
     fn spans_job(&self) -> bool {
         self.ranks.spans_job
+    }
+
+    fn follows_ompio(&self) -> bool {
+        matches!(mpi().abi.family, Family::OpenMpi { .. })
     }
 
     fn host(&self) -> String {

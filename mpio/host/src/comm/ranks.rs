@@ -5,7 +5,7 @@ use std::{
     ffi::c_int,
     hash::{BuildHasher, RandomState},
     ptr,
-    sync::{Arc, LazyLock},
+    sync::Arc,
 };
 
 use mpio_base::{Identity, Result};
@@ -17,12 +17,12 @@ use super::{
 };
 use crate::{
     abi::Handle,
-    environment,
+    environment::{self, Keyval},
     mpi::{drop_box, mpi, no_copy, result},
 };
 
-static KEY: LazyLock<Result<c_int>> =
-    LazyLock::new(|| result(|key| mpi().comm_keyval(no_copy, drop_box::<Arc<Ranks>>, key, 0)));
+pub(super) static KEY: Keyval =
+    Keyval::new(|key| mpi().comm_keyval(no_copy, drop_box::<Arc<Ranks>>, key, 0));
 
 pub struct Ranks {
     pub rank: usize,
@@ -94,7 +94,7 @@ fn find_neighbours(comm: Handle, mine: Address) -> Result<Option<(Vec<Address>, 
 impl Ranks {
     /// Collective, though only the first call on a communicator waits for other ranks.
     pub fn of(comm: Handle) -> Result<Arc<Self>> {
-        let (key, mut value) = (KEY.clone()?, ptr::null_mut());
+        let (key, mut value) = (KEY.get()?, ptr::null_mut());
         if result(|is_set| mpi().comm_get_attr(comm, key, &mut value, is_set))? != 0 {
             // SAFETY: the attribute is such a box, which lives as long as the communicator.
             return Ok(Arc::clone(unsafe { &*value.cast::<Arc<Self>>() }));

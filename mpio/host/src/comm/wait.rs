@@ -76,6 +76,14 @@ impl Bell for Caller {
             POLLING_CALLERS.fetch_sub(1, SeqCst);
         }
         hand_over_unsent();
+        self.settle();
+    }
+
+    fn settle(&self) {
+        let is_outermost = || !IS_WAITING.get() && !Progress::is_current_thread();
+        if link::has_unsent() && !environment::is_concurrent() && is_outermost() {
+            wait_here(&mut || !link::has_unsent());
+        }
     }
 
     fn ring(&self) {
@@ -151,6 +159,12 @@ pub fn stop() -> Result<()> {
     PROGRESS.stop();
     let Some(mut request) = NUDGE.lock().take() else { return Ok(()) };
     mpi().grequest_complete(request).and_then(|()| mpi().request_free(&mut request))
+}
+
+pub fn resume() {
+    if IS_STOPPING.swap(false, SeqCst) {
+        PROGRESS.resume();
+    }
 }
 
 struct WaitingThread {

@@ -4,6 +4,9 @@ namespace MPI {
 
 inline int Get_error_class(int code) { MPIO_RETURN(int, MPI_ERR_UNKNOWN, MPI_Error_class(code, &result)); }
 inline void Get_error_string(int code, char *text, int &length) { MPIO_INVOKE(MPI_Error_string(code, text, &length)); }
+inline int Add_error_class() { MPIO_RETURN(int, MPI_ERR_UNKNOWN, MPI_Add_error_class(&result)); }
+inline int Add_error_code(int error_class) { MPIO_RETURN(int, MPI_ERR_UNKNOWN, MPI_Add_error_code(error_class, &result)); }
+inline void Add_error_string(int code, const char *text) { MPIO_INVOKE(MPI_Add_error_string(code, text)); }
 
 class Exception {
   public:

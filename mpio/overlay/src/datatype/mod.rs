@@ -6,12 +6,13 @@
 mod decode;
 mod encode;
 
-use std::{ffi::c_int, ptr, sync::LazyLock};
+use std::{ptr, sync::LazyLock};
 
 pub use encode::encode;
 use mpio_base::{Result, ensure};
 use mpio_host::{
     abi::Handle,
+    environment::Keyval,
     mpi::{drop_box, mpi, no_copy, result},
 };
 use mpio_layout::{Datatype, MAX_DEPTH};
@@ -30,8 +31,13 @@ static PREDEFINED: LazyLock<Vec<(Handle, Datatype)>> = LazyLock::new(|| {
 /// The Fortran numbers by precision that have been met, which are predefined too.
 static BY_PRECISION: Mutex<Vec<(Handle, Datatype)>> = Mutex::new(Vec::new());
 
-static KEY: LazyLock<Result<c_int>> =
-    LazyLock::new(|| result(|key| mpi().type_keyval(no_copy, drop_box::<Datatype>, key, 0)));
+static KEY: Keyval = Keyval::new(|key| mpi().type_keyval(no_copy, drop_box::<Datatype>, key, 0));
+
+/// Called as the host ends.
+pub fn forget() {
+    KEY.forget();
+    BY_PRECISION.lock().clear();
+}
 
 /// A predefined datatype that can be told from others of its name, since several handles share one.
 fn distinct(name: &str) -> Option<Datatype> {
@@ -67,7 +73,7 @@ fn nested(handle: Handle, depth: u32) -> Result<Datatype> {
 
 fn cached(handle: Handle) -> Result<Option<Datatype>> {
     let mut value = ptr::null_mut();
-    let is_set = result(|is_set| mpi().type_get_attr(handle, KEY.clone()?, &mut value, is_set))?;
+    let is_set = result(|is_set| mpi().type_get_attr(handle, KEY.get()?, &mut value, is_set))?;
     // SAFETY: the attribute is a box that is never replaced, and lives as long as the datatype.
     Ok((is_set != 0).then(|| unsafe { &*value.cast::<Datatype>() }.clone()))
 }
@@ -83,7 +89,7 @@ fn decode_and_keep(handle: Handle, depth: u32) -> Result<Datatype> {
     if cached(handle)?.is_none() {
         let value = Box::into_raw(Box::new(datatype.clone())).cast();
         // SAFETY: the key takes boxes of datatypes.
-        unsafe { mpi().type_set_attr(handle, KEY.clone()?, value)? };
+        unsafe { mpi().type_set_attr(handle, KEY.get()?, value)? };
     }
     Ok(datatype)
 }

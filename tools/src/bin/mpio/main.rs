@@ -1,6 +1,7 @@
 //! The command `mpio`, which is also `mpicc`, `mpiexec` and their like when called by those names.
 
 mod compile;
+mod doctor;
 mod hints;
 mod install;
 mod modules;
@@ -90,6 +91,16 @@ Rank 0 gets standard input. The exit status is that of the first rank to fail."
   MPIO_FC=gfortran-14 mpio fc -c app.f90   Use another compiler than gfortran
   mpio fc -show                            Print the command instead of running it")]
     Fc(CompilerArgs),
+    /// Say what mpio finds and chooses for a folder or a file, and try a short write there
+    #[command(after_help = "Examples:
+  mpio doctor
+  mpiexec -n 4 mpio doctor /scratch/run   Check what the nodes share, over the site's MPI
+
+Begin a bug report with its output. It does not open a file that PATH names.")]
+    Doctor {
+        #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
+        path: PathBuf,
+    },
     /// List the hints, with their values, defaults and meanings
     #[command(after_help = "Examples:
   mpio hints
@@ -171,6 +182,7 @@ fn execute(cli: Cli) -> Result<()> {
         Cli::Cc(CompilerArgs { args }) => compile::run(Language::C, args),
         Cli::Cxx(CompilerArgs { args }) => compile::run(Language::Cxx, args),
         Cli::Fc(CompilerArgs { args }) => compile::run(Language::Fortran, args),
+        Cli::Doctor { path } => doctor::run(&path),
         Cli::Hints => hints::print(),
         Cli::Stripe(command) => stripe::run(command),
         Cli::Install { prefix } => install::run(&prefix),

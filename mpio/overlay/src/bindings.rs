@@ -1,4 +1,4 @@
-//! The functions through which the hosts' Fortran bindings make an error handler for files.
+//! The functions through which the hosts' Fortran and C++ bindings make an error handler for files.
 
 use std::{ffi::c_int, sync::OnceLock};
 
@@ -7,7 +7,8 @@ use mpio_file_abi::{Host, OnFile, Out, enter};
 use mpio_host::{abi::Handle, mpi::mpi};
 
 use crate::{
-    handler::{Action, FortranFunction, StatefulFunction, create},
+    aside::{hidden_function, is_aside, step_aside},
+    handler::{Action, CxxCaller, FortranFunction, StatefulFunction, call_through, create},
     host::Overlay,
 };
 
@@ -31,10 +32,13 @@ macro_rules! stateful_entries {
         #[unsafe(no_mangle)]
         extern "C" fn $name(
             function: Option<StatefulFunction>,
-            _destructor: usize,
+            destructor: usize,
             state: usize,
             out: Out<Handle>,
         ) -> c_int {
+            step_aside!(stringify!($name), (
+                function: Option<StatefulFunction>, destructor: usize, state: usize, out: Out<Handle>
+            ) -> c_int);
             let action = function.map(|function| Action::Stateful(function, state));
             create_with(action, |handle| Overlay::give(handle, out))
         }
@@ -48,6 +52,9 @@ macro_rules! fortran_entries {
     ($($name:ident)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name(function: Option<FortranFunction>, out: Out<c_int>, code: Out<c_int>) {
+            step_aside!(stringify!($name), (
+                function: Option<FortranFunction>, out: Out<c_int>, code: Out<c_int>
+            ) -> ());
             let give = |handle| out.set(to_integer(handle));
             // The last argument is optional.
             let _ = code.set(create_with(function.map(Action::Fortran), give));
@@ -58,4 +65,17 @@ macro_rules! fortran_entries {
 fortran_entries! {
     ompi_file_create_errhandler_f mpi_file_create_errhandler_ pmpi_file_create_errhandler_
     mpi_file_create_errhandler__ pmpi_file_create_errhandler__
+}
+
+/// Before MPICH 4.3, its C++ binding makes a C handler of the program's function, and then says here
+/// how to call that.
+#[unsafe(no_mangle)]
+extern "C" fn MPII_Errhandler_set_cxx(handler: Handle, caller: CxxCaller) {
+    if !is_aside() {
+        call_through(mpi().abi.clean(handler), caller);
+    }
+    // SAFETY: these are the binding's arguments to the same function.
+    unsafe {
+        hidden_function!("MPII_Errhandler_set_cxx", (Handle, CxxCaller) -> ())(handler, caller)
+    }
 }

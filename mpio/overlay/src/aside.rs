@@ -1,0 +1,90 @@
+//! Stepping aside. The host's own I/O serves the whole process if the user has switched mpio off, or
+//! if mpio cannot serve that host. [`hosted`](crate::hosted) does the same for single files.
+
+use std::{
+    cell::Cell,
+    sync::{LazyLock, OnceLock},
+};
+
+use mpio_base::{
+    loader::{self, Scope, Symbol},
+    stderr,
+};
+use mpio_host::{environment, job, library::Library, load};
+
+use crate::profiler::is_overlay;
+
+thread_local! {
+    /// Whether this thread is in one of the host's file routines, which may call others.
+    static IS_IN_HOST: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether a call goes to the host as if the overlay were not there.
+#[inline]
+pub fn is_aside() -> bool {
+    static SERVES: LazyLock<bool> = LazyLock::new(serves);
+    !*SERVES || IS_IN_HOST.get()
+}
+
+fn serves() -> bool {
+    // mpio's own MPI has mpio's I/O already.
+    if environment::is_disabled() || Library::find().is_some_and(|it| it.is_mpio()) {
+        return false;
+    }
+    let Err(reason) = load::check() else { return true };
+    if job::launched_rank().is_none_or(|rank| rank == 0) {
+        stderr::warn(format_args!("{}; the program's MPI does its own I/O", reason.message));
+    }
+    false
+}
+
+/// Runs one of the host's file routines.
+pub fn in_host<T>(call: impl FnOnce() -> T) -> T {
+    let before = IS_IN_HOST.replace(true);
+    let output = call();
+    IS_IN_HOST.set(before);
+    output
+}
+
+/// The address of the function that the program would call without the overlay.
+pub fn hidden(cache: &OnceLock<usize>, name: &str) -> usize {
+    extern "C" fn failing() -> isize {
+        -1
+    }
+    // Python loads MPI outside the global scope, so each library is asked in turn.
+    let is_another =
+        |it: &Symbol| loader::library_of(*it).is_some_and(|it| !is_overlay(it.as_bytes()));
+    let find = |library: &_| Scope::of_library(library)?.find(name).filter(is_another);
+    let anywhere = || loader::libraries().iter().map(AsRef::as_ref).find_map(find);
+    *cache.get_or_init(|| match Scope::NEXT.find(name).or_else(anywhere) {
+        Some(symbol) => symbol.addr().get(),
+        None => {
+            stderr::warn(format_args!("the program calls {name}, which its MPI does not have"));
+            failing as *const () as usize
+        }
+    })
+}
+
+/// That function, with a signature. Calling it is unsafe.
+macro_rules! hidden_function {
+    ($symbol:expr, ($($type:ty),*) -> $output:ty) => {{
+        static ADDRESS: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+        let address = $crate::aside::hidden(&ADDRESS, $symbol);
+        std::mem::transmute::<usize, unsafe extern "C-unwind" fn($($type),*) -> $output>(address)
+    }};
+}
+
+/// Returns from an entry point with what the host gives, if the overlay is to step aside.
+macro_rules! step_aside {
+    ($symbol:expr, ($($argument:ident: $type:ty),*) -> $output:ty) => {
+        if $crate::aside::is_aside() {
+            // SAFETY: these are the program's arguments to the same function, and every handle
+            // fits a register whatever its type.
+            return unsafe {
+                $crate::aside::hidden_function!($symbol, ($($type),*) -> $output)($($argument),*)
+            };
+        }
+    };
+}
+
+pub(crate) use {hidden_function, step_aside};
