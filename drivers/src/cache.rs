@@ -77,12 +77,14 @@ impl Descriptor {
         self.drop_pages(EVERYTHING)
     }
 
-    /// NFS forgets the size here. Elsewhere asking for it can wait until a read ends early, which
+    /// NFS forgets the size here, and BeeGFS its buffer. Elsewhere asking for it can wait until a read ends early, which
     /// [`Descriptor::has_grown`] then checks.
     pub fn refresh(&self) -> io::Result<()> {
         match self.system() {
             FileSystem::Gluster { caches: true } => gluster::refresh(self)?,
-            FileSystem::Nfs | FileSystem::Unknown => drop(os::current_size(self.as_fd())?),
+            FileSystem::Nfs | FileSystem::BeeGfs | FileSystem::Unknown => {
+                os::current_size(self.as_fd())?;
+            }
             _ => {}
         }
         self.evict()
@@ -93,7 +95,7 @@ impl Descriptor {
         if !self.system().may_be_stale() {
             return Ok(None);
         }
-        if self.system() == FileSystem::Nfs {
+        if matches!(self.system(), FileSystem::Nfs | FileSystem::BeeGfs) {
             os::current_size(self.as_fd())?;
         }
         self.drop_pages(range.clone())?;

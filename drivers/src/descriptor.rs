@@ -15,8 +15,8 @@ use mpio_engine::{
 };
 use parking_lot::Mutex;
 use rustix::{
-    fs::{self, FallocateFlags, FileType, Mode, OFlags},
-    io::{Errno, retry_on_intr},
+    fs::{self, FileType, Mode, OFlags},
+    io::Errno,
     process::{Resource, getrlimit},
 };
 
@@ -97,7 +97,7 @@ impl Descriptor {
         self.mount.system
     }
 
-    fn is_regular(&self) -> bool {
+    pub fn is_regular(&self) -> bool {
         self.status.file_type == FileType::RegularFile
     }
 
@@ -115,6 +115,7 @@ impl Descriptor {
             locks: self.mount.locks,
             readable: self.readable,
             mappable: is_cached && self.readable && system.can_map(),
+            locks_by_process: system == FileSystem::BeeGfs,
             mount: self.mount.id,
             ..if is_cached { Profile::PAGE_CACHE } else { Profile::REMOTE }
         }
@@ -170,36 +171,6 @@ impl Descriptor {
         self.fd.set_len(size)
     }
 
-    pub fn allocate(&self, range: Range<u64>) -> io::Result<()> {
-        if !self.is_regular() || range.is_empty() {
-            return Ok(());
-        }
-        if range.end > size_limit().min(i64::MAX as u64) {
-            return Err(Errno::FBIG.into());
-        }
-        let (start, len) = (range.start as i64, (range.end - range.start) as i64);
-        // Where the file system has no `fallocate`, the C library writes a zero into each block that
-        // seems to be empty or beyond the end. It must not judge that by what is cached.
-        self.refresh()?;
-        self.size()?;
-        // SAFETY: the call takes no pointers.
-        let allocate = || match unsafe { libc::posix_fallocate(self.fd.as_raw_fd(), start, len) } {
-            0 => Ok(()),
-            code => Err(Errno::from_raw_os_error(code)),
-        };
-        retry_on_intr(allocate)?;
-        self.close_duplicate()
-    }
-
-    pub fn reserve(&self, range: Range<u64>) {
-        // The limit is read afresh because an overlay may lie on tmpfs, which would signal.
-        if self.system().has_extents() && !range.is_empty() && range.end <= size_limit() {
-            let len = range.end - range.start;
-            // The write that follows reports any real lack of space.
-            let _ = fs::fallocate(&self.fd, FallocateFlags::KEEP_SIZE, range.start, len);
-        }
-    }
-
     pub fn start_writeback(&self, range: Range<u64>) {
         if !range.is_empty() {
             writeback::start(self.fd.as_raw_fd(), range);
@@ -221,6 +192,6 @@ pub(crate) fn permissions(hints: &Hints) -> Mode {
     Mode::from_raw_mode(hints.number(FILE_PERM.key()).unwrap_or(0o666) as u32)
 }
 
-fn size_limit() -> u64 {
+pub(crate) fn size_limit() -> u64 {
     getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX)
 }

@@ -10,7 +10,13 @@ mpio_engine::driver_hints! {
     FILE_PERM "file_perm" Kind::Permissions, Some("0666"),
         "Permissions of a new file, before the umask.";
     STRIPING_FACTOR "striping_factor" Kind::CountOrAll { most: 2000 }, None,
-        "Number of targets of a new striped file; -1 for all.";
+        "Number of stripes of a new striped file; -1 for one on each target.";
+    OVERSTRIPING_RATIO "overstriping_ratio" Kind::Count { least: 1, most: 2000 }, Some("1"),
+        "How many stripes of a new Lustre file lie on each of its targets.";
+    LOCKS_AHEAD "romio_lustre_cb_lock_ahead_num_extents" Kind::Count { least: 1, most: i32::MAX as u64 }, Some("500"),
+        "How many locks a rank asks for at a time with lock-ahead; more than 1023 count as that.";
+    LOCK_AHEAD_FLAGS "romio_lustre_cb_lock_ahead_flags" Kind::Count { least: 0, most: 1 }, Some("0"),
+        "With 0 a rank waits for the first of those locks, which takes back any lock that is in the way. With 1 it waits for none.";
     START_IODEVICE "start_iodevice" Kind::CountOrAll { most: 65534 }, None,
         "The target that holds the first stripe of a new file; -1 for any.";
     STRIPE_TARGETS "mpio_stripe_targets" Kind::Text, None,

@@ -4,12 +4,16 @@
 //! over a way of moving bytes (system calls or a ring). This crate is internal to mpio, and its
 //! interface may change in any release.
 
+mod allocation;
+mod beegfs;
 mod cache;
+mod ceph;
 mod choice;
 mod descriptor;
 mod direct;
 mod gluster;
 pub mod hints;
+mod layout;
 mod locks;
 mod lustre;
 mod mapping;

@@ -9,10 +9,11 @@ use std::{
 use mpio_engine::driver::{Holder, Lock, LockScope, Locks};
 use rustix::{fs::FileType, io::Errno};
 
-use crate::{descriptor::Descriptor, os};
+use crate::{descriptor::Descriptor, mount::FileSystem, os};
 
 /// What Cray's DVS gives for a call that it does not support.
 const ENOTSUPP: i32 = 524;
+const LAST_BYTE: u64 = i64::MAX as u64;
 
 impl Locks for Descriptor {
     fn try_lock(&self, range: Range<u64>, kind: Lock) -> io::Result<bool> {
@@ -36,7 +37,10 @@ impl Locks for Descriptor {
 
     fn holder(&self, range: Range<u64>, kind: Lock) -> io::Result<Option<Holder>> {
         let ask = |command| self.control_lock(command, lock_type(kind), range.clone());
-        let Some(found) = ask(libc::F_OFD_GETLK)? else { return Ok(None) };
+        let Some(found) = ask(libc::F_OFD_GETLK)? else {
+            let is_local_answer = self.system() == FileSystem::BeeGfs;
+            return if is_local_answer { self.holder_by_trial(range, kind) } else { Ok(None) };
+        };
         // The number may be that of a process on another node. The older call passes over this
         // process's own locks, and over no others.
         let is_own = found.l_pid as u32 == std::process::id() && ask(libc::F_GETLK)?.is_none();
@@ -45,6 +49,22 @@ impl Locks for Descriptor {
 }
 
 impl Descriptor {
+    /// For a client that knows only its own node's locks until it tries to take one. A lock that
+    /// reaches to infinity is taken to cover the whole file.
+    fn holder_by_trial(&self, range: Range<u64>, kind: Lock) -> io::Result<Option<Holder>> {
+        let is_free = |range: Range<u64>, kind| match self.try_lock(range.clone(), kind) {
+            Ok(true) => self.unlock(range).map(|()| true),
+            // A descriptor that cannot write cannot try an exclusive lock, nor the reverse.
+            Err(error) if error.raw_os_error() == Some(libc::EBADF) => Ok(true),
+            refused => refused,
+        };
+        if is_free(range.clone(), kind)? {
+            return Ok(None);
+        }
+        let is_bounded = is_free(LAST_BYTE..LAST_BYTE + 1, Lock::Shared)?;
+        Ok(Some(Holder { start: if is_bounded { range.start } else { 0 }, is_own: false }))
+    }
+
     /// Returns the lock that the kernel left in the request.
     fn control_lock(
         &self,
@@ -85,4 +105,30 @@ impl Descriptor {
 
 fn lock_type(kind: Lock) -> i32 {
     if kind == Lock::Shared { libc::F_RDLCK } else { libc::F_WRLCK }
+}
+
+#[cfg(test)]
+mod tests {
+    use mpio_engine::{driver::OpenMode, hints::Hints};
+    use rustix::fs::{FlockOperation, OFlags, fcntl_lock};
+
+    use super::*;
+
+    #[test]
+    fn a_trial_finds_a_lock_and_leaves_none() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let open = |write| {
+            let how = OpenMode { read: true, write, ..OpenMode::default() };
+            Descriptor::open(file.path(), how, &Hints::default(), OFlags::empty()).unwrap()
+        };
+        let (asker, reader, other) = (open(true), open(false), open(true));
+        let start =
+            |of: &Descriptor, kind| of.holder_by_trial(10..20, kind).unwrap().map(|it| it.start);
+        assert_eq!([start(&asker, Lock::Exclusive), start(&reader, Lock::Exclusive)], [None; 2]);
+        assert!(other.try_lock(15..16, Lock::Exclusive).unwrap());
+        assert_eq!([start(&asker, Lock::Exclusive), start(&reader, Lock::Shared)], [Some(10); 2]);
+        other.unlock(15..16).unwrap();
+        fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive).unwrap();
+        assert_eq!(start(&asker, Lock::Shared), Some(0));
+    }
 }

@@ -13,7 +13,7 @@ use mpio_engine::driver::{Cache, LockScope};
 use parking_lot::Mutex;
 use rustix::fs::{AtFlags, CWD, StatFs, StatxFlags, statx};
 
-use crate::{gluster, os::Status};
+use crate::{beegfs::BeeGfs, ceph::Ceph, gluster, layout::Striper, lustre::Lustre, os::Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileSystem {
@@ -31,6 +31,10 @@ pub(crate) enum FileSystem {
     Lustre,
     /// Its locks reach every client, and it keeps their caches coherent by itself.
     Parallel,
+    /// The same holds for CephFS in the kernel.
+    Ceph,
+    /// Its client has a buffer for each file, and its locks may be local.
+    BeeGfs,
     Gluster {
         /// Whether its client has caches besides the kernel's.
         caches: bool,
@@ -56,6 +60,7 @@ const NFS: u32 = 0x6969;
 const LUSTRE: u32 = 0x0BD0_0BD0;
 const GPFS: u32 = 0x4750_4653;
 const CEPH: u32 = 0x00C3_6400;
+const BEEGFS: u32 = 0x1983_0326;
 const FUSE: u32 = 0x6573_5546;
 
 /// The kinds of file system whose source is a server or a cluster, and never a node's own storage.
@@ -86,7 +91,9 @@ impl FileSystem {
             ZFS | BCACHEFS | RAMFS => Self::Unmapped,
             NFS => Self::Nfs,
             LUSTRE => Self::Lustre,
-            GPFS | CEPH => Self::Parallel,
+            GPFS => Self::Parallel,
+            CEPH => Self::Ceph,
+            BEEGFS => Self::BeeGfs,
             FUSE => Self::Fuse,
             _ => Self::Unknown,
         }
@@ -112,10 +119,21 @@ impl FileSystem {
     pub fn cache(self) -> Cache {
         match self {
             Self::Nfs => Cache::PerClient,
-            Self::Gluster { caches: true } | Self::Fuse | Self::Unknown => Cache::WriteBack,
+            Self::Gluster { caches: true } | Self::BeeGfs | Self::Fuse | Self::Unknown => {
+                Cache::WriteBack
+            }
             Self::Gluster { caches: false } | Self::CephFuse => Cache::WriteThrough,
-            Self::Lustre | Self::Parallel => Cache::Coherent,
+            Self::Lustre | Self::Parallel | Self::Ceph => Cache::Coherent,
             _ => Cache::Local,
+        }
+    }
+
+    pub fn striper(self) -> Option<&'static dyn Striper> {
+        match self {
+            Self::Lustre => Some(&Lustre),
+            Self::Ceph | Self::CephFuse => Some(&Ceph),
+            Self::BeeGfs => Some(&BeeGfs),
+            _ => None,
         }
     }
 
@@ -132,7 +150,9 @@ impl FileSystem {
     /// Whom a lock excludes. `options` are those of the mount, if they can be found.
     fn locks(self, options: Option<&str>) -> LockScope {
         match self {
-            _ if self.is_fuse() || self == Self::Unknown => LockScope::Unknown,
+            _ if self.is_fuse() || matches!(self, Self::BeeGfs | Self::Unknown) => {
+                LockScope::Unknown
+            }
             Self::Nfs | Self::Lustre => options.map_or(LockScope::Unknown, |options| {
                 let has = |wanted| options.split(',').any(|option| option == wanted);
                 match self {

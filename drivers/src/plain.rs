@@ -10,7 +10,8 @@ use std::{
 
 use mpio_engine::{
     driver::{
-        Cache, Driver, FileId, LockScope, Locks, Mapping, OpenMode, Piece, Profile, Writeback,
+        Cache, Direction, Driver, FileId, LockAhead, LockScope, Locks, Mapping, OpenMode, Piece,
+        Profile, Writeback,
     },
     hints::{Hints, Key, Value},
 };
@@ -20,8 +21,9 @@ use rustix::fs::OFlags;
 use crate::{
     choice::{Choice, Kind},
     descriptor::Descriptor,
-    hints::{DRIVER, START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR},
-    lustre,
+    hints::{DRIVER, OVERSTRIPING_RATIO, START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR},
+    layout::{Layout, Wish, system_at},
+    lustre::{self, Announcement},
     mapping::RecentFolio,
     mount::FileSystem,
     transfer::{Buffer, Transfer, bytes_before, move_one, reborrow, share},
@@ -33,7 +35,8 @@ pub(crate) struct PlainFile {
     pub file: Descriptor,
     transfer: Transfer,
     profile: Profile,
-    first_target: Option<u64>,
+    layout: Option<Layout>,
+    announcement: Option<Announcement>,
     pacing: Pacing,
     pub recent: Mutex<RecentFolio>,
 }
@@ -45,11 +48,12 @@ impl PlainFile {
         if choice == Choice::Prefix(Kind::Lustre) {
             lustre::require(path)?;
         }
-        let file = match lustre::Request::from_hints(hints) {
-            Some(request) if how.create && !choice.is_generic() && lustre::holds(path) => {
-                request.create(how, |how, flags| Descriptor::open(path, how, hints, flags))?
-            }
-            _ => Descriptor::open(path, how, hints, OFlags::empty())?,
+        let open = |how, flags| Descriptor::open(path, how, hints, flags);
+        let wish = (how.create && !choice.is_generic()).then(|| Wish::new(hints, how.nodes));
+        let wish = wish.filter(|wish| wish.is_hinted() || wish.nodes > 1);
+        let file = match wish.and_then(|wish| Some((wish, system_at(path).ok()?.striper()?))) {
+            Some((wish, striper)) => striper.create(path, &wish, how, &open)?,
+            None => open(how, OFlags::empty())?,
         };
         Ok(Self::new(file, ring, hints, choice))
     }
@@ -68,20 +72,22 @@ impl PlainFile {
         if kind == Kind::Nfs {
             (profile.cache, profile.mappable) = (Cache::PerClient, false);
         }
+        profile.locks_ahead = file.system() == FileSystem::Lustre && !choice.is_generic();
+        let announcement = profile.locks_ahead.then(|| Announcement::new(hints));
         let (pacing, recent) = Default::default();
-        Self { kind, file, transfer, profile, first_target: None, pacing, recent }
+        Self { kind, file, transfer, profile, layout: None, announcement, pacing, recent }
     }
 
-    /// Asks Lustre for the file's stripes, which costs a call to its metadata server.
-    pub fn learn_layout(&mut self, path: &Path) {
-        let is_generic = matches!(self.kind, Kind::Posix | Kind::Nfs);
-        if self.file.system() == FileSystem::Lustre
-            && !is_generic
-            && let Some(layout) = lustre::layout(&self.file, || lustre::count_targets(path))
-        {
-            (self.profile.striping, self.profile.unit) =
-                (Some(layout.striping), layout.striping.unit);
-            self.first_target = layout.first_target;
+    /// Asks the file system for the file's stripes, which may cost a call to its metadata server.
+    pub fn learn_layout(&mut self, path: &Path, choice: Choice) {
+        let striper = self.file.system().striper().filter(|_| !choice.is_generic());
+        self.layout = striper.and_then(|it| it.learn(&self.file, path, &mut self.profile));
+    }
+
+    #[inline]
+    fn announce_more<B>(&self, pieces: &[Piece<B>]) {
+        if let (Some(announcement), [.., last]) = (&self.announcement, pieces) {
+            announcement.reach(&self.file, last.offset);
         }
     }
 
@@ -123,19 +129,20 @@ impl Driver for PlainFile {
     fn report(&self, hints: &mut Hints) {
         self.transfer.report(slice::from_ref(&self.file), hints);
         hints.insert(DRIVER.key(), Value::Text(self.name().into()));
-        for key in [STRIPING_FACTOR.key(), START_IODEVICE.key(), STRIPE_TARGETS.key()] {
-            hints.remove(key);
-        }
-        if let Some(striping) = self.profile.striping {
-            hints.insert(Key::StripingUnit, Value::Number(striping.unit));
-            hints.insert(STRIPING_FACTOR.key(), Value::Number(striping.targets));
-        }
-        if let Some(target) = self.first_target {
-            hints.insert(START_IODEVICE.key(), Value::Number(target));
+        let of_layout =
+            |field: fn(Layout) -> Option<u64>| self.layout.and_then(field).map(Value::Number);
+        hints.settle(STRIPING_FACTOR.key(), of_layout(|it| Some(it.count)));
+        hints.settle(START_IODEVICE.key(), of_layout(|it| it.first_target));
+        hints.settle(OVERSTRIPING_RATIO.key(), of_layout(|it| Some(it.ratio)));
+        hints.settle(STRIPE_TARGETS.key(), None);
+        // On any other file, the hint still aligns the file domains.
+        if let Some(layout) = self.layout {
+            hints.settle(Key::StripingUnit, Some(Value::Number(layout.unit)));
         }
     }
 
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
+        self.announce_more(pieces);
         let mut end = self.read_once(pieces)?;
         if pieces.last().is_some_and(|last| end < last.end()) && self.file.has_grown(end)? {
             end = self.read_once(pieces)?;
@@ -149,6 +156,7 @@ impl Driver for PlainFile {
     }
 
     fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()> {
+        self.announce_more(pieces);
         match pieces {
             [piece] if self.transfer.is_simple(&self.file, piece) => {
                 move_one(&self.file, share(piece)).map(drop)
@@ -208,7 +216,17 @@ impl Driver for PlainFile {
         (self.profile.locks != LockScope::Absent).then_some(&self.file)
     }
 
+    fn lock_ahead(&self) -> Option<&dyn LockAhead> {
+        self.profile.locks_ahead.then_some(self)
+    }
+
     fn mapping(&self) -> Option<&dyn Mapping> {
         self.profile.mappable.then_some(self)
+    }
+}
+
+impl LockAhead for PlainFile {
+    fn announce(&self, direction: Direction, ranges: Vec<Range<u64>>) -> bool {
+        self.announcement.as_ref().is_some_and(|it| it.replace(&self.file, direction, ranges))
     }
 }

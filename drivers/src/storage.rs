@@ -72,7 +72,7 @@ fn open(
     let plain = |choice| {
         let mut file = PlainFile::open(path, how, hints, choice)?;
         if is_first {
-            file.learn_layout(path);
+            file.learn_layout(path, choice);
         }
         Ok(Box::new(file) as Box<dyn Driver>)
     };

@@ -80,6 +80,27 @@ fn another_librarys_hint_gets_no_warning() {
 }
 
 #[test]
+fn a_hint_that_the_storage_does_not_honour_is_explained() {
+    let explained = |info| job(info).env("MPIO_EXPLAIN", "1").run().expect_mpio().stderr;
+    for (info, line) in [
+        ("striping_factor=4", "striping_factor=4 is not honoured: this storage has no such"),
+        ("overstriping_ratio=2", "overstriping_ratio=2 is not honoured"),
+        (
+            "romio_lustre_cb_lock_ahead_write=1",
+            "write=enable is not honoured: this storage has no lock-ahead",
+        ),
+        ("cray_cb_write_lock_mode=1", "mode=1 is not honoured: a group lock"),
+    ] {
+        assert!(explained(info).contains(line), "{}", explained(info));
+    }
+    let striped =
+        job("striping_factor=3 striping_unit=4k direct_read=false").hint("mpio_driver", "stripe");
+    let met =
+        striped.env("CHECK_STRIPE", mpio()).env("MPIO_EXPLAIN", "1").run().expect_mpio().stderr;
+    assert!(!met.contains("ignored"), "{met}");
+}
+
+#[test]
 fn a_hints_file_that_cannot_be_read_gets_one_warning() {
     expect_one_warning(job("").env("ROMIO_HINTS", "mislaid"), "mislaid");
     expect_one_warning(job("").env("ROMIO_HINTS", "/dev/zero"), "/dev/zero");

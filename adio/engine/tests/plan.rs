@@ -108,3 +108,12 @@ proptest! {
 fn a_host_list_that_names_no_host_leaves_rank_0() {
     assert_eq!(choose(&nodes_of(&[0, 1, 0, 1]), "cb_config_list=elsewhere:4", None), [0]);
 }
+
+#[test]
+fn with_lock_ahead_every_node_writes_to_a_single_target() {
+    let (nodes, one) =
+        (nodes_of(&[0, 0, 1, 1, 2, 2]), Some(Striping { unit: 1 << 20, targets: 1 }));
+    assert_eq!(choose(&nodes, "", one), [0]);
+    assert_eq!(choose(&nodes, "cray_cb_write_lock_mode=2", one), [0, 2, 4]);
+    assert_eq!(choose(&nodes, "cray_cb_write_lock_mode=2;cray_cb_nodes_multiplier=2", one), [0, 2]);
+}

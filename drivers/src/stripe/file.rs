@@ -1,7 +1,7 @@
 //! The driver of an open striped file.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs::File,
     io,
     ops::Range,
@@ -53,8 +53,8 @@ pub(crate) struct StripedFile {
     paths: Vec<PathBuf>,
     /// For each object, whether this rank has written to it since it last sealed its label.
     unsealed: Vec<AtomicBool>,
-    /// For each object, the length that its label had when this rank last looked.
-    sealed_lens: Vec<AtomicU64>,
+    /// For each object, a length that this rank has seen it have.
+    known_lens: Vec<AtomicU64>,
     transfer: Transfer,
     profile: Profile,
     pacing: Pacing,
@@ -118,7 +118,7 @@ impl StripedFile {
         let paths = (0..map.objects).map(|index| folder.object_path(index)).collect();
         let unsealed = objects.iter().map(|_| AtomicBool::new(false)).collect();
         // The first write looks.
-        let sealed_lens = objects.iter().map(|_| AtomicU64::new(u64::MAX)).collect();
+        let known_lens = objects.iter().map(|_| AtomicU64::new(u64::MAX)).collect();
         let frame_synced = Mutex::new(None);
         Ok(Self {
             folder,
@@ -126,7 +126,7 @@ impl StripedFile {
             objects,
             paths,
             unsealed,
-            sealed_lens,
+            known_lens,
             transfer,
             profile,
             pacing: Pacing::default(),
@@ -193,7 +193,7 @@ impl StripedFile {
             if object.is_unlinked()? && self.folder.record_path().exists() {
                 return Err(damaged("it is missing: it was removed while the file was open"));
             }
-            self.sealed_lens[index]
+            self.known_lens[index]
                 .store(object::seal(object, self.folder.record.id, index)?, Relaxed);
         }
         Ok(())
@@ -201,14 +201,23 @@ impl StripedFile {
 
     /// Refuses to write to an object that has been cut, which would fill its loss with zeros.
     fn check_not_cut(&self, index: usize) -> io::Result<()> {
-        let sealed = self.sealed_lens[index].load(Relaxed);
+        let known = self.known_lens[index].load(Relaxed);
         self.on(index, |object| {
-            if sealed > self.map.data_start() && object.cached_size()? < sealed {
-                let (label, _) = object::verify(object, self.folder.record.id, index)?;
-                self.sealed_lens[index].store(label.len, Relaxed);
+            if known > self.map.data_start() && object.cached_size()? < known {
+                let (_, len) = object::verify(object, self.folder.record.id, index)?;
+                self.known_lens[index].store(len, Relaxed);
             }
             Ok(())
         })
+    }
+
+    /// Notes that this rank has written to an object up to an offset.
+    fn note_write(&self, index: usize, end: u64) -> io::Result<()> {
+        self.unsealed[index].store(true, Release);
+        match self.known_lens[index].fetch_max(end, Relaxed) < end {
+            true => self.on(index, |object| object::mark(object, end)),
+            false => Ok(()),
+        }
     }
 
     /// Makes the record and the names of all the parts durable, which creation does not wait for.
@@ -279,9 +288,9 @@ impl Driver for StripedFile {
         self.transfer.report(&self.objects, hints);
         let record = &self.folder.record;
         hints.insert(DRIVER.key(), Value::Text(self.name().into()));
-        hints.insert(Key::StripingUnit, Value::Number(record.unit));
-        hints.insert(STRIPING_FACTOR.key(), Value::Number(record.objects.into()));
-        hints.insert(START_IODEVICE.key(), Value::Number(record.first_target.into()));
+        hints.settle(Key::StripingUnit, Some(Value::Number(record.unit)));
+        hints.settle(STRIPING_FACTOR.key(), Some(Value::Number(record.objects.into())));
+        hints.settle(START_IODEVICE.key(), Some(Value::Number(record.first_target.into())));
         hints.insert(STRIPE_BACKEND.key(), Value::Text(self.transfer.kind.name().into()));
         let targets = record.targets.iter().map(|it| as_path(&it.absolute).to_string_lossy());
         match targets.collect::<Vec<_>>().join(",") {
@@ -330,17 +339,16 @@ impl Driver for StripedFile {
             && let Some((index, part)) = self.whole_in_cache(share(piece))
         {
             self.check_not_cut(index)?;
+            let end = part.end();
             self.on(index, |object| move_one(object, part))?;
-            self.unsealed[index].store(true, Release);
-            return Ok(());
+            return self.note_write(index, end);
         }
         let parts = || self.map.scatter(pieces.iter().map(share));
-        let mut touched = BTreeSet::new();
-        touched.extend(parts().map(|(index, _)| index));
-        touched.iter().try_for_each(|&index| self.check_not_cut(index))?;
+        let mut ends = BTreeMap::new();
+        ends.extend(parts().map(|(index, part)| (index, part.end())));
+        ends.keys().try_for_each(|&index| self.check_not_cut(index))?;
         self.transfer(parts())?;
-        touched.iter().for_each(|&index| self.unsealed[index].store(true, Release));
-        Ok(())
+        ends.into_iter().try_for_each(|(index, end)| self.note_write(index, end))
     }
 
     fn size(&self) -> io::Result<u64> {
@@ -357,7 +365,7 @@ impl Driver for StripedFile {
         self.pacing.note_resize();
         self.on_each(|index, object| {
             let len = object::resize(object, id, index, self.map.object_len(index, size))?;
-            self.sealed_lens[index].store(len, Relaxed);
+            self.known_lens[index].store(len, Relaxed);
             Ok(())
         })
     }

@@ -39,8 +39,9 @@ const DEFAULT_UNIT: u64 = 1 << 20;
 const DEFAULT_OBJECTS: u64 = 4;
 
 pub(super) const READ: OpenMode =
-    OpenMode { read: true, write: false, create: false, exclusive: false };
-const CREATE: OpenMode = OpenMode { read: true, write: true, create: true, exclusive: true };
+    OpenMode { read: true, write: false, create: false, exclusive: false, nodes: 1 };
+const CREATE: OpenMode =
+    OpenMode { read: true, write: true, create: true, exclusive: true, nodes: 1 };
 
 #[derive(Clone)]
 pub(super) struct Folder {

@@ -2,6 +2,9 @@
 //!
 //! Every rank that wrote to an object brings the length in its label up to date at a sync or
 //! close. They take no lock for that, so a reader may meet a label that is being replaced.
+//!
+//! Until then, a *mark* after the label says how far a write has reached. A crash may lose that write
+//! and keep the mark, so it counts only on the running kernel and device that it was made on.
 
 use std::io;
 
@@ -37,6 +40,31 @@ fn write_label(object: &Descriptor, label: Label) -> io::Result<()> {
     object.close_duplicate()
 }
 
+/// A mark is a length, and a word that ties it to this client. Zeros are none.
+fn check_word(object: &Descriptor, len: u64) -> u64 {
+    if len == 0 { 0 } else { object.id().device ^ len.rotate_left(32) }
+}
+
+pub(super) fn mark(object: &Descriptor, len: u64) -> io::Result<()> {
+    let bytes = [len, check_word(object, len)].map(u64::to_le_bytes);
+    move_one(object, Piece { offset: LABEL_LEN as u64, bytes: bytes.as_flattened() }).map(drop)
+}
+
+/// The length in the mark, and whether that was made here.
+fn read_mark(object: &Descriptor) -> io::Result<(u64, bool)> {
+    let mut bytes = [[0; 8]; 2];
+    move_one(object, Piece { offset: LABEL_LEN as u64, bytes: bytes.as_flattened_mut() })?;
+    let [len, word] = bytes.map(u64::from_le_bytes);
+    Ok((len, word == check_word(object, len)))
+}
+
+fn erase_mark(object: &Descriptor) -> io::Result<()> {
+    match read_mark(object)? {
+        (0, _) => Ok(()),
+        _ => mark(object, 0).and_then(|()| object.close_duplicate()),
+    }
+}
+
 pub(super) fn initialise(object: &Descriptor, label: Label) -> io::Result<()> {
     object.set_size(label.len)?;
     write_label(object, label)
@@ -47,7 +75,8 @@ pub(super) fn verify(object: &Descriptor, id: Id, index: usize) -> io::Result<(L
     patiently(|| {
         object.refresh()?;
         let label = read_label(object)?;
-        let (len, least) = (object.size()?, label.len);
+        let (marked, counts) = read_mark(object)?;
+        let (len, least) = (object.size()?, if counts { label.len.max(marked) } else { label.len });
         if label.id != id {
             Err(damaged("it is foreign: it belongs to another striped file"))
         } else if label.index as usize != index {
@@ -72,7 +101,7 @@ pub(super) fn seal(object: &Descriptor, id: Id, index: usize) -> io::Result<u64>
         write_label(object, Label { len, ..label })?;
         (recorded, len) = (len, object.size()?);
     }
-    Ok(recorded)
+    erase_mark(object).map(|()| recorded)
 }
 
 pub(super) fn resize(object: &Descriptor, id: Id, index: usize, len: u64) -> io::Result<u64> {
@@ -80,6 +109,7 @@ pub(super) fn resize(object: &Descriptor, id: Id, index: usize, len: u64) -> io:
     if len < label.len {
         write_label(object, Label { len, ..label })?;
     }
+    erase_mark(object)?;
     object.set_size(len)?;
     seal(object, id, index)
 }

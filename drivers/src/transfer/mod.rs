@@ -152,7 +152,7 @@ impl Transfer {
             [(DIRECT_READ.key(), Direction::Read), (DIRECT_WRITE.key(), Direction::Write)]
         {
             let direct = |file: &Descriptor| file.direct.as_ref()?.block(direction);
-            hints.insert(key, Value::Flag(files.iter().all(|file| direct(file).is_some())));
+            hints.settle(key, Some(Value::Flag(files.iter().all(|file| direct(file).is_some()))));
         }
         if self.kind != Kind::Posix {
             hints.insert(URING_DEPTH.key(), Value::Number(self.depth.into()));

@@ -1,6 +1,6 @@
 //! Drivers under limits that hold for a whole process, each test in a child of its own.
 
-use std::{env, fs, io::ErrorKind, process::Command, thread};
+use std::{env, fs, io::ErrorKind, os::unix::fs::MetadataExt, process::Command, thread};
 
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, sock_filter, sock_fprog};
 use mpio_drivers::hints::STRIPE_BACKEND;
@@ -62,6 +62,28 @@ fn works_without_rings() {
         assert!(error.to_string().contains("needs io_uring"), "{error}");
         assert!(!path.path().exists());
     }
+}
+
+#[test]
+fn without_fallocate_a_file_is_allocated_by_few_writes_that_change_no_byte() {
+    in_child(|| {
+        let writes = || {
+            let counts = fs::read_to_string("/proc/thread-self/io").unwrap();
+            counts.lines().find_map(|it| it.strip_prefix("syscw: ")?.parse::<u64>().ok()).unwrap()
+        };
+        forbid(libc::SYS_fallocate, libc::EOPNOTSUPP);
+        let (scratch, mut wanted) = (Scratch::new(""), vec![0; 64 << 20]);
+        let file = scratch.open(CREATE);
+        for (offset, len) in [(100, 5000), (20 << 20, 777)] {
+            wanted[offset..offset + len].copy_from_slice(&noise(1, len));
+            write(&*file, offset as u64, &wanted[offset..offset + len]).unwrap();
+        }
+        let before = writes();
+        file.preallocate(64 << 20).unwrap();
+        assert_eq!(writes() - before, 5);
+        assert!(scratch.contents() == wanted);
+        assert!(fs::metadata(scratch.path()).unwrap().blocks() * 512 >= 64 << 20);
+    });
 }
 
 #[test]

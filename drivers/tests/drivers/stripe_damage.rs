@@ -166,3 +166,29 @@ fn delete_refuses_a_folder_that_holds_other_files() {
     assert!(failure(delete(&scratch.path())).to_string().contains("notes.txt"));
     assert_eq!(read_all(&scratch.path()), noise(0, 9000));
 }
+
+#[test]
+fn an_object_that_is_cut_before_the_first_sync_is_an_error() {
+    for by in [1, 1500, 3000] {
+        let scratch = Scratch::new("mpio_driver=stripe;striping_unit=1000");
+        let (writer, reader) = (scratch.open(CREATE), scratch.open(READ));
+        write(&*writer, 0, &noise(0, 9000)).unwrap();
+        write(&*writer, 9000, &noise(1, 1000)).unwrap();
+        shorten(&objects(&scratch.path())[1], by);
+        let reads = [&writer, &reader].map(|file| read(&**file, 0, 10_000).map(drop));
+        for outcome in reads.into_iter().chain([write(&*writer, 13_000, b"x"), writer.sync()]) {
+            assert!(failure(outcome).to_string().contains("was cut"));
+        }
+    }
+}
+
+#[test]
+fn a_file_that_another_rank_has_shrunk_before_the_first_sync_is_sound() {
+    let scratch = Scratch::new("mpio_driver=stripe;striping_unit=1000");
+    let (writer, other) = (scratch.open(CREATE), scratch.open(UPDATE));
+    write(&*writer, 0, &noise(0, 9000)).unwrap();
+    other.set_size(1500).unwrap();
+    write(&*writer, 1500, b"x").unwrap();
+    writer.close().unwrap();
+    assert_eq!(scratch.contents(), [&noise(0, 9000)[..1500], b"x"].concat());
+}

@@ -6,6 +6,7 @@ use libtest_mimic::Trial;
 use mpio_tests::{
     Host, Job, Mpi, Program, directive, files_in, is_strict_on, job_sizes, mpio, runs_on, source,
 };
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::two_clients;
@@ -57,7 +58,39 @@ pub fn trials(bed: &str) -> Vec<Trial> {
         let clients = mounts.into_iter().flat_map(|(setup, mount)| two_client_trials(setup, mount));
         return plain_trials().into_iter().chain(clients).collect();
     }
-    two_client_trials(bed, COHERENT)
+    let mut trials = two_client_trials(bed, COHERENT);
+    if bed == "ceph" {
+        trials.push(Trial::test("cluster::ceph-layout", || {
+            hints_set_a_layout_that_aligns_the_writes();
+            Ok(())
+        }));
+    }
+    trials
+}
+
+fn hints_set_a_layout_that_aligns_the_writes() {
+    const UNIT: u64 = 3 << 19;
+    let program = Mpi::Over(Host::Mpich).compile("staged/layout.c");
+    let write =
+        |hints| job(Host::Mpich, &program, 2, COHERENT).args(["data", hints, "1000", "1000"]);
+    let created = write("striping_unit=1536k striping_factor=3").run().expect_mpio();
+    let attribute = ["--only-values", "-n", "ceph.file.layout"];
+    let real = Job::plain("getfattr").args(attribute).arg(created.path("data")).run().stdout;
+    assert!(real.starts_with(&format!("stripe_unit={UNIT} stripe_count=3 ")), "{real}");
+
+    let again = write("striping_factor=5").in_folder(created.folder).env("MPIO_EXPLAIN", "1");
+    let outcome = again.env("MPIO_TRACE", "trace").run().expect_mpio();
+    assert!(outcome.stdout.contains(&format!("unit {UNIT}, factor 3,")), "{outcome}");
+    assert!(
+        outcome.stderr.contains("striping_factor=5 is not honoured: the file has 3"),
+        "{outcome}"
+    );
+    let events: Vec<Value> =
+        serde_json::from_slice(&fs::read(outcome.path("trace")).unwrap()).unwrap();
+    let writes = events.iter().filter(|it| it["name"] == "write" && it["cat"] == "io");
+    let mut offsets = Vec::from_iter(writes.filter_map(|it| it["args"]["offset"].as_u64()));
+    offsets.sort();
+    assert_eq!(offsets, Vec::from_iter((0..8_000_000).step_by(UNIT as usize)));
 }
 
 fn two_client_trials(setup: &str, mount: &'static str) -> Vec<Trial> {

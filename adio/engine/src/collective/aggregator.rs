@@ -74,7 +74,7 @@ impl TwoPhase<'_> {
         let (call, outcome) = (self, Ok(()));
         let mut aggregator =
             Aggregator { call, offered, ready, invited, assembled, in_flight, outcome };
-        let mut left = self.windows_to_aggregate();
+        let mut left = self.own_steps().count();
         while left > 0 {
             match until(|| aggregator.next_event()).await? {
                 Event::Offer { from, step, mask, own } => {

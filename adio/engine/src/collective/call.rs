@@ -9,6 +9,7 @@ use mpio_base::{Result, buffer_pool, wire::Bytes};
 use super::{
     Collective, Holding, Keeping, Ordered,
     agreement::{Course, Parts, Verdict},
+    lock_ahead::{announced, pieces},
     small::Blocks,
     two_phase::Part,
     write_log,
@@ -153,7 +154,9 @@ impl Call<'_> {
         match part {
             Part::Selected(selection, data) => {
                 store.observer.explain(self.direction, plan.reason, Decision::Independent);
-                independent::transfer(store, &plan, selection, data).await
+                let (selection, unit) = (*selection, store.platform.profile.unit);
+                let transfer = independent::transfer(store, &plan, selection, data);
+                announced((store, &plan), || pieces(selection, unit), transfer).await
             }
             Part::Held(log) => {
                 let written =

@@ -8,6 +8,7 @@ mod coverage;
 mod footprint;
 mod forwarder;
 mod holding;
+mod lock_ahead;
 mod log_io;
 mod message;
 mod participants;

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 use super::{
     coverage::Mask,
+    lock_ahead::announced,
     participants::Collective,
     ring::{Claim, Ring, Slot},
 };
@@ -154,8 +155,9 @@ impl<'a> TwoPhase<'a> {
                 }
             }
         };
-        let (moved, ((), aggregated)) =
-            zip(contribute, zip(self.forward(), self.aggregate())).await;
+        let windows = || self.own_steps().map(|step| self.domains.window(step));
+        let aggregate = announced((&self.file.store, &self.plan), windows, self.aggregate());
+        let (moved, ((), aggregated)) = zip(contribute, zip(self.forward(), aggregate)).await;
         aggregated.and(moved)
     }
 
@@ -173,12 +175,20 @@ impl<'a> TwoPhase<'a> {
         })
     }
 
-    pub fn windows_to_aggregate(&self) -> u64 {
-        let is_mine = |(step, _): &(u64, u32)| self.aggregator(*step) == self.file.group.rank;
-        match self.file.store.platform.nodes {
-            1 => self.windows.iter().filter(is_mine).count() as u64,
-            _ => self.rounds.steps(),
-        }
+    /// The steps whose windows this rank aggregates.
+    pub fn own_steps(&self) -> impl Iterator<Item = u64> {
+        let (rank, is_alone) = (self.file.group.rank, self.file.store.platform.nodes == 1);
+        let on_node = self.windows.iter().take(if is_alone { usize::MAX } else { 0 });
+        let index = (self.rounds.steps() > 0)
+            .then(|| self.file.aggregators.ranks(self.plan.direction).position(|it| it == rank));
+        let across = self
+            .rounds
+            .iter()
+            .filter_map(move |(round, _)| Some(self.domains.step(round, index??)));
+        on_node
+            .map(|(step, _)| step)
+            .filter(move |step| self.aggregator(*step) == rank)
+            .chain(across)
     }
 
     /// How many nodes have a share in a window that this rank aggregates.

@@ -33,6 +33,14 @@ pub trait Locks {
     fn holder(&self, range: Range<u64>, kind: Lock) -> io::Result<Option<Holder>>;
 }
 
+/// Asking beforehand for the locks under which a client caches the file. Left to itself, a server
+/// grants each client more than it asks for, and then has to take that back for the next.
+pub trait LockAhead {
+    /// Announces the ascending ranges that this rank will read or write next, and says whether the
+    /// storage takes that up. Without any, it ends the announcement.
+    fn announce(&self, direction: Direction, ranges: Vec<Range<u64>>) -> bool;
+}
+
 /// Reading and writing through a mapping of the page cache. A write then stores only its own bytes,
 /// so it needs no lock, and a read copies only what it wants.
 pub trait Mapping {

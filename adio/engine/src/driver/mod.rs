@@ -16,7 +16,9 @@ use std::{
 };
 
 use bincode::{Decode, Encode};
-pub use capability::{Holder, Lock, Locks, MappedWindow, Mapping, SharedRecord, Writeback};
+pub use capability::{
+    Holder, Lock, LockAhead, Locks, MappedWindow, Mapping, SharedRecord, Writeback,
+};
 pub use identity::{FileId, Original};
 pub use profile::{Cache, LockScope, Profile, Striping};
 
@@ -77,6 +79,8 @@ pub struct OpenMode {
     pub create: bool,
     /// With `create`: fail if the file exists.
     pub exclusive: bool,
+    /// With `create`: how many nodes open the file, which may steer its layout.
+    pub nodes: usize,
 }
 
 /// Memory and the file offset of its first byte.
@@ -172,6 +176,11 @@ pub trait Driver: Send + Sync {
 
     /// `None` if the profile says [`LockScope::Absent`].
     fn locks(&self) -> Option<&dyn Locks> {
+        None
+    }
+
+    /// `None` unless the profile says that it locks ahead.
+    fn lock_ahead(&self) -> Option<&dyn LockAhead> {
         None
     }
 

@@ -26,6 +26,13 @@ pub struct Profile {
     pub readable: bool,
     /// Whether the driver has a [`Mapping`](super::Mapping).
     pub mappable: bool,
+    /// Whether the driver has [`LockAhead`](super::LockAhead).
+    pub locks_ahead: bool,
+    /// Writes from this size on pass by the client's cache, and so need none of its locks; 0 if none do.
+    pub uncached_from: u64,
+    /// Whether the server takes all the locks of a process for those of one owner, so that two opens
+    /// of a file release each other's.
+    pub locks_by_process: bool,
     /// Tells this mount from the others of the process.
     pub mount: u64,
 }
@@ -92,6 +99,9 @@ impl Profile {
         locks: LockScope::Global,
         readable: true,
         mappable: false,
+        locks_ahead: false,
+        uncached_from: 0,
+        locks_by_process: false,
         mount: 0,
     };
 
@@ -122,6 +132,7 @@ impl Profile {
             locks: self.locks.max(other.locks),
             readable: self.readable && other.readable,
             mappable: self.mappable && other.mappable,
+            locks_by_process: self.locks_by_process || other.locks_by_process,
             ..self
         }
     }

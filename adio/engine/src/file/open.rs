@@ -22,8 +22,8 @@ use crate::{
     access::{Tiling, View},
     behind::{self, Process, WriteBehind},
     collective::Collective,
-    driver::{Driver, FileId, Lock, LockScope, OpenMode, Original, Storage, Striping},
-    group::{Alike, Group, Node, Proposal, Routine, Rule, Topic},
+    driver::{Direction, Driver, FileId, Lock, LockScope, OpenMode, Original, Storage, Striping},
+    group::{Alike, Count, Group, Node, Proposal, Routine, Rule, Topic},
     hints::{Hints, Key, Scope, Switch},
     observe::{self, Interest, Observer},
     plan::{AccessHints, Aggregators, Candidates, Platform, Sharing},
@@ -145,7 +145,8 @@ impl Opening {
 
         let Self { group, storage, absolute, mode, .. } = self;
         let found = (mounts.profile, mounts.sharing);
-        let platform = Platform::new((group.size, nodes), found, !mode.read_only, &agreed);
+        let counts = (group.size, nodes, aggregators.count(Direction::Write));
+        let platform = Platform::new(counts, found, !mode.read_only, &agreed);
         let observer = Observer::new(first.interest, || {
             let heading = watched::heading(&group, &first.driver_name, nodes, &aggregators);
             (group.comm.identity(), heading)
@@ -202,7 +203,13 @@ impl Opening {
 
     fn how(&self, create: bool) -> OpenMode {
         let Mode { read_only, write_only, exclusive, .. } = self.mode;
-        OpenMode { read: !write_only, write: !read_only, create, exclusive: create && exclusive }
+        OpenMode {
+            read: !write_only,
+            write: !read_only,
+            create,
+            exclusive: create && exclusive,
+            nodes: 1,
+        }
     }
 
     /// Gives the hints of all ranks. Rank 0 alone reads the environment, so that all have the same.
@@ -217,7 +224,8 @@ impl Opening {
         let bits = (unknown != 0).then(|| format!("this one has {unknown:#x}"));
         proposal.breaches.add(Rule::KnownModes, bits);
         group.configure(&own.clone().over(Hints::from_variable()));
-        let decide = |(modes, Proposal { hints, breaches, .. }): (Alike<String>, _)| async move {
+        let decide = |((modes, Count(machines)), proposal): ((Alike<String>, _), _)| async move {
+            let Proposal { hints, breaches, .. } = proposal;
             let environment = || Hints::from_environment_for(&self.name, self.absolute.as_ref());
             let hints = hints.over(self.progress().run(environment).await);
             hints.warn();
@@ -231,13 +239,16 @@ impl Opening {
                 modes.check(|it| format!("the access mode {it}")),
             )?;
             let node = Node::new(group, hints.number(Key::RanksPerNode));
+            let per_node = hints.number(Key::RanksPerNode).map_or(group.size, |it| it as usize);
+            let nodes = machines.max(group.size.div_ceil(per_node));
             let first = match self.mode.create || node.ranks.len() == group.size {
-                true => Some(self.open_first(&hints, opened).await?),
+                true => Some(self.open_first(&hints, nodes, opened).await?),
                 false => None,
             };
             Ok(Some((hints, first)))
         };
-        let mine = (Alike::new(group.rank, self.mode.to_string()), proposal);
+        let leads = Count(usize::from(group.comm.neighbours()[0] == group.rank));
+        let mine = ((Alike::new(group.rank, self.mode.to_string()), leads), proposal);
         group.agree_async(Routine::Open, Ok(mine), decide).await
     }
 
@@ -253,7 +264,7 @@ impl Opening {
             let open = || self.storage.try_join(&self.name, self.how(false), hints);
             found = self.progress().run(open).await;
         }
-        let open = self.open_first(agreed, opened);
+        let open = self.open_first(agreed, 1, opened);
         let first =
             self.group.broadcast(Routine::Open, Ok(()), |()| open, |it, _| it.clone()).await?;
         if let Some(driver) = found.filter(|driver| first.id.may_be(&driver.id())) {
@@ -266,13 +277,16 @@ impl Opening {
     async fn open_first(
         &self,
         hints: &Hints,
+        nodes: usize,
         opened: &mut Option<Box<dyn Driver>>,
     ) -> Result<First> {
         let interest = Interest::from_environment(|| self.group.comm.identity());
         let open = || {
-            let driver = self.storage.open(&self.name, self.how(self.mode.create), hints)?;
+            let how = OpenMode { nodes, ..self.how(self.mode.create) };
+            let driver = self.storage.open(&self.name, how, hints)?;
             let mut reported = hints.within(Scope::Open);
             driver.report(&mut reported);
+            note_unmet_lock_hints(&mut reported, driver.profile().locks_ahead);
             let end = || driver.refresh().and_then(|()| driver.size());
             let first = First {
                 id: driver.id(),
@@ -438,5 +452,17 @@ impl Opening {
         let what =
             format!("rank 0 has {own:?} and rank {rank} has {name:?}, which is another file");
         self.group.tolerate(Rule::SameFile, what)
+    }
+}
+
+fn note_unmet_lock_hints(hints: &mut Hints, locks_ahead: bool) {
+    if hints.number(Key::LockMode) == Some(1) {
+        hints.note_unmet(Key::LockMode, "a group lock would hold up every other user of the file");
+    } else if !locks_ahead
+        && (hints.lock_ahead() == Switch::Enable || hints.flag(Key::LockAheadRead))
+    {
+        for key in [Key::LockAheadWrite, Key::LockAheadRead, Key::LockMode] {
+            hints.note_unmet(key, "this storage has no lock-ahead");
+        }
     }
 }

@@ -174,7 +174,7 @@ impl File {
             },
             creates: mode.create,
             group: record::Group { open: watch.open, rank, size: ranks },
-            hints: recorded(hints, hints),
+            hints: recorded(hints, &self.0.reported.clone().over(hints.clone())),
             size,
             driver: self.0.driver_name.clone(),
             nodes: platform.nodes as u32,

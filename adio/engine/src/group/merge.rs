@@ -45,6 +45,17 @@ impl Merge for All {
     }
 }
 
+/// How many ranks have said 1.
+#[derive(Clone, Copy, Encode, Decode)]
+pub(crate) struct Count(pub usize);
+
+impl Merge for Count {
+    fn merge(&mut self, next: Self) -> Result<(), String> {
+        self.0 += next.0;
+        Ok(())
+    }
+}
+
 /// A value, as long as it is the same on every rank.
 #[derive(Encode, Decode)]
 pub(crate) struct Common<T>(pub Option<T>);

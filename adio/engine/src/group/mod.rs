@@ -22,7 +22,7 @@ use std::{
 };
 
 use bincode::{Decode, Encode};
-pub(crate) use merge::{All, Common, Merge, Same};
+pub(crate) use merge::{All, Common, Count, Merge, Same};
 use mpio_base::{Class, Comm, Error, Handoff, Result, Segment, Tag, ensure, stderr, until, wire};
 pub(crate) use node::Node;
 use parking_lot::Mutex;

@@ -35,6 +35,8 @@ pub enum Ignored {
     Fixed(String),
     #[error("{0}")]
     Malformed(String),
+    #[error("hint {0} is not honoured: {1}")]
+    Unmet(String, String),
 }
 
 /// The hints that were given, and those that were given but not taken. The rest have their
@@ -78,6 +80,39 @@ impl Hints {
 
     pub fn insert(&mut self, key: Key, value: Value) {
         self.values.insert(key, value);
+    }
+
+    /// Records what really holds for a file. If the hint asked for something else, it is noted as
+    /// ignored. The values 0 and -1 ask for nothing in particular.
+    pub fn settle(&mut self, key: Key, real: Option<Value>) {
+        let is_met = match (self.given(key), &real) {
+            (None | Some(Value::Number(0) | Value::Flag(false)), _)
+            | (Some(Value::All), Some(_)) => true,
+            (asked, real) => asked == real.as_ref() || asked == DEFAULTS[key.index()].as_ref(),
+        };
+        if !is_met {
+            let found = real.as_ref().map(|real| format!("the file has {real}"));
+            self.note_unmet(key, &found.unwrap_or("this storage has no such setting".into()));
+        }
+        match real {
+            Some(value) => self.insert(key, value),
+            None => self.remove(key),
+        }
+    }
+
+    /// Notes why a hint that was given has no effect.
+    pub fn note_unmet(&mut self, key: Key, reason: &str) {
+        let asked = self.given(key).map(|value| format!("{}={value}", key.name()));
+        self.ignored.extend(asked.map(|asked| Ignored::Unmet(asked, reason.into())));
+    }
+
+    /// Whether collective writes lock ahead, by ROMIO's hint or else by Cray's.
+    pub(crate) fn lock_ahead(&self) -> Switch {
+        match (self.switch(Key::LockAheadWrite), self.number(Key::LockMode)) {
+            (Switch::Automatic, Some(0)) => Switch::Disable,
+            (Switch::Automatic, Some(2)) => Switch::Enable,
+            (switch, _) => switch,
+        }
     }
 
     pub fn remove(&mut self, key: Key) {

@@ -141,7 +141,13 @@ hints! {
     StripingUnit "striping_unit" Open, Kind::Bytes { least: 0, most: 1 << 32 }, None,
         "Stripe size of a new striped file. On any file, domains end on its multiples.";
     CoRatio "romio_lustre_co_ratio" Open, POSITIVE, Some("1"),
-        "The most aggregators for each target of a striped file, unless `cb_nodes` is given.";
+        "The most aggregators for each target of a striped file, unless `cb_nodes` is given. Also called `cray_cb_nodes_multiplier`. If a hint asks for lock-ahead, the default lets every node write.";
+    LockAheadWrite "romio_lustre_cb_lock_ahead_write" Open, Kind::Switch, Some("automatic"),
+        "Whether ranks ask Lustre for the locks of a collective write beforehand. By default they do if several nodes write to one target.";
+    LockAheadRead "romio_lustre_cb_lock_ahead_read" Open, Kind::Flag, Some("false"),
+        "The same for collective reads.";
+    LockMode "cray_cb_write_lock_mode" Open, Kind::Count { least: 0, most: 2 }, None,
+        "2 turns lock-ahead for writes on, and 0 off, unless the hint for it says otherwise. 1, Cray's group lock, is not honoured.";
     HostIo "mpio_host_io" Open, Kind::Flag, Some("false"),
         "`true` leaves the file to the I/O of the site's MPI, under `mpio over`.";
     Strict "mpio_strict" File, Kind::Flag, Some("false"),
@@ -153,6 +159,12 @@ hints! {
     MemoryKinds "mpi_memory_alloc_kinds" Report, Kind::Text, Some("mpi,system"),
         "The kinds of memory that a buffer may be in. `cuda` and `rocm` are added when the program has loaded their library.";
 }
+
+/// What ROMIO's Lustre driver and Cray call some hints.
+const ALIASES: [(&str, &str); 2] = [
+    ("romio_lustre_start_iodevice", "start_iodevice"),
+    ("cray_cb_nodes_multiplier", "romio_lustre_co_ratio"),
+];
 
 /// The engine's hints, and then the drivers' by name, since the linker keeps no order.
 static TABLE: LazyLock<Vec<&Hint>> = LazyLock::new(|| {
@@ -200,9 +212,8 @@ impl Key {
     /// Finds a hint by name, ignoring letter case and blanks around it.
     pub fn find(name: &str) -> Option<Key> {
         let name = name.trim();
-        // ROMIO's Lustre driver has a name of its own for this one.
-        let is_alias = name.eq_ignore_ascii_case("romio_lustre_start_iodevice");
-        let name = if is_alias { "start_iodevice" } else { name };
+        let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name));
+        let name = alias.map_or(name, |(_, name)| name);
         Key::all().iter().copied().find(|key| key.name().eq_ignore_ascii_case(name))
     }
 }

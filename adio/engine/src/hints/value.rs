@@ -88,8 +88,8 @@ impl Kind {
 
 fn truth(word: &str) -> Option<bool> {
     match word {
-        "enable" | "enabled" | "requested" | "true" => Some(true),
-        "disable" | "disabled" | "false" => Some(false),
+        "enable" | "enabled" | "requested" | "true" | "1" => Some(true),
+        "disable" | "disabled" | "false" | "0" => Some(false),
         _ => None,
     }
 }

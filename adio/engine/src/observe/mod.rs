@@ -103,6 +103,15 @@ impl Observer {
         watch.decide(direction.into(), format!("{method}, because {reason}"), plan);
     }
 
+    pub fn explain_lock_ahead(&self, direction: Direction, is_granted: bool) {
+        let verdict = if is_granted {
+            "with lock-ahead"
+        } else {
+            "without lock-ahead, which the storage refused"
+        };
+        self.watch().inspect(|watch| watch.remark(direction.into(), verdict.into()));
+    }
+
     #[inline]
     fn is_timing(&self) -> bool {
         self.watch().is_some_and(Watch::is_timing) || TIMING.load(Relaxed)

@@ -208,6 +208,11 @@ impl Watch {
         self.sum(|account| account.decide(direction, verdict, plan));
     }
 
+    /// Adds to the account of a collective call.
+    pub(super) fn remark(&self, direction: Direction, remark: String) {
+        self.sum(|account| account.decide(direction, remark, None));
+    }
+
     pub(super) fn phase(&self, phase: Phase) {
         self.emit(Kind::Phase(phase));
     }

@@ -21,8 +21,9 @@ pub(crate) struct AccessHints {
     pub strategy: Strategy,
     pub mapping: Switch,
     pub writeback: Switch,
-    /// These four are indexed by direction.
+    /// These five are indexed by direction.
     aggregation: [Switch; 2],
+    lock_ahead: [Switch; 2],
     sieving: [Switch; 2],
     buffer_size: [u64; 2],
     map_size: [u64; 2],
@@ -46,6 +47,11 @@ impl AccessHints {
             mapping: hints.switch(Key::Mapping),
             writeback: hints.switch(Key::Writeback),
             aggregation: [Key::CbRead, Key::CbWrite].map(aggregation),
+            lock_ahead: match profile.locks_ahead {
+                true if hints.flag(Key::LockAheadRead) => [Switch::Enable, hints.lock_ahead()],
+                true => [Switch::Disable, hints.lock_ahead()],
+                false => [Switch::Disable; 2],
+            },
             sieving: [Key::DsRead, Key::DsWrite].map(|key| hints.switch(key)),
             buffer_size: buffers.map(number),
             map_size: buffers.map(|key| {
@@ -70,6 +76,10 @@ impl AccessHints {
 
     pub fn aggregation(&self, direction: Direction) -> Switch {
         self.aggregation[direction as usize]
+    }
+
+    pub fn lock_ahead(&self, direction: Direction) -> Switch {
+        self.lock_ahead[direction as usize]
     }
 
     pub fn sieving(&self, direction: Direction) -> Switch {

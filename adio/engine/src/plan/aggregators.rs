@@ -4,7 +4,7 @@ use bincode::{Decode, Encode};
 
 use crate::{
     driver::{Direction, Striping},
-    hints::{Hints, Key, parse_host_list},
+    hints::{Hints, Key, Switch, parse_host_list},
 };
 
 /// Without hints: enough to keep one file's page cache busy, and one network link.
@@ -34,7 +34,7 @@ impl Candidates {
                 let usual = if ranks.len() == size { ON_THE_ONLY_NODE } else { ON_EACH_NODE };
                 // One more than this node's share, since the shares of other nodes round down.
                 let share = |wanted: usize| (wanted * ranks.len()).div_ceil(size) + 1;
-                match wanted(hints, striping) {
+                match wanted(hints, striping, 1) {
                     Some(wanted) if hints.given(Key::CbNodes).is_some() => share(wanted),
                     wanted => wanted.map_or(0, share).max(usual),
                 }
@@ -48,8 +48,12 @@ impl Candidates {
     }
 }
 
-fn wanted(hints: &Hints, striping: Option<Striping>) -> Option<usize> {
-    let for_targets = || Some(striping?.targets.saturating_mul(hints.number(Key::CoRatio)?));
+/// With lock-ahead, so many nodes can share the targets.
+fn wanted(hints: &Hints, striping: Option<Striping>, nodes: usize) -> Option<usize> {
+    let for_targets = || match (striping?.targets, hints.given(Key::CoRatio), hints.lock_ahead()) {
+        (targets, None, Switch::Enable) => Some((nodes as u64).next_multiple_of(targets)),
+        (targets, ..) => Some(targets.saturating_mul(hints.number(Key::CoRatio)?)),
+    };
     hints
         .number(Key::CbNodes)
         .or_else(for_targets)
@@ -78,7 +82,7 @@ impl Aggregators {
     /// only the writers, since readers do not take a target's locks from each other.
     pub fn choose(nodes: &[Candidates], hints: &Hints, striping: Option<Striping>) -> Self {
         let available: usize = nodes.iter().map(|node| node.0.len()).sum();
-        let mut writers = wanted(hints, striping).unwrap_or(available).min(available);
+        let mut writers = wanted(hints, striping, nodes.len()).unwrap_or(available).min(available);
         let mut readers = writers;
         if let (Some(Striping { targets, .. }), None) = (striping, hints.given(Key::CbNodes)) {
             let divide =

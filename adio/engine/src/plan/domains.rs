@@ -31,8 +31,9 @@ impl Strategy {
             Some("even") => Self::Parts { unit: 1, least },
             Some("aligned") => Self::Parts { unit, least },
             Some("automatic") if least > 0 => Self::Parts { unit, least },
-            // A window spans several stripes if one alone is not worth a request.
+            // A window spans several stripes if one alone is not worth a request, or would be cached.
             Some("automatic") if unit < profile.request_cost => Self::Windows { unit },
+            Some("automatic") if profile.uncached_from > unit => Self::Windows { unit },
             _ if stripe.is_some() => Self::Stripes { unit },
             _ => Self::Windows { unit },
         }

@@ -1,6 +1,6 @@
 //! The one function that chooses how an access is made.
 
-use super::{AccessHints, Locking, Platform, Shape, Sharing};
+use super::{AccessHints, Locking, Platform, Shape, Sharing, Strategy};
 use crate::{
     driver::{Cache, Direction, Writeback},
     hints::Switch,
@@ -92,6 +92,8 @@ pub(crate) struct Plan {
     /// The start and the end of a range that the ranks together write without holes.
     pub dense: (u64, u64),
     pub atomic: bool,
+    /// Whether each rank that reads or writes announces its ranges first.
+    pub locks_ahead: bool,
     pub writeback: Writeback,
 }
 
@@ -127,6 +129,11 @@ pub(crate) fn plan(
         must_map: hints.mapping == Switch::Enable,
         dense: (0, 0),
         atomic: hints.atomic,
+        locks_ahead: match hints.lock_ahead(direction) {
+            Switch::Disable => false,
+            Switch::Enable => stage != Stage::Independent && !hints.atomic,
+            Switch::Automatic => takes_turns_on_targets((route, stage), shape, platform, hints),
+        },
         writeback: writeback(direction, shape, platform, hints),
     }
 }
@@ -222,6 +229,30 @@ fn route(
             (Independent, "the ranks together leave gaps in the file")
         }
         _ => (TwoPhase, "the ranks interleave small blocks"),
+    }
+}
+
+/// Whether the nodes' writes alternate on a target, so that they would take its lock from each other.
+fn takes_turns_on_targets(
+    (route, stage): (Route, Stage),
+    all: &Shape,
+    platform: &Platform,
+    hints: &AccessHints,
+) -> bool {
+    let Platform { profile, nodes, writers, .. } = *platform;
+    let Some(striping) = profile.striping.filter(|_| nodes > 1) else { return false };
+    let is_cached = |request: u64| !(1..=request).contains(&profile.uncached_from);
+    match (stage, route) {
+        (Stage::All { .. }, Route::TwoPhase) => {
+            let has_own_targets = hints.strategy == Strategy::Stripes { unit: striping.unit }
+                && striping.targets.is_multiple_of(writers as u64);
+            writers > 1 && !has_own_targets && is_cached(hints.window)
+        }
+        (Stage::All { .. }, Route::Independent) => {
+            let block = all.bytes / all.blocks;
+            all.spans > all.extent() && block >= striping.unit.min(hints.window) && is_cached(block)
+        }
+        _ => false,
     }
 }
 

@@ -138,7 +138,7 @@ mod tests {
         };
         let selection = Selection::whole(Layout::from_blocks(blocks.iter().map(place)).unwrap());
         let (hints, shape) = (Hints::default(), Shape::of(&selection));
-        let platform = Platform::new((1, 1), (profile, Sharing::Client), true, &hints);
+        let platform = Platform::new((1, 1, 1), (profile, Sharing::Client), true, &hints);
         let hints = AccessHints::new(&hints, &profile);
         let plan = plan(direction, Stage::Independent, &shape, &platform, &hints);
         let sieved = |span: u64| match direction {

@@ -29,6 +29,8 @@ pub(crate) enum Locking {
 pub(crate) struct Platform {
     pub ranks: usize,
     pub nodes: usize,
+    /// How many ranks aggregate writes.
+    pub writers: usize,
     /// That of rank 0, with the weakest promises of any rank's mount.
     pub profile: Profile,
     pub locking: Locking,
@@ -49,7 +51,7 @@ pub(crate) enum Sharing {
 
 impl Platform {
     pub fn new(
-        (ranks, nodes): (usize, usize),
+        (ranks, nodes, writers): (usize, usize, usize),
         (profile, sharing): (Profile, Sharing),
         is_writable: bool,
         hints: &Hints,
@@ -58,13 +60,13 @@ impl Platform {
             && profile.alignment == 0
             && hints.switch(Key::DsWrite) != Switch::Disable;
         let locking = match profile.locks {
-            _ if profile.mappable => Locking::Never,
+            _ if profile.mappable || profile.locks_by_process => Locking::Never,
             LockScope::Global if may_sieve => Locking::WritesAndSieves,
             LockScope::Global | LockScope::Unknown => Locking::Writes,
             LockScope::Local if profile.cache == Cache::PerClient => Locking::Writes,
             LockScope::Local | LockScope::Absent => Locking::Never,
         };
-        Self { ranks, nodes, profile, locking, is_writable, sharing }
+        Self { ranks, nodes, writers, profile, locking, is_writable, sharing }
     }
 
     /// Whether one rank may read or write for another.
@@ -96,14 +98,14 @@ impl Platform {
 
     /// Gives the sizes that suit the storage to the hints that the user has left out.
     pub fn add_defaults(&self, hints: &mut Hints) {
-        let Profile { best_size, depth, unit, cache, .. } = self.profile;
+        let Profile { best_size, depth, unit, cache, uncached_from, .. } = self.profile;
         let mut default = |key, size| {
             if hints.given(key).is_none() {
                 hints.insert(key, Value::Number(size));
             }
         };
         if cache != Cache::Local {
-            default(Key::CbBufferSize, best_size.max(unit).min(LARGEST_WINDOW));
+            default(Key::CbBufferSize, best_size.max(unit).max(uncached_from).min(LARGEST_WINDOW));
             default(Key::ReadBufferSize, (best_size * depth as u64).min(LARGEST_WINDOW));
         } else if self.nodes > 1 {
             default(Key::CbBufferSize, WINDOW_ACROSS_NODES);

@@ -26,10 +26,14 @@ struct Open(Platform, AccessHints);
 
 impl Open {
     fn new(profile: Profile) -> Self {
+        Self::with(profile, "")
+    }
+
+    fn with(profile: Profile, hints: &str) -> Self {
         let (mut hints, nodes) =
-            (Hints::default(), if profile.cache == Cache::Local { 1 } else { 2 });
+            (Hints::from_list(hints), if profile.cache == Cache::Local { 1 } else { 2 });
         let platform =
-            Platform::new((RANKS as usize, nodes), (profile, Sharing::File), true, &hints);
+            Platform::new((RANKS as usize, nodes, nodes), (profile, Sharing::File), true, &hints);
         platform.add_defaults(&mut hints);
         Self(platform, AccessHints::new(&hints, &profile))
     }
@@ -135,4 +139,39 @@ fn stripes_limit_the_writers_and_not_the_readers() {
     let nodes: Vec<_> = (0..16).step_by(2).map(node).collect();
     let aggregators = Aggregators::choose(&nodes, &hints, striping);
     assert_eq!([Write, Read].map(|direction| aggregators.count(direction)), [2, 16]);
+}
+
+fn lustre(targets: u64) -> Profile {
+    let striping = Some(Striping { unit: MIB, targets });
+    Profile { striping, unit: MIB, locks_ahead: true, ..Profile::REMOTE }
+}
+
+#[test]
+fn writers_lock_ahead_if_they_share_a_target_or_a_hint_says_so() {
+    for (profile, hints, block, wanted) in [
+        (lustre(1), "", 256, true),
+        (lustre(2), "", 256, false),
+        (lustre(2), "", MIB, true),
+        (lustre(2), "cray_cb_write_lock_mode=2", 256, true),
+        (lustre(1), "cray_cb_write_lock_mode=0", 256, false),
+        (lustre(1), "cray_cb_write_lock_mode=2;romio_lustre_cb_lock_ahead_write=0", 256, false),
+        (Profile { uncached_from: 2 * MIB, ..lustre(1) }, "", 256, false),
+        (striped(MIB), "romio_lustre_cb_lock_ahead_write=1", 256, false),
+    ] {
+        let (open, shape) = (Open::with(profile, hints), dealt(4, block, 64 * MIB));
+        assert_eq!(
+            open.plan(Write, ALL, &shape).locks_ahead,
+            wanted,
+            "{hints} {block} {profile:?}"
+        );
+        assert!(!open.plan(Read, ALL, &shape).locks_ahead);
+        assert!(!open.plan(Write, Stage::Independent, &shape).locks_ahead);
+    }
+}
+
+#[test]
+fn a_window_spans_enough_stripes_to_pass_by_the_cache() {
+    let Open(_, hints) = Open::new(Profile { uncached_from: 2 * MIB, ..lustre(4) });
+    let domains = Domains::new(0..64 * MIB, 4, hints.window, hints.strategy);
+    assert_eq!(domains.window(domains.step_at(3 * MIB)), 2 * MIB..4 * MIB);
 }

@@ -47,7 +47,7 @@ impl<L: Layer> Layer for Accounting<L> {
                 timer.into_iter().for_each(Timer::cancel);
                 return Completion::Done(copied);
             }
-            Request::Size | Request::Evict | Request::Close => None,
+            Request::Size | Request::Evict | Request::Close | Request::Announce(..) => None,
             _ => {
                 observer.count(Counter::SystemCalls, 1);
                 observer.time(Counter::Io)

@@ -102,6 +102,9 @@ fn control(driver: &dyn Driver, request: Request<'_, '_>) -> Result<u64> {
         Request::Refresh => driver.refresh()?,
         Request::Evict => driver.evict()?,
         Request::Close => driver.close()?,
+        Request::Announce(direction, ranges) => {
+            return Ok(driver.lock_ahead().is_some_and(|it| it.announce(direction, ranges)).into());
+        }
         Request::Lock(range, kind) => {
             return locks()?.try_lock(range, kind).map(u64::from).map_err(blame);
         }

@@ -10,7 +10,7 @@ use mpio_base::{Bell, Result, block_on};
 
 use crate::{
     access::Selection,
-    driver::{Holder, Lock, MappedWindow, Piece, Writeback},
+    driver::{Direction, Holder, Lock, MappedWindow, Piece, Writeback},
 };
 
 pub(crate) trait Layer: Send + Sync + 'static {
@@ -77,6 +77,8 @@ pub(crate) enum Request<'a, 'b> {
     Refresh,
     Evict,
     Close,
+    /// Gives 1 if the storage takes it up.
+    Announce(Direction, Vec<Range<u64>>),
 
     /// The consistency layer waits for the lock, and the rank then reads and writes the range
     /// atomically. The layers below only try, and give 1 if they got it.

@@ -110,15 +110,14 @@ impl<L: Layer> Consistency<L> {
                 return self.below.submit(request).await;
             }
             Request::Evict => self.evict().await?,
-            Request::Reread(_) | Request::FindHolder(..) => {
+            Request::Reread(_) | Request::FindHolder(..) | Request::Announce(..) => {
                 return self.below.submit(request).await;
             }
             Request::Map(window, ..) if window.direction == Direction::Read => {
                 return self.below.submit(request).await;
             }
-            Request::Map(..) | Request::Resize(_) | Request::Allocate(_) => {
-                return self.change(request).await;
-            }
+            Request::Map(..) | Request::Resize(_) => return self.change(request).await,
+            Request::Allocate(size) => self.allocate(size).await?,
             Request::Write(pieces, advice) => self.write(pieces, advice).await?,
             Request::Modify(patch) => return self.modify(patch).await.map(u64::from),
             Request::Lock(range, kind) => self.begin_atomic(range, kind).await?,

@@ -127,6 +127,23 @@ impl<L: Layer> Consistency<L> {
         }
     }
 
+    /// Where a file system cannot allocate, its driver writes zeros over zeros, which is a
+    /// read-modify-write.
+    pub(super) async fn allocate(&self, size: u64) -> Result<()> {
+        if self.platform.locking == Locking::Never {
+            return self.change(Request::Allocate(size)).await.map(drop);
+        }
+        let claim = self.claim(shadow::of(0..size), Lock::Exclusive).await;
+        self.end_lease().await?;
+        let purpose = Purpose::Write { may_lease: false };
+        let grant = self.acquire((&claim.range, Lock::Exclusive), purpose).await?;
+        let allocated = self.change(Request::Allocate(size)).await.map(drop);
+        match grant {
+            Grant::Range => allocated.and(self.unlock(claim.range.clone()).await),
+            _ => allocated,
+        }
+    }
+
     /// Says whether it has written the blocks.
     pub(super) async fn modify(&self, patch: &Patch<'_>) -> Result<bool> {
         if self.platform.locking != Locking::WritesAndSieves {
