@@ -2,10 +2,11 @@
 #include "check.h"
 
 static MPI_File seen_file;
-static int seen_class;
+static int seen_class, calls;
 
 static void note(MPI::File &file, int *code, ...)
 {
+    calls++;
     seen_file = file;
     seen_class = MPI::Get_error_class(*code);
 }
@@ -35,7 +36,7 @@ int main()
 
     file.Set_errhandler(MPI::File::Create_errhandler(note));
     CHECK_THROWS(file.Write(&file, -1, MPI::BYTE), MPI_SUCCESS);
-    CHECK(seen_file == (MPI_File) file && seen_class == MPI_ERR_COUNT);
+    CHECK(seen_file == (MPI_File) file && seen_class == MPI_ERR_COUNT && calls == 1);
     file.Set_errhandler(MPI::File::Create_errhandler(throw_own));
     CHECK_THROWS(file.Write(&file, -1, MPI::BYTE), MPI_ERR_QUOTA);
     CHECK_THROWS(file.Call_errhandler(MPI_ERR_IO), MPI_ERR_QUOTA);

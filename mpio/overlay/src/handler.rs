@@ -6,7 +6,10 @@
 
 use std::{ffi::c_int, sync::LazyLock};
 
-use mpio_base::{Class, Error, Result};
+use mpio_base::{
+    Class, Error, Result,
+    loader::{self, Scope, Symbol},
+};
 use mpio_file_abi::{FileHandle, HandlerFunction, Host};
 use mpio_host::{
     abi::Handle,
@@ -132,6 +135,19 @@ impl Handler {
                 Action::Stateful(function, state) => function(file, code, state),
             }
         }
-        code
+        // That binding would run the handler again for any code that the call returns.
+        if self.is_from_cxx_binding() { 0 } else { code }
+    }
+
+    fn is_from_cxx_binding(&self) -> bool {
+        const ITS_SYMBOL: &str = "_ZNK3MPI4File15Call_errhandlerEi";
+        let library_of = |function| Scope::of_library(&loader::library_of(Symbol::new(function)?)?);
+        match self.action {
+            Action::Cxx(..) => true,
+            Action::Stateful(function, _) => {
+                library_of(function as *mut _).is_some_and(|it| it.find(ITS_SYMBOL).is_some())
+            }
+            _ => false,
+        }
     }
 }

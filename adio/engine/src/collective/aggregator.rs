@@ -8,6 +8,7 @@ use std::{
     collections::{BTreeMap, VecDeque},
     mem,
     pin::Pin,
+    sync::atomic::Ordering::Relaxed,
     task::Poll,
 };
 
@@ -26,7 +27,9 @@ struct Assembly {
     step: u64,
     /// By forwarder, the masks of the other nodes that have yet to send or get their bytes.
     others: BTreeMap<usize, Mask>,
-    /// The bytes of all nodes.
+    /// How many nodes have made their offer.
+    offers: usize,
+    /// The bytes of all nodes, but for those that keep theirs.
     mask: Option<Mask>,
     /// If this node has a share: its window, in which the rest is then put together.
     own: Option<Claim>,
@@ -48,7 +51,7 @@ enum Event {
     Offer {
         from: usize,
         step: u64,
-        mask: Mask,
+        mask: Option<Mask>,
         own: Option<Claim>,
     },
     Data(usize, Vec<u8>),
@@ -59,6 +62,8 @@ enum Event {
 /// A window passes through these collections in order.
 struct Aggregator<'a> {
     call: &'a TwoPhase<'a>,
+    /// How many windows are known to be still to do.
+    left: usize,
     offered: BTreeMap<u64, Assembly>,
     ready: VecDeque<Assembly>,
     invited: BTreeMap<u64, Assembly>,
@@ -72,18 +77,18 @@ impl TwoPhase<'_> {
     pub(super) async fn aggregate(&self) -> Result<()> {
         let (offered, ready, invited, assembled, in_flight) = Default::default();
         let (call, outcome) = (self, Ok(()));
+        let left = self.own_steps().count();
         let mut aggregator =
-            Aggregator { call, offered, ready, invited, assembled, in_flight, outcome };
-        let mut left = self.own_steps().count();
-        while left > 0 {
-            match until(|| aggregator.next_event()).await? {
+            Aggregator { call, left, offered, ready, invited, assembled, in_flight, outcome };
+        while let Some(event) = until(|| aggregator.next_event_or_end()).await {
+            match event? {
                 Event::Offer { from, step, mask, own } => {
                     aggregator.take_offer(from, step, mask, own);
                 }
                 Event::Data(from, message) => aggregator.take_data(from, message),
                 Event::Done(assembly, outcome) => {
                     aggregator.finish(assembly, outcome);
-                    left -= 1;
+                    aggregator.left -= 1;
                     // The rank's other parts get their turn before the next window's I/O.
                     self.file.group.comm.bell().ring();
                     yield_now().await;
@@ -96,6 +101,13 @@ impl TwoPhase<'_> {
 }
 
 impl Aggregator<'_> {
+    fn next_event_or_end(&mut self) -> Option<Option<Result<Event>>> {
+        match self.left > 0 || !self.call.own_offers.lock().is_empty() {
+            true => self.next_event().map(Some),
+            false => self.call.has_forwarded.load(Relaxed).then_some(None),
+        }
+    }
+
     fn next_event(&mut self) -> Option<Result<Event>> {
         let group = &self.call.file.group;
         let poll = |(index, io): (usize, &mut InFlight<'_>)| match poll_once(io.as_mut()) {
@@ -108,7 +120,12 @@ impl Aggregator<'_> {
             return Some(Ok(Event::Done(assembly, outcome)));
         }
         if let Some((step, mask, claim)) = self.call.own_offers.lock().pop_front() {
-            return Some(Ok(Event::Offer { from: group.rank, step, mask, own: Some(claim) }));
+            return Some(Ok(Event::Offer {
+                from: group.rank,
+                step,
+                mask: Some(mask),
+                own: Some(claim),
+            }));
         }
         if self.call.file.store.platform.nodes == 1 {
             return None;
@@ -121,18 +138,26 @@ impl Aggregator<'_> {
         Some(Ok(Event::Data(from, message)))
     }
 
-    fn take_offer(&mut self, from: usize, step: u64, mask: Mask, own: Option<Claim>) {
-        let assembly = self.offered.entry(step).or_insert(Assembly { step, ..Default::default() });
-        assembly.mask =
-            Some(assembly.mask.as_ref().map_or_else(|| mask.clone(), |all| all.union(&mask)));
-        if own.is_some() {
-            assembly.own = own;
-        } else {
-            assembly.others.insert(from, mask);
+    fn take_offer(&mut self, from: usize, step: u64, mask: Option<Mask>, own: Option<Claim>) {
+        if self.call.aggregator(step) != self.call.file.group.rank {
+            self.left += 1;
+            return self.ready.push_back(Assembly { step, mask, own, ..Default::default() });
         }
-        let offers = assembly.others.len() + usize::from(assembly.own.is_some());
-        if offers == self.call.nodes_in(step) {
-            self.ready.extend(self.offered.remove(&step));
+        let assembly = self.offered.entry(step).or_insert(Assembly { step, ..Default::default() });
+        assembly.offers += 1;
+        if let Some(mask) = mask {
+            assembly.mask =
+                Some(assembly.mask.as_ref().map_or_else(|| mask.clone(), |all| all.union(&mask)));
+            match own {
+                Some(claim) => assembly.own = Some(claim),
+                None => drop(assembly.others.insert(from, mask)),
+            }
+        }
+        if assembly.offers == self.call.nodes_in(step) {
+            match self.offered.remove(&step).filter(|assembly| assembly.mask.is_some()) {
+                Some(assembly) => self.ready.push_back(assembly),
+                None => self.left -= 1,
+            }
         }
     }
 

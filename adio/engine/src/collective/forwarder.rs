@@ -3,8 +3,11 @@
 //! It *offers* a window by sending its mask. The aggregator *replies* when every node has offered
 //! that window: with the bytes in a read, and in a write with an invitation to send them. If the
 //! forwarder is itself the aggregator, it hands over the window's memory instead.
+//!
+//! A window of which the node has every byte need not travel. The forwarder *keeps* it, as if it were
+//! its aggregator, and offers the real one nothing.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::atomic::Ordering::Relaxed};
 
 use mpio_base::{Tag, buffer_pool, until, wire};
 
@@ -42,12 +45,11 @@ impl TwoPhase<'_> {
                         (window.step, Mask::take(window.bitmap(self.shift), self.shift));
                     if self.aggregator(step) == group.rank {
                         self.own_offers.lock().push_back((step, mask, claim));
+                    } else if self.keeps(&window, &mask) {
+                        self.offer(step, None);
+                        self.own_offers.lock().push_back((step, mask, claim));
                     } else {
-                        group.send(
-                            self.aggregator(step),
-                            Topic::Offer,
-                            wire::encode(&(step, &mask)),
-                        );
+                        self.offer(step, Some(&mask));
                         offered.insert(step, (claim, mask));
                     }
                 }
@@ -73,5 +75,10 @@ impl TwoPhase<'_> {
                 }
             }
         }
+        self.has_forwarded.store(true, Relaxed);
+    }
+
+    fn offer(&self, step: u64, mask: Option<&Mask>) {
+        self.file.group.send(self.aggregator(step), Topic::Offer, wire::encode(&(step, mask)));
     }
 }

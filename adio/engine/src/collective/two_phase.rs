@@ -5,7 +5,11 @@
 //! *aggregator* it joins the windows of all nodes and does their I/O. No part stops at an error,
 //! since others wait for it; the ranks agree on the outcome at the end.
 
-use std::{collections::VecDeque, ops::Range, sync::atomic::AtomicU64};
+use std::{
+    collections::VecDeque,
+    ops::Range,
+    sync::atomic::{AtomicBool, AtomicU64},
+};
 
 use futures_lite::future::zip;
 use mpio_base::Result;
@@ -42,6 +46,8 @@ pub(super) struct TwoPhase<'a> {
     pub domains: Domains,
     /// A bit of a bitmap stands for `2^shift` bytes.
     pub shift: u32,
+    /// Which aggregator this rank is, if any.
+    index: Option<usize>,
     /// The node's aggregators, or else its leader.
     forwarders: Vec<usize>,
     /// The steps in which this node takes part, with how many of its ranks.
@@ -50,6 +56,8 @@ pub(super) struct TwoPhase<'a> {
     rounds: StepCounts,
     /// What this rank as a forwarder offers to itself as an aggregator.
     pub own_offers: Mutex<VecDeque<(u64, Mask, Claim)>>,
+    /// Until then, it may keep further windows for itself.
+    pub has_forwarded: AtomicBool,
 }
 
 /// A window on its way through this node.
@@ -117,10 +125,12 @@ impl<'a> TwoPhase<'a> {
             ring,
             shift: all.alignment_bits.min(domains.alignment_bits()),
             domains,
+            index: file.aggregators.ranks(plan.direction).position(|it| it == file.group.rank),
             forwarders: file.forwarders(plan.direction),
             windows: StepCounts::default(),
             rounds: StepCounts::default(),
             own_offers: Mutex::default(),
+            has_forwarded: false.into(),
         }
     }
 
@@ -179,12 +189,8 @@ impl<'a> TwoPhase<'a> {
     pub fn own_steps(&self) -> impl Iterator<Item = u64> {
         let (rank, is_alone) = (self.file.group.rank, self.file.store.platform.nodes == 1);
         let on_node = self.windows.iter().take(if is_alone { usize::MAX } else { 0 });
-        let index = (self.rounds.steps() > 0)
-            .then(|| self.file.aggregators.ranks(self.plan.direction).position(|it| it == rank));
-        let across = self
-            .rounds
-            .iter()
-            .filter_map(move |(round, _)| Some(self.domains.step(round, index??)));
+        let across =
+            self.rounds.iter().filter_map(|(round, _)| Some(self.domains.step(round, self.index?)));
         on_node
             .map(|(step, _)| step)
             .filter(move |step| self.aggregator(*step) == rank)
@@ -198,6 +204,12 @@ impl<'a> TwoPhase<'a> {
 
     pub fn aggregator(&self, step: u64) -> usize {
         self.file.aggregators.rank(self.domains.aggregator(step))
+    }
+
+    /// Whether this rank, as the forwarder of a window that has this mask, does its I/O itself.
+    pub fn keeps(&self, window: &Window<'_>, mask: &Mask) -> bool {
+        let is_whole = || mask.size() as u64 == window.range.end - window.range.start;
+        self.plan.keeps_whole_windows && self.index.is_some() && is_whole()
     }
 
     /// The aggregator itself if it is on this node.

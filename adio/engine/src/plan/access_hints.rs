@@ -19,6 +19,8 @@ pub(crate) struct AccessHints {
     pub window: u64,
     write_behind: u64,
     pub strategy: Strategy,
+    /// Whether no hint says how the aggregators divide the file.
+    pub has_free_domains: bool,
     pub mapping: Switch,
     pub writeback: Switch,
     /// These five are indexed by direction.
@@ -44,6 +46,8 @@ impl AccessHints {
             write_behind: number(Key::WriteBehind),
             window: number(Key::CbBufferSize),
             strategy: Strategy::new(hints, profile),
+            has_free_domains: hints.text(Key::Domains) == Some("automatic")
+                && hints.given(Key::StripingUnit).is_none(),
             mapping: hints.switch(Key::Mapping),
             writeback: hints.switch(Key::Writeback),
             aggregation: [Key::CbRead, Key::CbWrite].map(aggregation),

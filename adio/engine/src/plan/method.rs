@@ -92,6 +92,8 @@ pub(crate) struct Plan {
     /// The start and the end of a range that the ranks together write without holes.
     pub dense: (u64, u64),
     pub atomic: bool,
+    /// Whether a node that has every byte of a window does its I/O, rather than its aggregator.
+    pub keeps_whole_windows: bool,
     /// Whether each rank that reads or writes announces its ranges first.
     pub locks_ahead: bool,
     pub writeback: Writeback,
@@ -129,6 +131,10 @@ pub(crate) fn plan(
         must_map: hints.mapping == Switch::Enable,
         dense: (0, 0),
         atomic: hints.atomic,
+        // Stripes have their own writers, and bytes that several nodes want are read once.
+        keeps_whole_windows: hints.has_free_domains
+            && platform.profile.striping.is_none()
+            && !shape.is_repeated(),
         locks_ahead: match hints.lock_ahead(direction) {
             Switch::Disable => false,
             Switch::Enable => stage != Stage::Independent && !hints.atomic,
@@ -206,10 +212,7 @@ fn route(
         Stage::All { combined: true } => SMALL,
         _ if aggregation == Switch::Disable => (Independent, "hints disable aggregation"),
         _ if aggregation == Switch::Enable => (TwoPhase, "hints enable aggregation"),
-        _ if !is_write
-            && profile.cache != Cache::Local
-            && shape.bytes / 3 >= shape.extent() / 2 =>
-        {
+        _ if !is_write && profile.cache != Cache::Local && shape.is_repeated() => {
             (TwoPhase, "several ranks read the same bytes")
         }
         _ if shape.ranks == 1

@@ -75,6 +75,11 @@ impl Shape {
         self.span.end - self.span.start
     }
 
+    /// Whether the ranks select the span one and a half times or more.
+    pub fn is_repeated(&self) -> bool {
+        self.bytes / 3 >= self.extent() / 2
+    }
+
     /// Whether the ranks leave more than a little of the span unselected.
     pub fn has_holes(&self) -> bool {
         self.bytes < self.extent() / 16 * 15

@@ -77,3 +77,17 @@ fn a_node_sends_its_data_once_and_from_one_rank() {
     assert_eq!(data.len(), 3 * 3);
     assert_eq!(BTreeSet::from_iter(data), [(1, 0, 8), (2, 0, 8), (3, 0, 8)].into());
 }
+
+#[test]
+fn a_node_that_has_all_of_a_window_does_its_io_and_sends_no_data() {
+    // The ranks of each node interleave within a slab of their own, which ends inside a window.
+    let slab = 4 * 64 * 90;
+    for direction in [Read, Write] {
+        let trial = Trial::collective(machine(16, 4, None), direction, "cb_buffer_size=2k");
+        let record = trial.run(|rank| blocks(slab * (rank / 4) + 64 * (rank % 4), 64, 256, 90));
+        let between_nodes = record.messages.iter().filter(|it| it.from / 4 != it.to / 4);
+        let sent: usize = between_nodes.map(|message| message.len).sum();
+        assert!(sent < slab / 2, "{direction}: {sent} bytes of {}", 4 * slab);
+        assert_eq!(record.transfers.len(), (4 * slab).div_ceil(2 << 10));
+    }
+}
