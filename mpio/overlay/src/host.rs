@@ -1,6 +1,7 @@
 //! The file routines, over the handles of the host.
 
 use std::{
+    borrow::Cow,
     ffi::{CStr, CString, OsStr, c_int},
     sync::{Arc, LazyLock},
 };
@@ -36,16 +37,8 @@ impl Drop for Group {
     }
 }
 
-fn info_pair(info: Handle, index: c_int) -> Result<(String, String)> {
-    let (mut key, mut value) = ([0; 512], vec![0; mpi().abi.max_info_value + 1]);
-    mpi().info_key(info, index, &mut key)?;
-    // SAFETY: the key is terminated, and the value has room for a terminator beyond its length.
-    unsafe {
-        mpi().info_get(info, key.as_ptr(), value.len() as c_int - 1, value.as_mut_ptr(), &mut 0)?
-    };
-    let text =
-        |bytes| CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().into();
-    Ok((text(&key), text(&value)))
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy()
 }
 
 impl Host for Overlay {
@@ -129,9 +122,15 @@ impl Host for Overlay {
         if info == mpi().abi.info_null {
             return Ok(Hints::default());
         }
-        let count = result(|count| mpi().info_count(info, count))?;
-        let pairs = (0..count).map(|index| info_pair(info, index));
-        Ok(Hints::from_pairs(pairs.collect::<Result<Vec<_>>>()?))
+        let (mut key, mut value) = ([0; 512], vec![0; mpi().abi.max_info_value + 1]);
+        let (mut hints, room) = (Hints::default(), value.len() as c_int - 1);
+        for index in 0..result(|count| mpi().info_count(info, count))? {
+            mpi().info_key(info, index, &mut key)?;
+            // SAFETY: the key is terminated, and the value has room for a terminator beyond its length.
+            unsafe { mpi().info_get(info, key.as_ptr(), room, value.as_mut_ptr(), &mut 0)? };
+            hints.offer(&text(&key), &text(&value));
+        }
+        Ok(hints)
     }
 
     fn new_info(pairs: Vec<(&str, String)>) -> Result<Handle> {

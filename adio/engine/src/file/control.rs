@@ -109,6 +109,8 @@ impl File {
         self.collective(Routine::SetView, checked, async move |mut tiling| {
             file.drained().await;
             let (group, pointer) = (&file.0.collective.group, &file.0.shared_pointer);
+            // HDF5 passes all that MPI_File_get_info has told it back with every view.
+            let hints = if file.has_hints(&hints) { Hints::default() } else { hints };
             let mine = Ok(Views::of(group.rank, &tiling, hints.clone(), !pointer.has_moved()));
             let decide = |views: Views| {
                 let (is_uniform, has_moved) = (views.start.0.is_some(), !views.is_still);

@@ -31,7 +31,7 @@ use crate::{
     access::{Datarep, Tiling, View},
     behind::{Clients, WriteBehind},
     collective::Collective,
-    driver::{Cache, Direction, Storage},
+    driver::{Cache, Storage},
     group::Rule,
     hints::{Hints, Key, Scope, Switch, Value},
     plan::AccessHints,
@@ -180,11 +180,19 @@ impl File {
         })
     }
 
+    /// Whether all these hints are in effect already.
+    fn has_hints(&self, hints: &Hints) -> bool {
+        let (view, reported) = (self.view_state(), &self.0.reported);
+        hints.repeat(&view.hints, |key| match key.hint().scope {
+            Scope::Open => reported.get(key),
+            _ => view.hints.get(key),
+        })
+    }
+
     /// The hints in effect.
     pub fn hints(&self) -> Hints {
-        let Collective { store, aggregators, .. } = &self.0.collective;
+        let store = &self.0.collective.store;
         let mut hints = self.0.reported.clone().over(self.view_state().hints.without(Scope::Open));
-        hints.insert(Key::CbNodes, Value::Number(aggregators.count(Direction::Write) as u64));
         let is_immediate = store.platform.profile.cache != Cache::PerClient
             && (self.view_state().access_hints.write_behind() == 0 || Clients::loaded().hdf5);
         hints.insert(Key::VisibilityImmediate, Value::Flag(is_immediate));

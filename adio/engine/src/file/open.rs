@@ -24,7 +24,7 @@ use crate::{
     collective::Collective,
     driver::{Direction, Driver, FileId, Lock, LockScope, OpenMode, Original, Storage, Striping},
     group::{Alike, Count, Group, Node, Proposal, Routine, Rule, Topic},
-    hints::{Hints, Key, Scope, Switch},
+    hints::{Hints, Key, Scope, Switch, Value},
     observe::{self, Interest, Observer},
     plan::{AccessHints, Aggregators, Candidates, Platform, Sharing},
     store::{Deferred, Probe, Store},
@@ -164,6 +164,8 @@ impl Opening {
         };
         let pointer_file = pointer_file
             .map(|name| PointerFile::new(&*storage, name, first.position, platform.has_locks()));
+        let mut reported = first.reported;
+        reported.insert(Key::CbNodes, Value::Number(platform.writers as u64));
         let comm = Arc::downgrade(&group.comm);
         let collective = Collective::new(group, store, node, aggregators);
         let file = File(Arc::new(Shared {
@@ -173,7 +175,7 @@ impl Opening {
             storage,
             path: absolute,
             driver_name: first.driver_name,
-            reported: first.reported,
+            reported,
             mode,
             concurrent,
             cursor: Mutex::new(Cursor::new(view, (first.position, 0))),

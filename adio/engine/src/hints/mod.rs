@@ -59,7 +59,8 @@ impl Hints {
         hints
     }
 
-    fn offer(&mut self, name: &str, text: &str) {
+    /// Takes one more, or notes it as ignored.
+    pub fn offer(&mut self, name: &str, text: &str) {
         if let Err(reason) = self.set(name, text) {
             self.ignored.push(reason);
         }
@@ -163,6 +164,18 @@ impl Hints {
             }
         }
         self
+    }
+
+    /// Whether these hints would change nothing for a file that has the others, and `in_effect` gives.
+    pub(crate) fn repeat<'a>(
+        &self,
+        others: &Hints,
+        in_effect: impl Fn(Key) -> Option<&'a Value>,
+    ) -> bool {
+        let is_known =
+            |it: &Ignored| matches!(it, Ignored::Fixed(_)) || others.ignored.contains(it);
+        self.values.iter().all(|(key, value)| in_effect(*key) == Some(value))
+            && self.ignored.iter().all(is_known)
     }
 
     /// Prints each complaint about a malformed hint, once in the life of the process.

@@ -214,6 +214,6 @@ impl Key {
         let name = name.trim();
         let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name));
         let name = alias.map_or(name, |(_, name)| name);
-        Key::all().iter().copied().find(|key| key.name().eq_ignore_ascii_case(name))
+        TABLE.iter().position(|hint| hint.name.eq_ignore_ascii_case(name)).map(|it| Key(it as u8))
     }
 }
