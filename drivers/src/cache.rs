@@ -51,6 +51,11 @@ impl Descriptor {
         if self.system().is_local() {
             return Ok(());
         }
+        // There a close would release all locks of the process, and this has the same effect.
+        if self.system() == FileSystem::BeeGfs {
+            return self
+                .keeping_failure(|| os::current_size(self.as_fd()).map(drop).map_err(os::errno));
+        }
         let Ok(duplicate) = self.as_fd().try_clone_to_owned() else { return self.sync() };
         // SAFETY: the duplicate is ours, and is not used again.
         self.keeping_failure(|| match unsafe { libc::close(duplicate.into_raw_fd()) } {

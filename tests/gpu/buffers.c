@@ -74,6 +74,8 @@ int main(int argc, char **argv)
             CHECK(!copies || (*copies - before < 1000 && *largest_copy <= 2 * MIB));
         }
     }
+    device = allocate(2 * LARGE * sizeof(int), &behind);
+    transfer(fh, routines, SMALL, 1, "native");
     // Only the stand-in can be told to fail.
     if (is_broken) {
         *is_broken = rank == 1;

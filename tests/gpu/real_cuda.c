@@ -15,7 +15,9 @@ static void hold(void *unused) { sem_wait(&release); }
 void *allocate(size_t len, void **behind)
 {
     CUcontext context;
-    assert(!cuInit(0) && !cuDevicePrimaryCtxRetain(&context, 0) && !cuCtxSetCurrent(context));
+    // A second allocation follows a reset, which frees all that mpio has made on the device.
+    assert(!cuInit(0) && (!mirror || !cuDevicePrimaryCtxReset(0)));
+    assert(!cuDevicePrimaryCtxRetain(&context, 0) && !cuCtxSetCurrent(context));
     assert(!cuMemAlloc(&device, len) && !cuStreamCreate(&held, 0) && !sem_init(&release, 0, 0));
     *behind = mirror = calloc(len, 1);
     return (void *) device;

@@ -11,6 +11,7 @@ int main(void)
             MPI_File_write_at(fh, -1, &value, 1, MPI_INT, MPI_STATUS_IGNORE);
             MPI_File_read(fh, &value, 1, MPI_INT, MPI_STATUS_IGNORE);
             MPI_File_seek(fh, -1, MPI_SEEK_SET);
+            MPI_File_write(MPI_FILE_NULL, &value, 1, MPI_INT, MPI_STATUS_IGNORE);
         }
     }
     CHECK_OK(MPI_File_close(&fh));

@@ -63,8 +63,8 @@ fn a_refused_view_and_a_late_rank_are_reported() {
 fn the_first_failure_of_each_kind_of_call_is_printed() {
     let outcome = Mpi::Core.compile("staged/ignored_codes.c").job(2).run().expect_mpio();
     let count = |text| outcome.stderr.matches(text).count();
-    let kinds = ["a write has failed", "a read has failed", "a seek has failed"];
-    assert_eq!((kinds.map(count), outcome.stderr.lines().count()), ([2, 1, 1], 4), "{outcome}");
+    let kinds = ["a write has failed", "a read has failed", "a seek has failed", "MPI_FILE_NULL"];
+    assert_eq!((kinds.map(count), outcome.stderr.lines().count()), ([2, 1, 1, 1], 5), "{outcome}");
 }
 
 #[test]

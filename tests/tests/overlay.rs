@@ -14,13 +14,16 @@ fn a_process_without_mpi_runs_as_usual() {
 
 const STRANGE_PROGRAM: &str = "
     int MPI_Init(void *, void *), MPI_File_open(long, char *, int, long, long *), MPI_File_sync(long);
+    int MPI_File_read_c(long, void *, long, long, void *) __attribute__((weak));
     int main(void) {
         long file = 0;
-        return MPI_Init(0, 0) != 7 || MPI_File_open(1L << 40, \"x\", 2, 3, &file) || MPI_File_sync(file) != 9;
+        return MPI_Init(0, 0) != 7 || MPI_File_open(1L << 40, \"x\", 2, 3, &file) || MPI_File_sync(file) != 9
+            || MPI_File_read_c(file, 0, 5, 0, 0) != 5;
     }";
 const STRANGE_HOST: &str = "
     int MPI_Init(void *argc, void *argv) { return 7; }
     int MPI_File_open(long comm, char *name, int mode, long info, long *file) { return !(*file = comm + info); }
+    int MPI_File_read(long file, void *buffer, int count, long type, void *status) { return count; }
     int MPI_File_sync(long file) { return file == (1L << 40) + 3 ? 9 : 0; }";
 
 #[test]

@@ -203,8 +203,11 @@ fn creation_reopens_only_if_every_layout_is_refused() {
     }
 }
 
-/// For each request since the last look, the kind, mode, flags and bytes of its advices.
-fn advices(file: &Fake) -> Vec<Vec<(u16, u16, u32, Range<u32>)>> {
+/// Its kind, mode, flags and bytes.
+type Advice = (u16, u16, u32, Range<u32>);
+
+/// The advices of each request since the last look.
+fn advices(file: &Fake) -> Vec<Vec<Advice>> {
     let decode = |(code, bytes): (u32, Vec<u8>)| {
         assert_eq!((code, word(&bytes, 0)), (lock_ahead::ADVISE, Some(0x1ADF_1CE0)));
         let advice =

@@ -45,9 +45,23 @@ fn check_word(object: &Descriptor, len: u64) -> u64 {
     if len == 0 { 0 } else { object.id().device ^ len.rotate_left(32) }
 }
 
-pub(super) fn mark(object: &Descriptor, len: u64) -> io::Result<()> {
+fn write_mark(object: &Descriptor, len: u64) -> io::Result<()> {
     let bytes = [len, check_word(object, len)].map(u64::to_le_bytes);
     move_one(object, Piece { offset: LABEL_LEN as u64, bytes: bytes.as_flattened() }).map(drop)
+}
+
+/// Marks the object's length, which a write has just made at least `end`. As with a label, whoever
+/// writes last has seen that it is right.
+pub(super) fn mark(object: &Descriptor, end: u64) -> io::Result<()> {
+    let mut len = end;
+    for _ in 0..LOOKS {
+        write_mark(object, len)?;
+        let marked = std::mem::replace(&mut len, object.cached_size()?);
+        if len <= marked {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// The length in the mark, and whether that was made here.
@@ -61,7 +75,7 @@ fn read_mark(object: &Descriptor) -> io::Result<(u64, bool)> {
 fn erase_mark(object: &Descriptor) -> io::Result<()> {
     match read_mark(object)? {
         (0, _) => Ok(()),
-        _ => mark(object, 0).and_then(|()| object.close_duplicate()),
+        _ => write_mark(object, 0).and_then(|()| object.close_duplicate()),
     }
 }
 

@@ -171,9 +171,11 @@ fn delete_refuses_a_folder_that_holds_other_files() {
 fn an_object_that_is_cut_before_the_first_sync_is_an_error() {
     for by in [1, 1500, 3000] {
         let scratch = Scratch::new("mpio_driver=stripe;striping_unit=1000");
-        let (writer, reader) = (scratch.open(CREATE), scratch.open(READ));
-        write(&*writer, 0, &noise(0, 9000)).unwrap();
-        write(&*writer, 9000, &noise(1, 1000)).unwrap();
+        let (writer, slower, reader) =
+            (scratch.open(CREATE), scratch.open(UPDATE), scratch.open(READ));
+        write(&*slower, 0, &noise(0, 1500)).unwrap();
+        write(&*writer, 6000, &noise(1, 4000)).unwrap();
+        write(&*slower, 1500, &noise(2, 4500)).unwrap();
         shorten(&objects(&scratch.path())[1], by);
         let reads = [&writer, &reader].map(|file| read(&**file, 0, 10_000).map(drop));
         for outcome in reads.into_iter().chain([write(&*writer, 13_000, b"x"), writer.sync()]) {

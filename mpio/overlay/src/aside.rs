@@ -47,44 +47,63 @@ pub fn in_host<T>(call: impl FnOnce() -> T) -> T {
 }
 
 /// The address of the function that the program would call without the overlay.
-pub fn hidden(cache: &OnceLock<usize>, name: &str) -> usize {
+///
+/// A program such as mpi4py takes the overlay's symbols for proof that its MPI has the newer
+/// routines. If it lacks one, the older form serves, provided that the count `fits` an `int`.
+pub fn hidden(cache: &OnceLock<[Option<usize>; 2]>, name: &str, fits: bool) -> usize {
     extern "C" fn failing() -> isize {
         -1
     }
-    // Python loads MPI outside the global scope, so each library is asked in turn.
-    let is_another =
-        |it: &Symbol| loader::library_of(*it).is_some_and(|it| !is_overlay(it.as_bytes()));
-    let find = |library: &_| Scope::of_library(library)?.find(name).filter(is_another);
-    let anywhere = || loader::libraries().iter().map(AsRef::as_ref).find_map(find);
-    *cache.get_or_init(|| match Scope::NEXT.find(name).or_else(anywhere) {
-        Some(symbol) => symbol.addr().get(),
-        None => {
+    let older = || {
+        let renamed = |(new, old)| Some([name.strip_suffix(new)?, old].concat());
+        let forms = [("_c", ""), ("toint", "c2f"), ("fromint", "f2c")];
+        find(&forms.into_iter().find_map(renamed).filter(|_| !name.contains("datarep"))?)
+    };
+    match *cache.get_or_init(|| [find(name), older()]) {
+        [Some(address), _] => address,
+        [None, Some(address)] if fits => address,
+        _ => {
             stderr::warn(format_args!("the program calls {name}, which its MPI does not have"));
             failing as *const () as usize
         }
-    })
+    }
 }
 
-/// That function, with a signature. Calling it is unsafe.
-macro_rules! hidden_function {
-    ($symbol:expr, ($($type:ty),*) -> $output:ty) => {{
-        static ADDRESS: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
-        let address = $crate::aside::hidden(&ADDRESS, $symbol);
-        std::mem::transmute::<usize, unsafe extern "C-unwind" fn($($type),*) -> $output>(address)
+/// Python loads MPI outside the global scope, so each library is asked in turn.
+fn find(name: &str) -> Option<usize> {
+    let is_another =
+        |it: &Symbol| loader::library_of(*it).is_some_and(|it| !is_overlay(it.as_bytes()));
+    let find_in = |library: &_| Scope::of_library(library)?.find(name).filter(is_another);
+    let anywhere = || loader::libraries().iter().map(AsRef::as_ref).find_map(find_in);
+    Scope::NEXT.find(name).or_else(anywhere).map(|symbol| symbol.addr().get())
+}
+
+/// Calls that function, which is unsafe.
+macro_rules! call_hidden {
+    ($symbol:expr, ($($argument:ident: $type:ty),*) -> $output:ty) => {{
+        static ADDRESSES: std::sync::OnceLock<[Option<usize>; 2]> = std::sync::OnceLock::new();
+        let fits = true $(&& $crate::aside::call_hidden!(@fits $argument $argument))*;
+        let address = $crate::aside::hidden(&ADDRESSES, $symbol, fits);
+        type Function = unsafe extern "C-unwind" fn($($type),*) -> $output;
+        std::mem::transmute::<usize, Function>(address)($($argument),*)
     }};
+    (@fits count $value:ident) => { $crate::aside::fits_int($value) };
+    (@fits $other:ident $value:ident) => { true };
+}
+
+pub fn fits_int(count: impl TryInto<i32>) -> bool {
+    count.try_into().is_ok()
 }
 
 /// Returns from an entry point with what the host gives, if the overlay is to step aside.
 macro_rules! step_aside {
-    ($symbol:expr, ($($argument:ident: $type:ty),*) -> $output:ty) => {
+    ($symbol:expr, $arguments:tt -> $output:ty) => {
         if $crate::aside::is_aside() {
             // SAFETY: these are the program's arguments to the same function, and every handle
             // fits a register whatever its type.
-            return unsafe {
-                $crate::aside::hidden_function!($symbol, ($($type),*) -> $output)($($argument),*)
-            };
+            return unsafe { $crate::aside::call_hidden!($symbol, $arguments -> $output) };
         }
     };
 }
 
-pub(crate) use {hidden_function, step_aside};
+pub(crate) use {call_hidden, step_aside};

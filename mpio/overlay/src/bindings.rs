@@ -7,7 +7,7 @@ use mpio_file_abi::{Host, OnFile, Out, enter};
 use mpio_host::{abi::Handle, mpi::mpi};
 
 use crate::{
-    aside::{hidden_function, is_aside, step_aside},
+    aside::{call_hidden, is_aside, step_aside},
     handler::{Action, CxxCaller, FortranFunction, StatefulFunction, call_through, create},
     host::Overlay,
 };
@@ -75,7 +75,5 @@ extern "C" fn MPII_Errhandler_set_cxx(handler: Handle, caller: CxxCaller) {
         call_through(mpi().abi.clean(handler), caller);
     }
     // SAFETY: these are the binding's arguments to the same function.
-    unsafe {
-        hidden_function!("MPII_Errhandler_set_cxx", (Handle, CxxCaller) -> ())(handler, caller)
-    }
+    unsafe { call_hidden!("MPII_Errhandler_set_cxx", (handler: Handle, caller: CxxCaller) -> ()) }
 }

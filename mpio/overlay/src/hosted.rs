@@ -14,7 +14,7 @@ use mpio_host::{
 };
 
 use crate::{
-    aside::{hidden_function, in_host, is_aside},
+    aside::{call_hidden, in_host, is_aside},
     host::Overlay,
 };
 
@@ -51,9 +51,9 @@ pub fn open(open: impl FnOnce() -> c_int, out: Out<FileHandle>) -> c_int {
         }
         out.set(Overlay::files().wrap(inner)?)
     };
-    match reported(OnFile::null(), open) {
+    match in_host(open) {
         0 => enter("MPI_File_open", wrap, OnFile::<Overlay>::null),
-        code => code,
+        code => OnFile::<Overlay>::null().notify(code, code),
     }
 }
 
@@ -67,12 +67,14 @@ fn relay_failed_requests(file: FileHandle) -> mpio_base::Result<()> {
         }
     }
     let mut handler = Handle(0);
+    let (function, made): (Relay, _) = (relay, &raw mut handler);
     // SAFETY: the signatures are the standard's, and the host has opened the file.
     unsafe {
-        let create = hidden_function!("PMPI_File_create_errhandler", (Relay, *mut Handle) -> c_int);
-        mpi().check("PMPI_File_create_errhandler", create(relay, &raw mut handler))?;
-        let set = hidden_function!("PMPI_File_set_errhandler", (FileHandle, Handle) -> c_int);
-        mpi().check("PMPI_File_set_errhandler", set(file, handler))?;
+        let code = call_hidden!("PMPI_File_create_errhandler", (function: Relay, made: *mut Handle) -> c_int);
+        mpi().check("PMPI_File_create_errhandler", code)?;
+        let code =
+            call_hidden!("PMPI_File_set_errhandler", (file: FileHandle, handler: Handle) -> c_int);
+        mpi().check("PMPI_File_set_errhandler", code)?;
     }
     mpi().errhandler_free(&mut handler)
 }
@@ -97,7 +99,7 @@ macro_rules! route {
         $crate::aside::step_aside!($symbol, ($($argument: $type),*) -> $output);
         // SAFETY: these are the program's arguments to the same function, with the host's file.
         let _host = |$($argument: $type),*| unsafe {
-            $crate::aside::hidden_function!($symbol, ($($type),*) -> $output)($($argument),*)
+            $crate::aside::call_hidden!($symbol, ($($argument: $type),*) -> $output)
         };
         $crate::hosted::route!(@$name $body _host $($argument)*)
     }};

@@ -9,6 +9,7 @@ use std::{
     sync::{OnceLock, atomic::Ordering::SeqCst},
 };
 
+use mpio_base::Class;
 use mpio_file_abi::Out;
 use mpio_host::{
     abi::Handle,
@@ -71,6 +72,9 @@ intercept! {
     }
 
     fn Session_init(info: Handle, handler: Handle, session: *mut Handle) {
+        if !mpi().has("PMPI_Session_init") {
+            return mpi().abi.class_number(Class::UnsupportedOperation);
+        }
         let code = forward!(Session_init(info: Handle, handler: Handle, session: *mut Handle));
         SESSIONS.fetch_add(usize::from(code == 0), SeqCst);
         comm::prepare();

@@ -161,7 +161,9 @@ impl Tiling {
                 self.tile.tiled((start + len).div_ceil(size) as i64).ok()?.shifted(distance).ok()
             });
         let layout = layout.ok_or_else(too_far)?;
-        ensure!(layout.bounds().start >= 0, Arg, "the access reaches before the start of the file");
+        let is_inside = layout.bounds().start >= 0
+            || layout.order() == Order::Ascending && layout.offset_at(start) >= 0;
+        ensure!(is_inside, Arg, "the access reaches before the start of the file");
         let selection = Selection::part(layout, start, len);
         let Range { start, end } = selection.span();
         let is_block = selection.is_ascending() && end - start == len;

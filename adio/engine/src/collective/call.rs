@@ -175,8 +175,15 @@ impl Call<'_> {
             Some(moved) => self.after_acting_for_others(moved).await,
             None => self.alone(plan.without_windows(), &mut part).await,
         };
-        let confirmed =
-            file.group.confirm(self.routine, yielded.and(moved.clone().map(drop))).await;
+        let (mine, fenced) =
+            (yielded.and(moved.clone().map(drop)), is_aggregated && plan.may_modify(all));
+        let unfence =
+            async |()| if fenced { file.store.order(Request::Unfence).await } else { Ok(()) };
+        let confirmed = file.group.agree_async(self.routine, mine, unfence).await;
+        if confirmed.is_err() {
+            // The failure of the write is the one to report.
+            let _ = unfence(()).await;
+        }
         if is_aggregated {
             file.rest_ring();
         }

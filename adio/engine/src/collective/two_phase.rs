@@ -27,6 +27,7 @@ use crate::{
     group::Routine,
     observe::{Decision, Method, Observer, stats::Counter},
     plan::{AccessHints, Domains, Plan, Route, Shape, StepCounts},
+    store::Request,
 };
 
 /// Ranks that overlap can hide holes from the sum of their bytes, but only narrow ones if no rank's
@@ -78,7 +79,7 @@ impl Collective {
     pub(super) async fn two_phase(
         &self,
         routine: Routine,
-        (plan, shape, hints): (Plan, &Shape, &AccessHints),
+        (mut plan, shape, hints): (Plan, &Shape, &AccessHints),
         part: &mut Part<'_>,
     ) -> Result<Option<Result<u64>>> {
         if plan.route != Route::TwoPhase {
@@ -90,6 +91,12 @@ impl Collective {
         };
         if self.group.rank == self.node.leader() {
             ring.wake(shape.bytes);
+        }
+        let fence = |()| self.store.submit(Request::Fence(shape.span.clone()));
+        if plan.may_fence(shape, &self.store.platform, window)
+            && self.group.agree_async(routine, Ok(()), fence).await? == 1
+        {
+            plan = plan.fenced();
         }
         let aggregators = self.aggregators.count(plan.direction);
         let domains = Domains::new(shape.span.clone(), aggregators, window, strategy);

@@ -1,7 +1,7 @@
 //! The collective calls that move no data: views, hints, size, atomicity and sync.
 
 use bincode::{Decode, Encode};
-use mpio_base::{Class, Result, ensure};
+use mpio_base::{Class, Error, Result, ensure};
 use mpio_layout::MAX_BYTES;
 use mpio_record::Action;
 
@@ -98,11 +98,11 @@ impl File {
                 Arg,
                 "MPI_DISPLACEMENT_CURRENT needs MPI_MODE_SEQUENTIAL"
             );
-            ensure!(
-                is_current || !mode.sequential,
-                Arg,
-                "MPI_MODE_SEQUENTIAL needs MPI_DISPLACEMENT_CURRENT"
-            );
+            if mode.sequential && !is_current {
+                let refusal =
+                    Error::new(Class::Arg, "MPI_MODE_SEQUENTIAL needs MPI_DISPLACEMENT_CURRENT");
+                group.tolerate_as_ompio(Rule::SequentialAccess, Err(refusal))?;
+            }
             Ok(tiling)
         });
         let given = self.watch().map(|_| hints.clone()).unwrap_or_default();
@@ -110,8 +110,8 @@ impl File {
             file.drained().await;
             let (group, pointer) = (&file.0.collective.group, &file.0.shared_pointer);
             // HDF5 passes all that MPI_File_get_info has told it back with every view.
-            let hints = if file.has_hints(&hints) { Hints::default() } else { hints };
-            let mine = Ok(Views::of(group.rank, &tiling, hints.clone(), !pointer.has_moved()));
+            let new = if file.has_hints(&hints) { Hints::default() } else { hints.clone() };
+            let mine = Ok(Views::of(group.rank, &tiling, new, !pointer.has_moved()));
             let decide = |views: Views| {
                 let (is_uniform, has_moved) = (views.start.0.is_some(), !views.is_still);
                 let hints = views.judge(group)?;

@@ -27,7 +27,7 @@ use crate::{
     hints::{Hints, Key, Scope, Switch, Value},
     observe::{self, Interest, Observer},
     plan::{AccessHints, Aggregators, Candidates, Platform, Sharing},
-    store::{Deferred, Probe, Store},
+    store::{Deferred, Probe, Request, Store},
 };
 
 /// The arguments of an open.
@@ -55,8 +55,8 @@ struct First {
     driver_name: String,
     /// The hints that count at open, as they really hold for the file.
     reported: Hints,
-    /// Where both file pointers start.
-    position: i64,
+    /// Where the file pointers start, if rank 0 appends.
+    end: Option<i64>,
 }
 
 /// One rank's open while it is under way.
@@ -155,6 +155,18 @@ impl Opening {
             (group.comm.progress().clone(), observer.watch().map(|_| hints.clone()));
         let (queue, name) = (TaskQueue::new(Arc::clone(&progress)), group.name.clone());
         let store = Store::new((driver, name.clone()), progress, (platform, group.rank), observer);
+        // Where OMPIO's rules hold, the ranks may differ in their modes.
+        let position = match (mode.append, first.end) {
+            (false, _) => 0,
+            (true, Some(end)) => end,
+            (true, None) => store.submit(Request::Size).await? as i64,
+        };
+        // The file's own unit steers the domains, not the one that was asked for.
+        if let Some((_, unit)) =
+            hints.given(Key::StripingUnit).zip(first.reported.get(Key::StripingUnit))
+        {
+            hints.insert(Key::StripingUnit, unit.clone());
+        }
         platform.add_defaults(&mut hints);
         let view = ViewState {
             tiling: Tiling::new(View::default(), true)?,
@@ -162,8 +174,9 @@ impl Opening {
             access_hints: AccessHints::new(&hints, &platform.profile),
             hints,
         };
-        let pointer_file = pointer_file
-            .map(|name| PointerFile::new(&*storage, name, first.position, platform.has_locks()));
+        let pointer_file = pointer_file.map(|name| {
+            PointerFile::new(&*storage, name, first.end.unwrap_or(0), platform.has_locks())
+        });
         let mut reported = first.reported;
         reported.insert(Key::CbNodes, Value::Number(platform.writers as u64));
         let comm = Arc::downgrade(&group.comm);
@@ -178,7 +191,7 @@ impl Opening {
             reported,
             mode,
             concurrent,
-            cursor: Mutex::new(Cursor::new(view, (first.position, 0))),
+            cursor: Mutex::new(Cursor::new(view, (position, 0))),
             queue,
             closed: Arc::new(AtomicBool::new(false)),
         }));
@@ -298,7 +311,7 @@ impl Opening {
                 striping: driver.profile().striping,
                 driver_name: driver.name().into(),
                 reported,
-                position: if self.mode.append { end()? as i64 } else { 0 },
+                end: self.mode.append.then(end).transpose()?.map(|size| size as i64),
             };
             *opened = Some(driver);
             Ok(first)
@@ -386,7 +399,7 @@ impl Opening {
             let Some(memory) = memory.as_ref().filter(|_| report.shares_memory) else {
                 return Ok(None);
             };
-            SharedPointer::initialise(memory, first.position);
+            SharedPointer::initialise(memory, first.end.unwrap_or(0));
             self.decide(report, driver?, hints).await.map(Some)
         };
         let setup = group.agree_async(Routine::Open, report, decide).await?;

@@ -114,7 +114,7 @@ fn advice(plan: &Plan, selection: &Selection, span: &Range<u64>) -> Advice {
         true => selection.span().end,
         false => 0,
     };
-    Advice { dense_until, writeback: plan.writeback }
+    Advice { dense_until, writeback: plan.writeback, is_fenced: plan.is_fenced }
 }
 
 /// Moves part of a selection to or from a buffer, from a position in that on.

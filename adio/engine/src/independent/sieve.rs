@@ -10,7 +10,7 @@ use crate::{
     driver::{Direction, MappedWindow, Piece},
     observe::Method,
     plan::Part,
-    store::{Patch, Request},
+    store::{Advice, Patch, Request},
 };
 
 impl Job<'_> {
@@ -119,8 +119,9 @@ impl Job<'_> {
     pub(super) async fn sieve_write(&mut self, stream: Range<u64>, blocks: u64) -> Result<u64> {
         let (store, plan, selection) = (self.store, self.plan, self.selection);
         let bytes = self.data.part(stream.clone(), &mut self.buffer, &store.observer)?;
-        let writeback = plan.writeback;
-        let patch = Patch { selection, stream: stream.clone(), blocks, bytes, writeback };
+        let advice =
+            Advice { dense_until: 0, writeback: plan.writeback, is_fenced: plan.is_fenced };
+        let patch = Patch { selection, stream: stream.clone(), blocks, bytes, advice };
         let mut method = Method::Sieve;
         if store.submit(Request::Modify(&patch)).await? == 0 {
             let layout = Layout::block(0, bytes.len() as u64);

@@ -46,8 +46,7 @@ impl AccessHints {
             write_behind: number(Key::WriteBehind),
             window: number(Key::CbBufferSize),
             strategy: Strategy::new(hints, profile),
-            has_free_domains: hints.text(Key::Domains) == Some("automatic")
-                && hints.given(Key::StripingUnit).is_none(),
+            has_free_domains: hints.text(Key::Domains) == Some("automatic"),
             mapping: hints.switch(Key::Mapping),
             writeback: hints.switch(Key::Writeback),
             aggregation: [Key::CbRead, Key::CbWrite].map(aggregation),

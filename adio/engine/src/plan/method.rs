@@ -92,6 +92,8 @@ pub(crate) struct Plan {
     /// The start and the end of a range that the ranks together write without holes.
     pub dense: (u64, u64),
     pub atomic: bool,
+    /// Whether rank 0 has locked the whole write for all ranks, and found its range empty.
+    pub is_fenced: bool,
     /// Whether a node that has every byte of a window does its I/O, rather than its aggregator.
     pub keeps_whole_windows: bool,
     /// Whether each rank that reads or writes announces its ranges first.
@@ -131,6 +133,7 @@ pub(crate) fn plan(
         must_map: hints.mapping == Switch::Enable,
         dense: (0, 0),
         atomic: hints.atomic,
+        is_fenced: false,
         // Stripes have their own writers, and bytes that several nodes want are read once.
         keeps_whole_windows: hints.has_free_domains
             && platform.profile.striping.is_none()
@@ -296,6 +299,18 @@ impl Plan {
             }
             _ => self,
         }
+    }
+
+    /// Whether a two-phase write has enough windows with holes to be worth a look at the file's end.
+    pub fn may_fence(&self, all: &Shape, platform: &Platform, window: u64) -> bool {
+        self.may_modify(all)
+            && matches!(platform.profile.cache, Cache::Coherent | Cache::WriteThrough)
+            && all.extent() >= 2 * window
+    }
+
+    /// Under a fence, a window's aggregator fills all its holes with zeros.
+    pub fn fenced(self) -> Self {
+        Self { is_fenced: true, keeps_whole_windows: false, ..self }
     }
 
     /// Whether some rank may read, modify and write in a call of this shape.

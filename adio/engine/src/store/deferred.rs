@@ -112,7 +112,7 @@ fn control(driver: &dyn Driver, request: Request<'_, '_>) -> Result<u64> {
         Request::FindHolder(range, kind, holder) => {
             *holder = locks()?.holder(range, kind).map_err(blame)?;
         }
-        Request::Modify(_) | Request::Yield => {}
+        Request::Modify(_) | Request::Yield | Request::Fence(_) | Request::Unfence => {}
     }
     Ok(0)
 }

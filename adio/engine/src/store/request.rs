@@ -91,6 +91,11 @@ pub(crate) enum Request<'a, 'b> {
     Modify(&'a Patch<'a>),
     /// Gives up the lease, because other ranks are about to read, modify and write.
     Yield,
+    /// Locks a range for the ranks of a collective write, and gives 1 if it lies beyond the end of
+    /// the file. Its holes are then known to be empty. Otherwise it keeps no lock.
+    Fence(Range<u64>),
+    /// Gives that lock up, if the rank has it.
+    Unfence,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -98,6 +103,8 @@ pub(crate) struct Advice {
     /// Every byte from the first of this write up to this offset will be written, unless it is 0.
     pub dense_until: u64,
     pub writeback: Writeback,
+    /// Whether a [fence](Request::Fence) covers it, so that it needs no lock of its own.
+    pub is_fenced: bool,
 }
 
 /// Blocks that lie close together, and their new bytes.
@@ -106,5 +113,5 @@ pub(crate) struct Patch<'a> {
     pub stream: Range<u64>,
     pub blocks: u64,
     pub bytes: &'a [u8],
-    pub writeback: Writeback,
+    pub advice: Advice,
 }

@@ -91,3 +91,13 @@ fn a_node_that_has_all_of_a_window_does_its_io_and_sends_no_data() {
         assert_eq!(record.transfers.len(), (4 * slab).div_ceil(2 << 10));
     }
 }
+
+#[test]
+fn holes_beyond_the_end_of_the_file_are_not_read() {
+    let trial = Trial::collective(machine(4, 2, None), Write, "cb_buffer_size=4k");
+    let reads = |start: usize| {
+        let record = trial.run(|rank| blocks(start + 64 * rank, 64, 320, 100));
+        record.transfers.iter().filter(|transfer| transfer.direction == Read).count()
+    };
+    assert_eq!([reads(0), reads(Trial::SIZE)], [8, 0]);
+}

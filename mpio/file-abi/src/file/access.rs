@@ -45,9 +45,11 @@ pub(super) struct Split {
     started: Started,
 }
 
+/// A nonblocking access, with the first bytes of its request's handle.
+type Pending = (c_int, Started, Weak<dyn Comm>);
+
 thread_local! {
-    /// This thread's latest nonblocking access, with the first bytes of its request's handle.
-    static LATEST: Cell<Option<(c_int, Started, Weak<dyn Comm>)>> = const { Cell::new(None) };
+    static LATEST: Cell<Option<Pending>> = const { Cell::new(None) };
 }
 
 /// `MPI_Wait` calls this first. If no other thread has begun the request's access, this one makes it.
@@ -71,13 +73,13 @@ impl<H: Host> Entry<H> {
 impl<H: Host> Arguments<H> {
     #[inline]
     pub fn blocking(self, status: Out<H::Status>) -> Result<()> {
-        let entry = self.file.entry::<H>()?;
+        let entry = self.file.entry_or_warn::<H>()?;
         let outcome = entry.file.transfer(self.access(&entry, H::check_status(status), false));
         report::<H>(outcome.inspect_err(self.warner(&entry)), status)
     }
 
     pub fn nonblocking(mut self, request: Out<H::Handle>) -> Result<()> {
-        let entry = self.file.entry::<H>()?;
+        let entry = self.file.entry_or_warn::<H>()?;
         // Other ranks need not be in this call yet, and only this thread could talk to them.
         // Accesses with a conversion function do not aggregate, and may need this thread too.
         if !entry.file.is_concurrent() || entry.has_datarep.load(Relaxed) {
@@ -101,7 +103,7 @@ impl<H: Host> Arguments<H> {
     }
 
     pub fn begin(self) -> Result<()> {
-        let entry = self.file.entry::<H>()?;
+        let entry = self.file.entry_or_warn::<H>()?;
         let is_free = match *entry.split.lock() {
             Some(_) => Err(Error::new(Class::Io, "an earlier split collective has not ended")),
             None => Ok(()),

@@ -111,14 +111,14 @@ pub fn get_type_extent<H: Host>(
 }
 
 pub fn seek<H: Host>(file: FileHandle, offset: i64, whence: c_int) -> Result<()> {
-    let entry = file.entry::<H>()?;
+    let entry = file.entry_or_warn::<H>()?;
     let outcome = decode_whence::<H>(whence).and_then(|whence| entry.file.seek(offset, whence));
     outcome.inspect_err(entry.warner(FAILED_SEEK, false))
 }
 
 pub fn seek_shared<H: Host>(file: FileHandle, offset: i64, whence: c_int) -> Result<()> {
     let seek = |file: &File, whence| file.seek_shared(offset, whence);
-    let entry = file.entry::<H>()?;
+    let entry = file.entry_or_warn::<H>()?;
     let outcome = entry.collectively(decode_whence::<H>(whence), seek);
     outcome.inspect_err(entry.warner(FAILED_SEEK, true))
 }

@@ -49,6 +49,13 @@ impl FileHandle {
         H::files().open.get(self.index()).map_err(|_| self.invalid::<H>())
     }
 
+    /// The same for a call whose failure is printed, as that of a call on an open file would be.
+    #[inline]
+    fn entry_or_warn<H: Host>(self) -> Result<Arc<Entry<H>>> {
+        self.entry()
+            .inspect_err(|error| warn_once(("a read, write or seek has failed", false), error))
+    }
+
     #[cold]
     fn invalid<H: Host>(self) -> Error {
         let message = match self.is_null::<H>() {

@@ -9,10 +9,10 @@ use mpio_base::loader::Scope;
 use mpio_engine::{DEVICE_CHUNK, DeviceMemory, Rows};
 use parking_lot::Mutex;
 
-use super::lane::{Lane, Library, Memory, Place};
+use super::lane::{Lane, Library, Memory};
 
-/// `CU_POINTER_ATTRIBUTE_` + `CONTEXT`, `MEMORY_TYPE` and `DEVICE_ORDINAL`.
-const ATTRIBUTES: [c_int; 3] = [1, 2, 9];
+/// `CU_POINTER_ATTRIBUTE_` + `CONTEXT`, `MEMORY_TYPE`, `DEVICE_ORDINAL` and `BUFFER_ID`.
+const ATTRIBUTES: [c_int; 4] = [1, 2, 9, 7];
 /// `CU_STREAM_NON_BLOCKING`.
 const NON_BLOCKING: u32 = 1;
 /// `CU_MEMORYTYPE_` + `DEVICE` and `UNIFIED`.
@@ -39,8 +39,17 @@ struct Copy2d {
     height: usize,
 }
 
+/// Ordinary memory leaves it at zeros.
+#[derive(Default)]
+struct Allocation {
+    context: usize,
+    memory_type: c_int,
+    device: c_int,
+    number: u64,
+}
+
 pub(super) struct Cuda {
-    attributes: unsafe extern "C" fn(u32, &[c_int; 3], &[*mut c_void; 3], usize) -> c_int,
+    attributes: unsafe extern "C" fn(u32, &[c_int; 4], &[*mut c_void; 4], usize) -> c_int,
     copy: unsafe extern "C" fn(*mut u8, *const u8, usize, usize) -> c_int,
     copy_2d: unsafe extern "C" fn(&Copy2d, usize) -> c_int,
     new_stream: extern "C" fn(&mut usize, u32) -> c_int,
@@ -49,8 +58,6 @@ pub(super) struct Cuda {
     current_context: extern "C" fn(&mut usize) -> c_int,
     set_context: extern "C" fn(usize) -> c_int,
     primary_context: extern "C" fn(&mut usize, c_int) -> c_int,
-    /// It came with CUDA 12.
-    context_id: Option<extern "C" fn(usize, &mut u64) -> c_int>,
     idle: Mutex<Vec<Lane>>,
 }
 
@@ -68,30 +75,31 @@ impl Cuda {
                 current_context: scope.function("cuCtxGetCurrent")?,
                 set_context: scope.function("cuCtxSetCurrent")?,
                 primary_context: scope.function("cuDevicePrimaryCtxRetain")?,
-                context_id: scope.function("cuCtxGetId"),
                 idle: Mutex::default(),
             })
         }
     }
 
-    pub fn holding(&'static self, address: usize) -> Option<Box<dyn DeviceMemory>> {
-        let (mut place, mut memory_type, mut device): (_, c_int, c_int) = (Place::default(), 0, 0);
+    fn look_up(&self, address: usize) -> Allocation {
+        let mut found = Allocation::default();
         let answers = [
-            ptr::from_mut(&mut place.handle).cast(),
-            ptr::from_mut(&mut memory_type).cast(),
-            ptr::from_mut(&mut device).cast(),
+            ptr::from_mut(&mut found.context).cast(),
+            ptr::from_mut(&mut found.memory_type).cast(),
+            ptr::from_mut(&mut found.device).cast(),
+            ptr::from_mut(&mut found.number).cast(),
         ];
-        // SAFETY: each attribute has the type of its variable. Ordinary memory leaves them at zero.
+        // SAFETY: each attribute has the type of its variable.
         unsafe { (self.attributes)(ATTRIBUTES.len() as u32, &ATTRIBUTES, &answers, address) };
-        if memory_type != DEVICE {
-            return None;
-        }
+        found
+    }
+
+    pub fn holding(&'static self, address: usize) -> Option<Box<dyn DeviceMemory>> {
+        let Allocation { mut context, memory_type, device, .. } = self.look_up(address);
         // Memory from a pool belongs to no context, but to a device.
-        if place.handle == 0 {
-            (self.primary_context)(&mut place.handle, device);
+        if (memory_type, context) == (DEVICE, 0) {
+            (self.primary_context)(&mut context, device);
         }
-        self.context_id.map(|get| get(place.handle, &mut place.serial));
-        Some(Memory::boxed(self, place))
+        (memory_type == DEVICE).then(|| Memory::boxed(self, context))
     }
 }
 
@@ -102,10 +110,10 @@ impl Library for Cuda {
         &self.idle
     }
 
-    fn at<T>(&self, place: Place, work: impl FnOnce() -> T) -> T {
+    fn at<T>(&self, context: usize, work: impl FnOnce() -> T) -> T {
         let mut before = 0;
         (self.current_context)(&mut before);
-        (self.set_context)(place.handle);
+        (self.set_context)(context);
         let output = work();
         (self.set_context)(before);
         output
@@ -116,6 +124,10 @@ impl Library for Cuda {
             0 => (self.allocate_pinned)(&mut lane.staging, DEVICE_CHUNK, 0),
             code => code,
         }
+    }
+
+    fn number_of(&self, pinned: usize) -> Option<u64> {
+        Some(self.look_up(pinned)).filter(|it| it.memory_type != 0).map(|it| it.number)
     }
 
     unsafe fn start(&self, rows: Rows, stream: usize) -> c_int {

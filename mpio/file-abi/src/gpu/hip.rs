@@ -7,14 +7,15 @@ use mpio_base::loader::Scope;
 use mpio_engine::{DEVICE_CHUNK, DeviceMemory, Rows};
 use parking_lot::Mutex;
 
-use super::lane::{Lane, Library, Memory, Place};
+use super::lane::{Lane, Library, Memory};
 
 /// `hipMemcpyDefault`, which takes the direction from the addresses.
 const ANY_DIRECTION: c_int = 4;
 /// `hipStreamNonBlocking`.
 const NON_BLOCKING: u32 = 1;
-/// `HSA_EXT_POINTER_TYPE_` + `UNKNOWN` and `LOCKED`, which are ordinary memory.
-const ORDINARY: [c_int; 2] = [0, 2];
+/// `HSA_EXT_POINTER_TYPE_` + `UNKNOWN` and `LOCKED`, which is ordinary memory that is pinned.
+const UNKNOWN: c_int = 0;
+const LOCKED: c_int = 2;
 /// `HSA_AGENT_INFO_DEVICE`, and its answer `HSA_DEVICE_TYPE_CPU`.
 const AGENT_KIND: c_int = 17;
 const CPU: c_int = 0;
@@ -25,7 +26,9 @@ const CPU: c_int = 0;
 struct PointerInfo {
     size: u32,
     kind: c_int,
-    addresses_len_and_data: [usize; 4],
+    starts: [usize; 2],
+    len: u64,
+    user_data: usize,
     owner: u64,
 }
 
@@ -35,6 +38,8 @@ type Copy2d =
 pub(super) struct Hip {
     pointer_info: extern "C" fn(usize, &mut PointerInfo, usize, usize, usize) -> c_int,
     agent_info: extern "C" fn(u64, c_int, &mut c_int) -> c_int,
+    /// Older runtimes know memory from `hipMemMap` only here.
+    retain_mapped: Option<(extern "C" fn(&mut u64, usize) -> c_int, extern "C" fn(u64) -> c_int)>,
     copy: unsafe extern "C" fn(*mut u8, *const u8, usize, c_int, usize) -> c_int,
     copy_2d: Copy2d,
     new_stream: extern "C" fn(&mut usize, u32) -> c_int,
@@ -53,6 +58,8 @@ impl Hip {
             Some(Self {
                 pointer_info: scope.function("hsa_amd_pointer_info")?,
                 agent_info: scope.function("hsa_agent_get_info")?,
+                retain_mapped: (scope.function("hsa_amd_vmem_retain_alloc_handle"))
+                    .zip(scope.function("hsa_amd_vmem_handle_release")),
                 copy: scope.function("hipMemcpyAsync")?,
                 copy_2d: scope.function("hipMemcpy2DAsync")?,
                 new_stream: scope.function("hipStreamCreateWithFlags")?,
@@ -66,15 +73,23 @@ impl Hip {
         }
     }
 
-    pub fn holding(&'static self, address: usize) -> Option<Box<dyn DeviceMemory>> {
+    /// `None` until the program has started the runtime.
+    fn look_up(&self, address: usize) -> Option<PointerInfo> {
         let mut info = PointerInfo { size: size_of::<PointerInfo>() as u32, ..Default::default() };
-        if (self.pointer_info)(address, &mut info, 0, 0, 0) != 0 || ORDINARY.contains(&info.kind) {
-            return None;
-        }
-        // Memory whose owner is not known goes through HIP, which can copy any.
-        let mut kind = CPU;
-        let is_pinned = (self.agent_info)(info.owner, AGENT_KIND, &mut kind) == 0 && kind == CPU;
-        (!is_pinned).then(|| Memory::boxed(self, Place { handle: self.device(), serial: 0 }))
+        ((self.pointer_info)(address, &mut info, 0, 0, 0) == 0).then_some(info)
+    }
+
+    pub fn holding(&'static self, address: usize) -> Option<Box<dyn DeviceMemory>> {
+        let (info, mut kind, mut handle) = (self.look_up(address)?, CPU, 0);
+        let is_on_device = match (info.kind, self.retain_mapped) {
+            (UNKNOWN, Some((retain, release))) => {
+                retain(&mut handle, address) == 0 && release(handle) == 0
+            }
+            (UNKNOWN | LOCKED, _) => false,
+            // Memory whose owner is not known goes through HIP, which can copy any.
+            _ => (self.agent_info)(info.owner, AGENT_KIND, &mut kind) != 0 || kind != CPU,
+        };
+        is_on_device.then(|| Memory::boxed(self, self.device()))
     }
 
     fn device(&self) -> usize {
@@ -99,9 +114,9 @@ impl Library for Hip {
         &self.idle
     }
 
-    fn at<T>(&self, place: Place, work: impl FnOnce() -> T) -> T {
+    fn at<T>(&self, device: usize, work: impl FnOnce() -> T) -> T {
         let before = self.device();
-        self.checked((self.set_device)(place.handle as c_int));
+        self.checked((self.set_device)(device as c_int));
         let output = work();
         self.checked((self.set_device)(before as c_int));
         output
@@ -112,6 +127,13 @@ impl Library for Hip {
             0 => (self.allocate_pinned)(&mut lane.staging, DEVICE_CHUNK, 0),
             code => code,
         })
+    }
+
+    /// HSA numbers no allocation, so its size and the owner's record of it stand in.
+    fn number_of(&self, pinned: usize) -> Option<u64> {
+        let info =
+            self.look_up(pinned).filter(|it| it.kind != UNKNOWN && it.starts.contains(&pinned))?;
+        Some(info.len ^ info.user_data as u64)
     }
 
     unsafe fn start(&self, rows: Rows, stream: usize) -> c_int {

@@ -13,11 +13,14 @@ pub(super) trait Library: Sync + 'static {
     /// The lanes that no access has.
     fn idle(&self) -> &Mutex<Vec<Lane>>;
 
-    /// Runs `work` while this thread is at a place: a context or a device.
+    /// Runs `work` while this thread is at a place.
     fn at<T>(&self, place: Place, work: impl FnOnce() -> T) -> T;
 
     /// Makes a non-blocking stream and pinned memory for staging.
     fn open(&self, lane: &mut Lane) -> c_int;
+
+    /// Tells an allocation of pinned memory from others that have had its address.
+    fn number_of(&self, pinned: usize) -> Option<u64>;
 
     /// Starts to copy all the rows at once, which fails if the library does not take their strides.
     ///
@@ -28,17 +31,15 @@ pub(super) trait Library: Sync + 'static {
     fn finish(&self, stream: usize) -> c_int;
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Place {
-    pub handle: usize,
-    /// Tells it from an earlier one of the same handle, whose streams have gone with it.
-    pub serial: u64,
-}
+/// A context or a device.
+type Place = usize;
 
 /// A stream and its staging memory. They take milliseconds to make, so they are kept.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Lane {
     place: Place,
+    /// A reset of the device frees the lane, and its memory then has another number or none.
+    number: Option<u64>,
     pub stream: usize,
     pub staging: usize,
 }
@@ -57,7 +58,9 @@ impl<L: Library> Memory<L> {
 
     fn lane(&mut self) -> Result<Lane> {
         let (library, place) = (self.library, self.place);
-        let idle = || library.idle().lock().extract_if(.., |lane| lane.place == place).next();
+        let is_alive = |lane: &Lane| library.number_of(lane.staging) == lane.number;
+        let idle =
+            || library.idle().lock().extract_if(.., |lane| lane.place == place).find(is_alive);
         if let Some(lane) = self.lane.or_else(idle) {
             return Ok(*self.lane.insert(lane));
         }
@@ -69,7 +72,7 @@ impl<L: Library> Memory<L> {
             "{} cannot make a stream for the buffer (error {code})",
             L::NAME
         );
-        Ok(*self.lane.insert(lane))
+        Ok(*self.lane.insert(Lane { number: library.number_of(lane.staging), ..lane }))
     }
 }
 

@@ -13,6 +13,8 @@ pub(super) struct State {
     pub claims: VecDeque<Entry>,
     tickets: u64,
     pub lease: Lease,
+    /// The ticket and the range of the claim of a fence.
+    fence: Option<(u64, Range<u64>)>,
     /// Set when the file system has said that it has no locks.
     pub has_no_locks: bool,
     /// When the rank last gave up a lock, and when it last looked for ranks that wait.
@@ -64,6 +66,11 @@ impl<L> Consistency<L> {
         let Entry { ticket, atomic, .. } = entry.expect("an unlock follows its lock");
         (Claim { file: self, ticket: *ticket, range }, atomic.take() == Some(true))
     }
+
+    pub(super) fn resume_fence(&self) -> Option<Claim<'_, L>> {
+        let (ticket, range) = self.state.lock().fence.take()?;
+        Some(Claim { file: self, ticket, range })
+    }
 }
 
 impl<L> Claim<'_, L> {
@@ -72,6 +79,12 @@ impl<L> Claim<'_, L> {
         let mut state = self.file.state.lock();
         let mine = state.claims.iter_mut().filter(|entry| entry.ticket == self.ticket);
         mine.for_each(|entry| entry.atomic = Some(is_locked));
+        std::mem::forget(self);
+    }
+
+    /// Leaves it in place until the fence is given up. The rank's other accesses wait meanwhile.
+    pub fn keep_as_fence(self) {
+        self.file.state.lock().fence = Some((self.ticket, self.range.clone()));
         std::mem::forget(self);
     }
 }

@@ -100,9 +100,10 @@ impl<L: Layer> Consistency<L> {
             let holder = self.holder(range.clone(), kind).await?;
             match (purpose, holder.filter(shadow::is_foreign)) {
                 (_, Some(holder)) if !holder.is_own && self.needs_lock(purpose) => {
-                    if waited > LONG_WAIT && !std::mem::replace(&mut has_warned, true) {
+                    if waited > LONG_WAIT && !has_warned {
                         self.warn_of_foreign_lock();
                     }
+                    has_warned = waited > LONG_WAIT;
                 }
                 (_, Some(_)) => return Ok(Grant::Refused),
                 (Purpose::Sieve(patience), _) if waited >= patience => return Ok(Grant::Refused),

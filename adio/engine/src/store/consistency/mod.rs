@@ -3,7 +3,7 @@
 //! 1. A rank that is not writing holds no lock, from at most a second after its last write.
 //! 2. No request waits for a lock, and a descriptor holds a shared lock only alone.
 //! 3. Bytes that a call does not own are written back only under an exclusive lock, after a read
-//!    that no cache has answered. Every other write holds a shared lock.
+//!    that no cache has answered or beyond the end of the file. Every other write holds a shared lock.
 //! 4. A write has left its client before its lock is given up.
 //! 5. What the rank has cached of a file that it wrote does not outlast a sync or the close.
 //!
@@ -64,7 +64,11 @@ impl<L: Layer> Layer for Consistency<L> {
         match request {
             Request::Read(_) if !self.is_stale() => self.below.submit(request),
             Request::Size if !self.cache().keeps_reads() => self.below.submit(request),
-            Request::Write(..) if self.platform.locking == Locking::Never => self.change(request),
+            Request::Write(_, advice)
+                if advice.is_fenced || self.platform.locking == Locking::Never =>
+            {
+                self.change(request)
+            }
             request => Completion::later(self.carry_out(request)),
         }
     }
@@ -123,6 +127,8 @@ impl<L: Layer> Consistency<L> {
             Request::Lock(range, kind) => self.begin_atomic(range, kind).await?,
             Request::Unlock(range) => self.end_atomic(range).await?,
             Request::Yield => self.yield_lease().await?,
+            Request::Fence(range) => return self.fence(range).await.map(u64::from),
+            Request::Unfence => self.unfence().await?,
             Request::Refresh => self.expire(),
             Request::Flush => {
                 let count = changed.load(SeqCst);

@@ -150,6 +150,11 @@ impl<L: Layer> Consistency<L> {
             return Ok(false);
         }
         let span = patch.selection.span_of(&patch.stream);
+        if patch.advice.is_fenced {
+            let mut buffer = Scratch::default();
+            let bytes = buffer.get(span.end - span.start)?;
+            return self.write_patched(patch, (span.start, bytes), 0).await.map(|()| true);
+        }
         if let Some(is_locked) = self.atomic_access_to(&shadow::of(span.clone())) {
             return Ok(is_locked && self.read_and_write(patch, span).await?);
         }
@@ -185,9 +190,44 @@ impl<L: Layer> Consistency<L> {
         if distrusts_client && len < bytes.len() {
             return Ok(false);
         }
+        self.write_patched(patch, (offset, bytes), len).await.map(|()| true)
+    }
+
+    /// The file has the first `len` of these bytes, and ends there.
+    async fn write_patched(
+        &self,
+        patch: &Patch<'_>,
+        (offset, bytes): (u64, &mut [u8]),
+        len: usize,
+    ) -> Result<()> {
         bytes[len..].fill(0);
         patch.selection.scatter(patch.stream.start, patch.bytes, (offset, bytes));
-        let advice = Advice { dense_until: 0, writeback: patch.writeback };
-        self.store(&[Piece { offset, bytes }], advice).await.map(|()| true)
+        self.store(&[Piece { offset, bytes }], patch.advice).await
+    }
+
+    /// The caller knows that the client holds no writes back, and that the server tells the size.
+    pub(super) async fn fence(&self, range: Range<u64>) -> Result<bool> {
+        let is_empty = async || Ok(self.below.submit(Request::Size).await? <= range.start);
+        if !is_empty().await? {
+            return Ok(false);
+        }
+        let claim = self.claim(shadow::of(range.clone()), Lock::Exclusive).await;
+        self.end_lease().await?;
+        let purpose = Purpose::Sieve(2 * self.term());
+        let Grant::Range = self.acquire((&claim.range, Lock::Exclusive), purpose).await? else {
+            return Ok(false);
+        };
+        claim.keep_as_fence();
+        match is_empty().await {
+            Ok(true) => Ok(true),
+            other => self.unfence().await.and(other),
+        }
+    }
+
+    pub(super) async fn unfence(&self) -> Result<()> {
+        match self.resume_fence() {
+            Some(claim) => self.unlock(claim.range.clone()).await,
+            None => Ok(()),
+        }
     }
 }
