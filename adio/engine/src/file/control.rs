@@ -27,6 +27,8 @@ struct Views {
     /// Where all views start and the size of their etype, if they have no holes.
     start: Common<(i64, u64)>,
     proposal: Proposal,
+    /// Whether some rank has left its hints out, because they are all in effect.
+    has_left_out: bool,
     /// Whether no rank has moved the shared pointer.
     is_still: bool,
 }
@@ -34,6 +36,7 @@ struct Views {
 impl Merge for Views {
     fn merge(&mut self, next: Self) -> Result<(), String> {
         self.is_still &= next.is_still;
+        self.has_left_out |= next.has_left_out;
         self.registered.merge(next.registered)?;
         self.predefined.merge(next.predefined)?;
         self.etype_extent.merge(next.etype_extent)?;
@@ -42,7 +45,8 @@ impl Merge for Views {
 }
 
 impl Views {
-    fn of(rank: usize, tiling: &Tiling, hints: Hints, is_still: bool) -> Self {
+    fn of(rank: usize, tiling: &Tiling, hints: Option<Hints>, is_still: bool) -> Self {
+        let (has_left_out, hints) = (hints.is_none(), hints.unwrap_or_default());
         let (datarep, mut proposal) = (&tiling.view.datarep, Proposal::new(rank, hints));
         let backwards = tiling.negative_extent().map(|it| format!("that of rank {rank} is {it}"));
         proposal.breaches.add(Rule::ForwardFiletype, backwards);
@@ -53,6 +57,7 @@ impl Views {
             etype_extent: Alike::new(rank, tiling.etype_extent),
             start: Common(tiling.contiguous_from().map(|start| (start, tiling.etype_size))),
             proposal,
+            has_left_out,
             is_still,
         }
     }
@@ -110,9 +115,12 @@ impl File {
             file.drained().await;
             let (group, pointer) = (&file.0.collective.group, &file.0.shared_pointer);
             // HDF5 passes all that MPI_File_get_info has told it back with every view.
-            let new = if file.has_hints(&hints) { Hints::default() } else { hints.clone() };
-            let mine = Ok(Views::of(group.rank, &tiling, new, !pointer.has_moved()));
+            let mut new = (!file.has_hints(&hints)).then(|| hints.clone());
             let decide = |views: Views| {
+                // New hints of one rank are judged against those that another has repeated.
+                if views.has_left_out && views.proposal.hints != Hints::default() {
+                    return Ok(None);
+                }
                 let (is_uniform, has_moved) = (views.start.0.is_some(), !views.is_still);
                 let hints = views.judge(group)?;
                 let current = match mode.sequential {
@@ -120,9 +128,15 @@ impl File {
                     false => 0,
                 };
                 pointer.set(0);
-                Ok((current, is_uniform, hints))
+                Ok(Some((current, is_uniform, hints)))
             };
-            let (current, uniform, agreed) = group.agree(Routine::SetView, mine, decide).await?;
+            let (current, uniform, agreed) = loop {
+                let mine = Ok(Views::of(group.rank, &tiling, new, !pointer.has_moved()));
+                match group.agree(Routine::SetView, mine, decide).await? {
+                    Some(verdict) => break verdict,
+                    None => new = Some(hints.clone()),
+                }
+            };
             pointer.follow(0);
             tiling.view.displacement.get_or_insert(current);
             let (hints, mut access_hints) = file.with_hints(&hints, agreed);
