@@ -8,7 +8,7 @@ use mpio_drivers::{Drivers, hints::STRIPING_FACTOR};
 use mpio_engine::{
     Access, Coordination, Direction, File, Mode, Open, Operation, Position, View,
     driver::{Driver, OpenMode, Piece, Storage},
-    hints::Hints,
+    hints::{Hints, Key},
 };
 use mpio_layout::{Buffer, Constructor, Datatype, Primitive};
 use rustix::io::Errno;
@@ -34,9 +34,13 @@ pub fn fail_every_step(style: &str) {
                 Script { world, style, fault: Fault::new(steps, errno), class, case }.run()
             };
             let steps = (0..).take_while(strikes).count();
-            // With fewer stripes than ranks, a rank may leave all its I/O to the aggregators.
-            let stripes = Hints::from_environment().number(STRIPING_FACTOR.key());
-            let least = if stripes.is_some() && victim > 0 { 1 } else { 2 };
+            // With fewer stripes or nodes than ranks, a rank may leave all its I/O to the aggregators.
+            let hints = Hints::from_environment();
+            let is_second =
+                hints.number(Key::RanksPerNode).is_some_and(|it| victim as u64 % it > 0);
+            let is_spare =
+                is_second || (victim > 0 && hints.number(STRIPING_FACTOR.key()).is_some());
+            let least = if is_spare { 1 } else { 2 };
             assert!(steps >= least, "every rank opens, and closes what it has written");
         }
     }

@@ -59,6 +59,8 @@ fn opens_fail_with_their_cause() {
             "reading only",
         );
         let (rank, mut options) = (world.rank(), OpenOptions::new());
+        // Open MPI's own I/O lets the modes differ.
+        options.hints(Hints::new().with("mpio_strict", true));
         expect(options.read(true).write(rank == 0).open(world, "data"), RanksDisagree, "RDWR");
         let hints = Hints::new().cb_nodes(1 - rank);
         expect(

@@ -20,6 +20,8 @@ use crate::{
 
 /// Room for the longest text that any MPI returns, which is MPICH's version.
 const TEXT: usize = 8192;
+/// Open MPI ends a job that sets a key of this length, and so has no such hint.
+const OPEN_MPI_MAX_INFO_KEY: usize = 36;
 /// Room for any MPI's status.
 type Status = [Handle; 8];
 
@@ -185,7 +187,8 @@ impl Mpi {
         let mut handle = 0;
         call!(self, MPI_Info_create(&mut handle))?;
         let info = Info { mpi: self, handle: self.received(handle) };
-        for (name, value) in hints {
+        let fits = |name: &str| !self.constants.is_open_mpi || name.len() < OPEN_MPI_MAX_INFO_KEY;
+        for (name, value) in hints.iter().filter(|(name, _)| fits(name)) {
             let (name, value) = (CString::new(&**name)?, CString::new(&**value)?);
             call!(self, MPI_Info_set(info.handle, name.as_ptr(), value.as_ptr()))?;
         }
