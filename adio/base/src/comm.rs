@@ -23,8 +23,16 @@ pub trait Comm: Send + Sync {
     fn neighbours(&self) -> &[usize];
 
     /// Whether it is certain that the job has no rank on any other node than those of this `Comm`.
-    fn spans_job(&self) -> bool {
+    fn has_all_nodes(&self) -> bool {
         false
+    }
+
+    /// Whether it has every rank of the job.
+    fn is_whole_job(&self) -> bool;
+
+    /// Whether the engine is told of all the program's own communication from now on.
+    fn sees_messages(&self) -> bool {
+        true
     }
 
     /// Whether the host's own I/O is Open MPI's, so that its programs may count on what that allows.

@@ -3,13 +3,13 @@
 //!
 //! [`File`] is the entry. Every read and write is one [`Access`], which becomes an [`Operation`]
 //! that the caller waits for or starts in the background. From the top down, it passes through
-//! `file`, `behind`, `collective`, `independent` and the layers of `store` to a `driver`.
+//! `file`, `cache`, `collective`, `independent` and the layers of `store` to a `driver`.
 //! `plan` chooses among their methods.
 //!
 //! This crate is internal to mpio. Its interface may change in any release.
 
 mod access;
-mod behind;
+mod cache;
 mod collective;
 pub mod driver;
 mod file;
@@ -21,7 +21,7 @@ pub mod plan;
 mod store;
 
 pub use access::{Adapter, Converter, DEVICE_CHUNK, Datarep, DeviceMemory, Rows, View};
-pub use behind::before_barrier;
+pub use cache::messages;
 pub use driver::Direction;
 pub use file::{Access, Coordination, Diagnosis, File, Mode, Open, Operation, Position, Whence};
 pub use group::Rule;

@@ -65,6 +65,10 @@ impl Comm for Endpoint {
         &self.neighbours
     }
 
+    fn is_whole_job(&self) -> bool {
+        self.seat.world.with(|world| world.machine.ranks == self.size)
+    }
+
     fn host(&self) -> String {
         format!("node{}", self.node)
     }

@@ -85,6 +85,9 @@ impl Group {
         }
         load::load()?;
         let is_ours = group::start()?;
+        if is_ours {
+            *mpio_host::comm::MESSAGE_WATCH.lock() = || true;
+        }
         group::at_finalize(last_work)?;
         let world = group::Group::copy_of(mpi().abi.comm_world)?;
         // An MPI that does not understand the launcher makes each process a job of its own.
@@ -113,6 +116,9 @@ impl Group {
         );
         word[..len].copy_from_slice(handle);
         commit_to(true)?;
+        // The program has its own way to the host.
+        *mpio_host::comm::MESSAGE_WATCH.lock() = || false;
+        mpio_engine::messages::before_telling();
         group::at_finalize(last_work)?;
         group::Group::copy_of(Handle(usize::from_le_bytes(word))).map(Self::Host)
     }

@@ -4,11 +4,16 @@ use std::fmt;
 
 use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec};
 use mpio_base::Class;
+use mpio_engine::messages::{self, Communication};
 
 use crate::{Element, Error, Reduce, Result, Scalar, backend::Group, error::require};
 
 /// A group of ranks. Its collective calls block, and take `&mut self` so that they have one order.
 pub struct Communicator(pub(crate) Group);
+
+fn talk<T>(call: impl FnOnce() -> mpio_base::Result<T>) -> Result<T> {
+    messages::around(Communication::Tells, call).map_err(Error)
+}
 
 impl Communicator {
     /// This process's number in the group, from 0.
@@ -23,12 +28,12 @@ impl Communicator {
 
     /// Collective. Returns when all ranks have called it.
     pub fn barrier(&mut self) -> Result<()> {
-        self.0.barrier().map_err(Error)
+        talk(|| self.0.barrier())
     }
 
     /// Collective. The ranks of each `color` make one group, ordered by `key` and then by rank.
     pub fn split(&mut self, color: u32, key: i32) -> Result<Communicator> {
-        self.0.split(color, key).map(Self).map_err(Error)
+        talk(|| self.0.split(color, key)).map(Self)
     }
 
     /// Collective. Gives every rank the elements of `root`, in a slice of the same length.
@@ -37,18 +42,18 @@ impl Communicator {
         require(root < size, Class::Root, || {
             format!("the root {root} is not one of {size} ranks")
         })?;
-        self.0.broadcast(root, cast_slice_mut(elements)).map_err(Error)
+        talk(|| self.0.broadcast(root, cast_slice_mut(elements)))
     }
 
     /// Collective. Returns the elements of each rank, which may differ in number.
     pub fn all_gather<T: Element>(&mut self, elements: &[T]) -> Result<Vec<Vec<T>>> {
-        let parts = self.0.all_gather(cast_slice(elements)).map_err(Error)?;
+        let parts = talk(|| self.0.all_gather(cast_slice(elements)))?;
         Ok(parts.iter().map(|bytes| pod_collect_to_vec(bytes)).collect())
     }
 
     /// Collective. Combines each value with those of the other ranks at the same index.
     pub fn all_reduce<T: Scalar>(&mut self, how: Reduce, values: &mut [T]) -> Result<()> {
-        self.0.all_reduce(how, values).map_err(Error)
+        talk(|| self.0.all_reduce(how, values))
     }
 }
 

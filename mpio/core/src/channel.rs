@@ -36,8 +36,12 @@ impl Comm for Channel {
         &self.everyone
     }
 
-    fn spans_job(&self) -> bool {
+    fn has_all_nodes(&self) -> bool {
         true
+    }
+
+    fn is_whole_job(&self) -> bool {
+        self.size() == self.runtime.transport.memory.records().len()
     }
 
     fn host(&self) -> String {

@@ -17,7 +17,7 @@ use mpio_base::{
     Bell, Progress, Task,
     mailbox::{Doorbell, Ticket},
     poll_once, stderr,
-    wait::{self, Pace, Waiter, note_activity},
+    wait::{self, FalseAlarms, Pace, Waiter, note_activity},
 };
 use parking_lot::ReentrantMutex;
 
@@ -167,7 +167,15 @@ impl Runtime {
 
     #[inline]
     pub(crate) fn wait(&self, role: Role, done: impl FnMut() -> bool) {
-        wait::wait(WaitingThread { runtime: self, role, quiet_since: None }, done);
+        wait::wait(
+            WaitingThread {
+                runtime: self,
+                role,
+                quiet_since: None,
+                alarms: FalseAlarms::default(),
+            },
+            done,
+        );
     }
 
     /// Says whether a message moved.
@@ -179,7 +187,11 @@ impl Runtime {
         }
         if role.is_background() {
             // A sender may be waiting for room, and the program may be computing.
-            moved.then(note_activity);
+            (moved
+                && (role == Role::Service
+                    || self.progress.has_work()
+                    || self.transport.mailbox.has_backlog()))
+            .then(note_activity);
         } else if self.task_count.load(Ordering::Relaxed) > 0 {
             self.run_tasks();
         }
@@ -220,6 +232,7 @@ struct WaitingThread<'a> {
     role: Role,
     /// The ticket of the last sleep, if the process was quiet when that began.
     quiet_since: Option<Ticket>,
+    alarms: FalseAlarms,
 }
 
 impl Waiter for WaitingThread<'_> {
@@ -235,17 +248,28 @@ impl Waiter for WaitingThread<'_> {
 
     fn doorbell(&self) -> &'static Doorbell {
         let inbox = self.runtime.transport.mailbox.inbox();
-        if self.role == Role::Service { inbox.service_bell() } else { inbox.bell() }
+        if self.role == Role::Service || self.alarms.are_too_many() {
+            inbox.service_bell()
+        } else {
+            inbox.bell()
+        }
     }
 
-    fn sleep(&mut self, bell: &Doorbell, ticket: Ticket, _: Duration) {
+    fn sleep(&mut self, bell: &Doorbell, ticket: Ticket, idle: Duration) {
         let runtime = self.runtime;
         match self.role {
             Role::Service => bell.sleep(ticket, None),
+            Role::Progress if self.alarms.are_too_many() => {
+                bell.sleep(ticket, Some(wait::nap(idle).min(wait::LONGEST_SERVICE_NAP)));
+                self.alarms = FalseAlarms::default();
+            }
             Role::Progress => {
                 runtime.background.asleep_on.store(ticket, Ordering::SeqCst);
                 bell.sleep(ticket, None);
                 runtime.background.asleep_on.store(0, Ordering::SeqCst);
+                let is_idle =
+                    !runtime.progress.has_work() && !runtime.transport.mailbox.has_backlog();
+                self.alarms.note(is_idle, idle);
             }
             role => {
                 // The process has been quiet for a whole sleep, and the bell has not rung.
@@ -299,6 +323,7 @@ impl Bell for Background {
     }
 
     fn ring(&self) {
+        current().transport.mailbox.inbox().service_bell().ring();
         current().transport.ring_own();
     }
 }

@@ -143,9 +143,13 @@ macro_rules! export {
 }
 
 /// Calls the body of an entry point, given its name without the prefix, its symbol and its signature.
+/// The cache is told if it communicates.
 #[macro_export]
 macro_rules! direct {
     ($name:ident, $symbol:expr, $body:ident($($argument:ident: $type:ty),*) -> $output:ty) => {
-        $body($($argument),*)
+        match const { $crate::communication_of(stringify!($name)) } {
+            Some(kind) => $crate::messages::around(kind, || $body($($argument),*)),
+            None => $body($($argument),*),
+        }
     };
 }

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to mpio. Its interface may change in any release.
 
+mod communication;
 mod export;
 #[doc(hidden)]
 pub mod file;
@@ -11,6 +12,7 @@ mod handle;
 mod host;
 mod pointer;
 
+pub use communication::communication_of;
 pub use export::{Raise, enter};
 pub use file::{
     FileHandle, Files,
@@ -21,4 +23,5 @@ pub use file::{
 pub use guard::guard;
 pub use handle::Table;
 pub use host::{Constants, Done, HandlerFunction, Host};
+pub use mpio_engine::messages;
 pub use pointer::{Array, In, Out, OutArray, Text, length};

@@ -87,10 +87,7 @@ unsafe fn scattered(
 }
 
 collectives! {
-    fn Barrier / Ibarrier() [comm, Barrier] {
-        mpio_engine::before_barrier();
-        Collective::barrier
-    }
+    fn Barrier / Ibarrier() [comm, Barrier] { Collective::barrier }
 
     fn Bcast / Ibcast<Count>(
         buffer: Address {count, datatype}, count: Count, datatype: Type, root: c_int,

@@ -38,6 +38,7 @@ pub fn process() -> Result<&'static Process> {
 }
 
 pub fn abort(code: c_int, cause: &str) -> ! {
+    mpio_engine::messages::before_abort();
     match mpio_core::process() {
         Some(process) => process.abort(code, cause),
         None => {

@@ -3,13 +3,17 @@
 
 use std::{
     cell::Cell,
-    sync::{LazyLock, OnceLock},
+    sync::{
+        LazyLock, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use mpio_base::{
     loader::{self, Scope, Symbol},
     stderr,
 };
+use mpio_engine::messages::{self, Communication};
 use mpio_host::{environment, job, library::Library, load};
 
 use crate::profiler::is_overlay;
@@ -41,7 +45,7 @@ fn serves() -> bool {
 /// Runs one of the host's file routines.
 pub fn in_host<T>(call: impl FnOnce() -> T) -> T {
     let before = IS_IN_HOST.replace(true);
-    let output = call();
+    let output = messages::around(Communication::Meets, call);
     IS_IN_HOST.set(before);
     output
 }
@@ -66,6 +70,21 @@ pub fn hidden(cache: &OnceLock<[Option<usize>; 2]>, name: &str, fits: bool) -> u
             stderr::warn(format_args!("the program calls {name}, which its MPI does not have"));
             failing as *const () as usize
         }
+    }
+}
+
+/// The same for a function of MPI 3.
+#[inline(always)]
+pub fn next_function(cache: &AtomicUsize, name: &str) -> usize {
+    #[cold]
+    fn look_up(cache: &AtomicUsize, name: &str) -> usize {
+        let address = hidden(&OnceLock::new(), name, true);
+        cache.store(address, Relaxed);
+        address
+    }
+    match cache.load(Relaxed) {
+        0 => look_up(cache, name),
+        address => address,
     }
 }
 

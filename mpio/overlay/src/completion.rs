@@ -7,6 +7,7 @@
 use std::ffi::c_int;
 
 use mpio_base::Class;
+use mpio_engine::messages::{self, Communication};
 use mpio_file_abi::{FileHandle, OnFile, Out, OutArray};
 use mpio_host::{abi::Handle, mpi::mpi};
 
@@ -20,7 +21,7 @@ use crate::{
 /// Runs a call of the host. `retired` is asked only after a failure.
 #[inline]
 fn watch(call: impl FnOnce() -> c_int, retired: impl FnOnce() -> Retired) -> c_int {
-    match status::watching(call) {
+    match status::watching(|| messages::around(Communication::Hears, call)) {
         (code, Some((file, cause))) => retired().report(code, file, cause),
         (code, None) => code,
     }

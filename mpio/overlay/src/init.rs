@@ -22,6 +22,7 @@ use crate::{
     ending,
     host::Overlay,
     intercept::{forward, intercept},
+    messages,
     state::SESSIONS,
 };
 
@@ -34,6 +35,8 @@ fn started(code: c_int) -> c_int {
     if code == 0 {
         ending::watch::<Overlay>();
         comm::prepare();
+        messages::watch();
+        messages::look_for_parent();
     }
     code
 }
@@ -78,6 +81,7 @@ intercept! {
         let code = forward!(Session_init(info: Handle, handler: Handle, session: *mut Handle));
         SESSIONS.fetch_add(usize::from(code == 0), SeqCst);
         comm::prepare();
+        messages::watch();
         code
     }
 

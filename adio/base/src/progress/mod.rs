@@ -11,11 +11,12 @@ mod timer;
 mod workers;
 
 use std::{
+    any::Any,
     cell::Cell,
     future::poll_fn,
     pin::{Pin, pin},
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
     time::Duration,
@@ -73,6 +74,7 @@ pub struct Progress {
     tasks: Arc<AtomicUsize>,
     jobs: AtomicUsize,
     alarms: Arc<AtomicUsize>,
+    attachment: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Progress {
@@ -81,8 +83,14 @@ impl Progress {
     }
 
     pub fn with(executor: Box<dyn Executor>, bell: Arc<dyn Bell>) -> Arc<Self> {
-        let (tasks, jobs, alarms) = Default::default();
-        Arc::new(Self { bell, executor, tasks, jobs, alarms })
+        let (tasks, jobs, alarms, attachment) = Default::default();
+        Arc::new(Self { bell, executor, tasks, jobs, alarms, attachment })
+    }
+
+    /// The state that the engine keeps for this process. All callers name the same type.
+    pub fn attachment<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let attachment = self.attachment.get_or_init(|| Arc::new(T::default()));
+        Arc::clone(attachment).downcast().expect("there is one type of attachment")
     }
 
     /// Makes sure that the thread runs, so that [`Progress::spawn`] has someone to hand over to.

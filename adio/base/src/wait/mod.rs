@@ -2,6 +2,8 @@
 
 mod backoff;
 mod event_loop;
+mod naps;
 
 pub use backoff::{Pace, note_activity};
 pub use event_loop::{Waiter, wait};
+pub use naps::{FalseAlarms, LONGEST_SERVICE_NAP, nap};

@@ -1,6 +1,6 @@
 //! Writes that a rank holds in memory, in the order in which they were made.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 use mpio_base::{Result, buffer_pool};
 use mpio_layout::{Layout, Runs};
@@ -10,6 +10,7 @@ use crate::observe::Observer;
 
 /// What an entry takes besides its bytes: in a list that may be half empty, and in an [`Index`].
 const ENTRY_COST: u64 = 2 * size_of::<Entry>() as u64 + 16;
+const STRIDED_COST: u64 = ENTRY_COST + size_of::<Selection>() as u64;
 
 #[derive(Default)]
 pub(crate) struct Log {
@@ -32,8 +33,8 @@ pub(crate) struct Log {
 struct Entry {
     offset: u64,
     len: u64,
-    chunk: u32,
-    start: u32,
+    chunk: usize,
+    start: usize,
     /// Unless it is one block.
     selection: Option<Box<Selection>>,
 }
@@ -43,11 +44,35 @@ impl Entry {
         let block = || Selection::whole(Layout::block(self.offset as i64, self.len));
         self.selection.as_deref().cloned().unwrap_or_else(block)
     }
+
+    fn span(&self) -> Range<u64> {
+        self.selection.as_ref().map_or(self.offset..self.offset + self.len, |it| it.span())
+    }
+
+    fn blocks(&self) -> u64 {
+        self.selection.as_ref().map_or(1, |it| self.len.div_ceil(it.layout().mean_block()))
+    }
+
+    /// The entry for some of its positions.
+    fn part(&self, stream: Range<u64>) -> Self {
+        let selection = self.selection().slice(stream.clone());
+        Self {
+            offset: selection.offset_at(0),
+            len: selection.len,
+            chunk: self.chunk,
+            start: self.start + stream.start as usize,
+            selection: self.selection.is_some().then(|| Box::new(selection)),
+        }
+    }
 }
 
 /// The smallest range that holds two others, of which the first may be empty.
 pub(crate) fn hull(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
     if a.is_empty() { b.clone() } else { a.start.min(b.start)..a.end.max(b.end) }
+}
+
+pub(crate) fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
 }
 
 impl Log {
@@ -63,7 +88,7 @@ impl Log {
         if selection.layout().is_contiguous() {
             return ENTRY_COST;
         }
-        let mut cost = ENTRY_COST + size_of::<Selection>() as u64;
+        let mut cost = STRIDED_COST;
         selection.runs(&(0..selection.len), &mut |runs| {
             cost += if let Runs::Listed { .. } = runs { 16 * runs.count() } else { 0 };
         });
@@ -79,7 +104,7 @@ impl Log {
     fn is_continued_by(&self, selection: &Selection) -> bool {
         let is_before = |last: &Entry| {
             last.selection.is_none()
-                && last.chunk as usize + 1 == self.chunks.len()
+                && last.chunk + 1 == self.chunks.len()
                 && last.offset + last.len == selection.offset_at(0)
         };
         selection.layout().is_contiguous() && self.entries.last().is_some_and(is_before)
@@ -122,11 +147,10 @@ impl Log {
         match self.entries.last_mut() {
             Some(last) if continues => last.len += len,
             _ => {
-                self.blocks +=
-                    if is_block { 1 } else { len.div_ceil(selection.layout().mean_block()) };
                 let selection = (!is_block).then(|| Box::new(selection.clone()));
-                let (chunk, start) = (chunk as u32, start as u32);
-                self.entries.push(Entry { offset: span.start, len, chunk, start, selection });
+                let entry = Entry { offset: span.start, len, chunk, start, selection };
+                self.blocks += entry.blocks();
+                self.entries.push(entry);
             }
         }
         self.bits |= 1 << selection.alignment_bits().min(63);
@@ -135,8 +159,57 @@ impl Log {
         Ok(())
     }
 
+    /// Takes in a log that has none of its bytes.
+    pub fn append(&mut self, other: &mut Self) {
+        let Self { chunks, entries, span, bytes, blocks, bits, steps_back, cost } =
+            mem::take(other);
+        self.cost += cost;
+        if !entries.is_empty() {
+            let first = self.chunks.len();
+            self.chunks.extend(chunks);
+            self.entries
+                .extend(entries.into_iter().map(|it| Entry { chunk: first + it.chunk, ..it }));
+            self.steps_back |= steps_back || span.start < self.span.end;
+            self.span = hull(&self.span, &span);
+            (self.bytes, self.blocks, self.bits) =
+                (self.bytes + bytes, self.blocks + blocks, self.bits | bits);
+        }
+    }
+
+    /// Drops its bytes in ascending ranges.
+    pub fn discard(&mut self, ranges: &[Range<u64>]) {
+        let mut kept = Vec::with_capacity(self.entries.len());
+        for entry in mem::take(&mut self.entries) {
+            let (span, mut position) = (entry.span(), 0);
+            let later = &ranges[ranges.partition_point(|range| range.end <= span.start)..];
+            for range in later.iter().take_while(|range| range.start < span.end) {
+                let gone = entry.selection().clip(range);
+                if !gone.is_empty() {
+                    kept.extend((position < gone.start).then(|| entry.part(position..gone.start)));
+                    self.bits |= range.start | range.end;
+                    self.cost += if position < gone.start { STRIDED_COST } else { 0 };
+                    position = gone.end;
+                }
+            }
+            match position {
+                0 => kept.push(entry),
+                _ => kept.extend((position < entry.len).then(|| entry.part(position..entry.len))),
+            }
+        }
+        let Some(last) = kept.last() else { return *self = Self::default() };
+        // Bytes that are overwritten right after their write then take no room.
+        for freed in self.chunks.drain(last.chunk + 1..) {
+            self.cost -= freed.capacity() as u64;
+        }
+        self.chunks[last.chunk].truncate(last.start + last.len as usize);
+        self.span = kept.iter().fold(0..0, |span, entry| hull(&span, &entry.span()));
+        self.bytes = kept.iter().map(|entry| entry.len).sum();
+        self.blocks = kept.iter().map(Entry::blocks).sum();
+        self.entries = kept;
+    }
+
     fn bytes_of(&self, entry: &Entry) -> &[u8] {
-        &self.chunks[entry.chunk as usize][entry.start as usize..][..entry.len as usize]
+        &self.chunks[entry.chunk][entry.start..][..entry.len as usize]
     }
 
     /// Each entry's place in the file, and its bytes.

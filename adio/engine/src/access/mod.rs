@@ -11,7 +11,7 @@ pub use data::Adapter;
 pub(crate) use data::Data;
 pub use datarep::{Converter, Datarep};
 pub use device::{DEVICE_CHUNK, DeviceMemory, Rows};
-pub(crate) use log::{Index, Log, hull};
+pub(crate) use log::{Index, Log, hull, overlap};
 pub(crate) use selection::Selection;
 pub(crate) use view::Tiling;
 pub use view::View;

@@ -32,6 +32,10 @@ impl Selection {
         Self { layout, start, len }
     }
 
+    pub fn slice(self, stream: Range<u64>) -> Self {
+        Self::part(self.layout, self.start + stream.start, stream.end - stream.start)
+    }
+
     /// The layout that the selection is part of.
     pub fn layout(&self) -> &Layout {
         &self.layout

@@ -84,7 +84,7 @@ impl Verdict {
             }
             Course::Plan(shape) => Course::Plan(shape.clone()),
             Course::Place => Course::Place,
-            Course::Keep(keeping) => Course::Keep(*keeping),
+            Course::Keep(keeping) => Course::Keep(keeping.clone()),
         };
         Self { course, offset: self.offset.saturating_add(etypes), ..*self }
     }
@@ -103,7 +103,7 @@ impl Call<'_> {
                 parts.has_moved = pointer.has_moved();
             }
             // Another rank may be about to read or overwrite what this one has written.
-            if platform.has_several_caches() && parts.len > 0 && parts.holding.is_none() {
+            if platform.has_several_caches() && parts.len > 0 {
                 match self.file.flush().await {
                     Ok(has_written) => parts.has_written = has_written,
                     Err(error) => mine = Err(error),
@@ -145,7 +145,7 @@ impl Call<'_> {
         let (store, end) = (&self.file.store, offset.saturating_add(etypes));
         let verdict = |course| Verdict { course, offset, end, expires: has_written };
         if let Some(holding) = holding {
-            let keeping = holding.decide(len, ordered.zip(Some(offset)), &self.file.footprints)?;
+            let keeping = holding.decide(len, ordered.zip(Some(offset)), &self.file.cache)?;
             return Ok(verdict(Course::Keep(keeping)));
         }
         if let Some(Ordered { tiling, .. }) = ordered {

@@ -161,7 +161,8 @@ impl Call<'_> {
             Part::Held(log) => {
                 let written =
                     store.progress.begin_on_worker(write_log(store, &plan, self.hints, log));
-                Box::pin(written).await.map(|()| 0)
+                Box::pin(written).await?;
+                store.submit(Request::Push).await
             }
         }
     }

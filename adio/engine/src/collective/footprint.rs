@@ -1,7 +1,4 @@
-//! Where collective writes may lie, in a few words, so that rank 0 can tell if two of them overlap.
-//!
-//! Ranks write their logs in any order. So before a collective write is held, whatever it might
-//! overwrite on another rank has to be in the file.
+//! Where collective writes lie, in a few words, so that any rank can tell what may be held there.
 
 use std::ops::Range;
 
@@ -9,29 +6,24 @@ use bincode::{Decode, Encode};
 use mpio_layout::Runs;
 
 use crate::{
-    access::{Selection, hull},
+    access::{Selection, hull, overlap},
     group::Merge,
 };
 
-/// Beyond so many footprints, only their hull is kept.
-const MOST_KEPT: usize = 64;
+/// Beyond so many, a footprint is kept as its span, and a span as the hull with its neighbour.
+const MOST_FIELDS: usize = 64;
+const MOST_RANGES: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub(crate) struct Footprint {
     pub span: Range<u64>,
+    /// Whether it is certain to have every byte of that.
+    pub is_solid: bool,
     /// If the bytes are one field of equal records: the size of a record, and the field's place in it.
     field: Option<(u64, Range<u64>)>,
 }
 
-fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
-    a.start < b.end && b.start < a.end
-}
-
 impl Footprint {
-    pub fn solid(span: Range<u64>) -> Self {
-        Self { span, field: None }
-    }
-
     /// That of a selection that is not empty.
     pub fn of(selection: &Selection) -> Self {
         let (mut field, mut parts) = (None, 0);
@@ -42,7 +34,8 @@ impl Footprint {
                 field = (first + len <= period).then_some((period, first..first + len));
             }
         });
-        Self { span: selection.span(), field: field.filter(|_| parts == 1) }
+        let is_solid = selection.layout().is_contiguous();
+        Self { span: selection.span(), is_solid, field: field.filter(|_| parts == 1) }
     }
 
     pub fn may_overlap(&self, other: &Self) -> bool {
@@ -58,6 +51,7 @@ impl Footprint {
 
 impl Merge for Footprint {
     fn merge(&mut self, next: Self) -> Result<(), String> {
+        self.is_solid &= next.is_solid && touch(&self.span, &next.span);
         self.span = hull(&self.span, &next.span);
         let both = self.field.take().zip(next.field).filter(|(a, b)| a.0 == b.0);
         self.field = both.map(|((period, a), (_, b))| (period, hull(&a, &b)));
@@ -65,25 +59,88 @@ impl Merge for Footprint {
     }
 }
 
-/// On rank 0: those of the collective writes that ranks may still hold.
+fn touch(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start <= b.end && b.start <= a.end
+}
+
+/// Those of the collective writes that ranks may still hold.
 #[derive(Default)]
-pub(crate) struct Footprints(Vec<Footprint>);
+pub(crate) struct Footprints {
+    /// They ascend, and do not touch.
+    ranges: Vec<Range<u64>>,
+    fields: Vec<Footprint>,
+}
 
 impl Footprints {
+    fn has_range_in(&self, span: &Range<u64>) -> bool {
+        let first = self.ranges.partition_point(|range| range.end <= span.start);
+        self.ranges.get(first).is_some_and(|range| overlap(range, span))
+    }
+
+    #[inline]
+    pub fn may_touch(&self, span: &Range<u64>) -> bool {
+        self.has_range_in(span) || self.fields.iter().any(|old| overlap(&old.span, span))
+    }
+
     pub fn may_overlap(&self, new: &Footprint) -> bool {
-        self.0.iter().any(|old| old.may_overlap(new))
+        self.has_range_in(&new.span) || self.fields.iter().any(|old| old.may_overlap(new))
+    }
+
+    pub fn end(&self) -> u64 {
+        let spans = self.fields.iter().map(|it| &it.span).chain(self.ranges.last());
+        spans.map(|span| span.end).max().unwrap_or(0)
     }
 
     pub fn add(&mut self, new: Footprint) {
-        let is_full = self.0.len() == MOST_KEPT;
-        match self.0.last_mut() {
-            Some(last) if is_full || last.span.end == new.span.start => _ = last.merge(new),
-            _ => self.0.push(new),
+        let has_gaps = new.field.as_ref().is_some_and(|(period, it)| it.end - it.start < *period);
+        if has_gaps && self.fields.len() < MOST_FIELDS {
+            return self.fields.push(new);
         }
+        let ranges = &mut self.ranges;
+        let mut first = ranges.partition_point(|range| range.end < new.span.start);
+        let mut end = ranges.partition_point(|range| range.start <= new.span.end);
+        if first == end && ranges.len() == MOST_RANGES {
+            first = first.saturating_sub(1);
+            end = first + 1;
+        }
+        let joined = ranges[first..end].iter().fold(new.span, |all, range| hull(&all, range));
+        ranges.splice(first..end, [joined]);
+    }
+}
+
+/// Exactly the bytes of a collective write, as ascending ranges, unless those are too many.
+#[derive(Clone, Encode, Decode)]
+pub(crate) struct Cover(pub Option<Vec<Range<u64>>>);
+
+impl Cover {
+    pub fn of_range(range: &Range<u64>) -> Self {
+        Self(Some(vec![range.clone()]))
     }
 
-    pub fn clear(&mut self) {
-        self.0.clear();
+    /// That of an ascending selection.
+    pub fn of(selection: &Selection) -> Self {
+        let mut ranges = Some(Vec::new());
+        selection.runs(&(0..selection.len), &mut |runs| {
+            ranges.take_if(|it| it.len() as u64 + runs.count() > MOST_RANGES as u64);
+            if let Some(ranges) = &mut ranges {
+                runs.for_each(|offset, len| ranges.push(offset as u64..offset as u64 + len));
+            }
+        });
+        Self(ranges)
+    }
+}
+
+impl Merge for Cover {
+    fn merge(&mut self, next: Self) -> Result<(), String> {
+        self.0 = self.0.take().zip(next.0).and_then(|(mut ranges, more)| {
+            ranges.extend(more);
+            ranges.sort_by_key(|range| range.start);
+            ranges.dedup_by(|next, last| {
+                touch(last, next).then(|| *last = hull(last, next)).is_some()
+            });
+            (ranges.len() <= MOST_RANGES).then_some(ranges)
+        });
+        Ok(())
     }
 }
 
@@ -97,6 +154,7 @@ mod tests {
         let first = start % period;
         Footprint {
             span: start..start + 9 * period + len,
+            is_solid: false,
             field: Some((period, first..first + len)),
         }
     }

@@ -4,42 +4,60 @@ use std::ops::Range;
 
 use bincode::{Decode, Encode};
 use mpio_base::Result;
-use parking_lot::Mutex;
 
-use super::{Footprint, Ordered, footprint::Footprints};
-use crate::{access::Log, group::Merge};
+use super::{Footprint, Ordered};
+use crate::{access::Log, cache::Handle, group::Merge};
 
 /// What a rank and all below it say of their parts and their logs.
 #[derive(Encode, Decode)]
 pub(crate) struct Holding {
     /// An ordered call has none yet.
     pub footprint: Option<Footprint>,
-    /// Of the independent writes that the ranks hold.
-    pub independent: Option<Footprint>,
     /// Whether all parts can be held.
     pub fit: bool,
+    /// How many calls some rank would rather not hold, from this one on.
+    pub pause: u32,
     /// Whether some rank holds anything.
     pub holds: bool,
     /// Whether some rank has no room, or has held its writes for long.
     pub must_flush: bool,
+    /// Whether all ranks can afford to look through their logs for bytes that are overwritten.
+    pub can_discard: bool,
     /// Whether all ranks are in a blocking call, so that a flush would be the next in all queues.
     pub are_blocking: bool,
 }
 
-#[derive(Clone, Copy, Encode, Decode)]
+/// What first becomes of the earlier collective writes.
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+pub(crate) enum Clearing {
+    None,
+    /// They are all in the file already.
+    Forget,
+    /// The ranks drop the bytes that this write replaces.
+    Discard,
+    Flush,
+}
+
+#[derive(Clone, Encode, Decode)]
 pub(crate) struct Keeping {
-    pub flushes_first: bool,
+    pub clearing: Clearing,
     pub holds: bool,
     pub flushes_after: bool,
+    /// That of all parts.
+    pub footprint: Option<Footprint>,
+    /// How many later calls are made without asking.
+    pub pause: u32,
 }
 
 impl Merge for Box<Holding> {
     fn merge(&mut self, next: Self) -> Result<(), String> {
         self.fit &= next.fit;
+        self.pause = self.pause.max(next.pause);
         self.holds |= next.holds;
         self.must_flush |= next.must_flush;
+        self.can_discard &= next.can_discard;
         self.are_blocking &= next.are_blocking;
-        self.footprint.merge(next.footprint).and(self.independent.merge(next.independent))
+        self.footprint.merge(next.footprint)
     }
 }
 
@@ -49,27 +67,24 @@ impl Holding {
         self,
         len: u64,
         ordered: Option<(Ordered<'_>, i64)>,
-        footprints: &Mutex<Footprints>,
+        cache: &Handle,
     ) -> Result<Keeping> {
-        let footprint = match ordered {
-            Some((Ordered { tiling, is_uniform: true, .. }, offset)) => {
-                Some(Footprint::solid(tiling.select(offset, len)?.span()))
-            }
-            Some(_) => Some(Footprint::solid(0..u64::MAX)),
+        let holds = self.fit && self.pause == 0;
+        let footprint = match ordered.filter(|_| holds && len > 0) {
+            Some((ordered, offset)) => Some(Footprint::of(&ordered.tiling.select(offset, len)?)),
             None => self.footprint,
         };
-        let mut footprints = footprints.lock();
-        let overwrites = footprint.as_ref().is_some_and(|new| {
-            footprints.may_overlap(new) || self.independent.is_some_and(|it| it.may_overlap(new))
-        });
-        let flushes_first = self.holds && (overwrites || self.must_flush || !self.fit);
+        let clearing = match footprint.as_ref().is_some_and(|new| cache.overlaps_published(new)) {
+            _ if !self.holds => Clearing::Forget,
+            _ if self.must_flush || !holds => Clearing::Flush,
+            true if self.can_discard => Clearing::Discard,
+            true => Clearing::Flush,
+            false => Clearing::None,
+        };
         let extent = |Range { start, end }: &Range<u64>| end - start;
         let is_dense =
             footprint.as_ref().is_some_and(|it| len >= extent(&it.span).max(Log::DENSE_ENOUGH));
-        if flushes_first || !self.holds {
-            footprints.clear();
-        }
-        footprint.filter(|_| self.fit).into_iter().for_each(|new| footprints.add(new));
-        Ok(Keeping { flushes_first, holds: self.fit, flushes_after: is_dense && self.are_blocking })
+        let (flushes_after, pause) = (is_dense && self.are_blocking, self.pause.saturating_sub(1));
+        Ok(Keeping { clearing, holds, flushes_after, footprint, pause })
     }
 }

@@ -21,7 +21,7 @@ mod window_io;
 
 pub(crate) use agreement::{Ordered, Pointer};
 pub(crate) use call::Call;
-pub(crate) use footprint::Footprint;
-pub(crate) use holding::{Holding, Keeping};
+pub(crate) use footprint::{Cover, Footprint, Footprints};
+pub(crate) use holding::{Clearing, Holding, Keeping};
 pub(crate) use log_io::write_log;
 pub(crate) use participants::Collective;

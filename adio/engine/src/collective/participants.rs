@@ -5,11 +5,9 @@ use std::sync::Arc;
 use mpio_base::Result;
 use parking_lot::Mutex;
 
-use super::{
-    footprint::Footprints,
-    ring::{Ring, slot_sizes},
-};
+use super::ring::{Ring, slot_sizes};
 use crate::{
+    cache::Handle,
     driver::Direction,
     group::{All, Group, Node, Routine},
     plan::Aggregators,
@@ -26,13 +24,14 @@ pub(crate) struct Collective {
     pub aggregators: Aggregators,
     /// Made by the first call that aggregates.
     pub(super) ring: Mutex<Option<Ring>>,
-    pub footprints: Mutex<Footprints>,
+    pub cache: Arc<Handle>,
 }
 
 impl Collective {
     pub fn new(group: Group, store: Store, node: Node, aggregators: Aggregators) -> Self {
-        let (ring, footprints) = Default::default();
-        Self { group, store: Arc::new(store), node, aggregators, ring, footprints }
+        let store = Arc::new(store);
+        let cache = Handle::new(Arc::clone(&store), &group.comm, group.name.clone());
+        Self { group, store, node, aggregators, ring: Mutex::default(), cache }
     }
 
     /// Hands this rank's writes to the server, and says whether it has made any since the last time.

@@ -14,8 +14,8 @@ use mpio_record::Completion;
 use super::{File, Operation, Shared, ViewState, operation::Kind, watched::CLAIMED};
 use crate::{
     access::{Adapter, Data, Datarep, Selection},
-    behind::is_any_held,
-    collective::{Call, Ordered},
+    cache::messages,
+    collective::{Call, Collective, Ordered},
     driver::{Direction, Piece},
     group::{Routine, Rule},
     independent,
@@ -76,12 +76,6 @@ struct Prepared {
     claim: Range<i64>,
     /// The etypes that an independent access has yet to take of the shared file pointer.
     unclaimed: Option<i64>,
-}
-
-/// Whether an access goes to the file with no regard for write-behind.
-#[inline(always)]
-fn is_direct(hints: &AccessHints) -> bool {
-    hints.write_behind() == 0 && !is_any_held()
 }
 
 impl File {
@@ -158,7 +152,7 @@ impl File {
             && access.converter.is_none()
             && !(mode.sequential || if is_write { mode.read_only } else { mode.write_only })
             && self.is_open()
-            && !is_any_held();
+            && !collective.cache.may_hold();
         let mut cursor = is_plain.then(|| self.0.cursor.lock())?;
         let (start, etype) =
             cursor.plain.filter(|(_, etype)| len.is_multiple_of(*etype) && cursor.excess == 0)?;
@@ -254,9 +248,10 @@ impl File {
         access: (&Selection, &mut Data),
         hints: &AccessHints,
     ) -> Result<u64> {
-        let moved = match is_direct(hints) {
-            true => independent::call(&self.0.collective.store, direction, access, hints).await,
-            false => Box::pin(self.0.behind.access(direction, access, hints)).await,
+        let Collective { store, cache, .. } = &self.0.collective;
+        let moved = match cache.may_hold() || hints.atomic && messages::is_watched() {
+            true => Box::pin(cache.access(direction, access, hints)).await,
+            false => independent::call(store, direction, access, hints).await,
         };
         moved.map_err(|error| self.0.collective.group.blame(routine, error))
     }
@@ -269,7 +264,7 @@ impl File {
         data: &mut Data,
     ) -> Result<u64> {
         let mut found = None;
-        if !is_direct(call.hints) {
+        if call.file.cache.may_hold() || call.file.group.process.owes() {
             match Box::pin(self.hold_collective(call, place, data)).await? {
                 ControlFlow::Break(()) => return Ok(data.size()),
                 ControlFlow::Continue(selection) => found = selection,

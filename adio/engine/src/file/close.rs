@@ -6,6 +6,7 @@ use mpio_base::{Class, Error, Result, Scratch, block_on, buffer_pool};
 
 use super::{File, Operation, Shared, pointer_file::PointerFile};
 use crate::{
+    collective::Collective,
     driver::Storage,
     group::{self, All, Breaches, Merge, Routine, Rule},
     hints::Hints,
@@ -29,18 +30,19 @@ impl File {
         let file = self.clone();
         self.collective(Routine::Close, Ok(()), async move |()| {
             file.drained().await;
-            let (group, store) = (&file.0.collective.group, &file.0.collective.store);
+            let Collective { group, store, cache, .. } = &file.0.collective;
             let was_dissolved = group.is_dissolved();
-            // If the ranks cannot write together, each writes what it holds by itself.
             let flushed = file.write_out_held(Routine::Flush).await;
+            cache.leave(flushed.as_ref().is_err_and(|it| it.class == Class::NotSame)).await;
             let is_unused =
                 All(!file.0.shared_pointer.file.as_ref().is_some_and(PointerFile::close));
-            let closed = file.0.behind.close().await.and(store.order(Request::Close).await);
+            let closed = cache.failure().and(store.order(Request::Close).await);
             let account = closed
                 .map(|()| (file.watch().and_then(Watch::take_account), group.take_unreported()))
                 .map(|mine| (mine, is_unused));
             let agreed =
                 group.agree_async(Routine::Close, account, |it| file.after_close(it)).await;
+            cache.stop();
             buffer_pool::release();
             Scratch::release();
             file.0.closed.store(true, Release);
@@ -56,8 +58,13 @@ impl File {
         let (queue, group) = (&self.0.queue, &self.0.collective.group);
         let is_turn = queue.turn();
         self.comm().bell().wait_until(&mut || is_turn() && !queue.has_range_tasks());
-        let (behind, store) = (&self.0.behind, &self.0.collective.store);
-        let finish = async { behind.close().await.and(store.order(Request::Yield).await) };
+        let Collective { store, cache, .. } = &self.0.collective;
+        let finish = async {
+            cache.write_out_all().await;
+            cache.leave(true).await;
+            cache.stop();
+            cache.failure().and(store.order(Request::Yield).await)
+        };
         let written = block_on(self.comm().bell(), finish).map_err(|it| group.blame("write", it));
         group.take_unreported().judge(false, &group.name).and(written)
     }

@@ -11,7 +11,7 @@ use crate::{
     collective::{Collective, Pointer},
     driver::{Cache, Direction, Lock},
     group::{Alike, Common, Group, Merge, Proposal, Routine, Rule, Same},
-    hints::{Hints, Scope},
+    hints::{Hints, Key, Scope},
     plan::AccessHints,
     store::{Request, Store},
 };
@@ -113,6 +113,7 @@ impl File {
         let given = self.watch().map(|_| hints.clone()).unwrap_or_default();
         self.collective(Routine::SetView, checked, async move |mut tiling| {
             file.drained().await;
+            file.0.collective.cache.before_telling().await;
             let (group, pointer) = (&file.0.collective.group, &file.0.shared_pointer);
             // HDF5 passes all that MPI_File_get_info has told it back with every view.
             let mut new = (!file.has_hints(&hints)).then(|| hints.clone());
@@ -139,12 +140,9 @@ impl File {
             };
             pointer.follow(0);
             tiling.view.displacement.get_or_insert(current);
-            let (hints, mut access_hints) = file.with_hints(&hints, agreed);
-            access_hints.registered_datarep =
-                matches!(tiling.view.datarep, Datarep::Registered { .. });
-            let written = file.prepare_for(Routine::SetView, &access_hints).await;
-            file.apply(ViewState { tiling, uniform, hints, access_hints }, Some(0));
-            written
+            let (hints, access_hints) = file.with_hints(&hints, agreed);
+            let new = ViewState { tiling, uniform, hints, access_hints };
+            file.change(Routine::SetView, new, Some(0)).await
         })
         .watched(move |file, watch, has_failed| file.view_action(watch, &given, has_failed))
     }
@@ -155,17 +153,14 @@ impl File {
         let given = self.watch().map(|_| hints.clone()).unwrap_or_default();
         self.collective(Routine::SetInfo, Ok(hints), async move |own| {
             file.drained().await;
+            file.0.collective.cache.before_telling().await;
             let group = &file.0.collective.group;
             let decide = |all| group.judge(all).inspect(Hints::warn);
             let mine = Ok(Proposal::new(group.rank, own.clone()));
             let agreed = group.agree(Routine::SetInfo, mine, decide).await?;
             let (hints, access_hints) = file.with_hints(&own, agreed);
-            let written = file.prepare_for(Routine::SetInfo, &access_hints).await;
-            file.apply(
-                ViewState { hints, access_hints, ..ViewState::clone(&file.view_state()) },
-                None,
-            );
-            written
+            let new = ViewState { hints, access_hints, ..ViewState::clone(&file.view_state()) };
+            file.change(Routine::SetInfo, new, None).await
         })
         .watched(move |file, _, _| file.info_action(&given))
     }
@@ -180,20 +175,19 @@ impl File {
         let hints = given.over(old.hints.clone());
         let mut access_hints = AccessHints::new(&hints, &self.0.collective.store.platform.profile);
         access_hints.atomic = old.access_hints.atomic;
-        access_hints.registered_datarep = old.access_hints.registered_datarep;
         (hints, access_hints)
     }
 
     /// Collective. What is held goes out if less, or more, is to be held from now on.
-    async fn prepare_for(&self, routine: Routine, new: &AccessHints) -> Result<()> {
-        let held = self.0.cursor.lock().view.access_hints.write_behind();
-        if held == 0 || held == new.write_behind() {
+    async fn change(&self, routine: Routine, new: ViewState, position: Option<i64>) -> Result<()> {
+        let held = |view: &ViewState| view.hints.number(Key::WriteBehind);
+        if held(&self.0.cursor.lock().view) == held(&new) {
+            self.apply(new, position);
             return Ok(());
         }
         let written = Box::pin(self.write_out_held(routine)).await;
-        // If the ranks cannot write together, each writes what it holds by itself.
-        Box::pin(self.0.behind.write_out()).await;
-        written
+        self.apply(new, position);
+        written.and(Box::pin(self.start_cache(routine)).await)
     }
 
     fn apply(&self, new: ViewState, position: Option<i64>) {
@@ -282,7 +276,7 @@ impl File {
             file.drained().await;
             file.write_out_held(Routine::Sync).await?;
             let synced = store.order(Request::Sync).await;
-            group.confirm(Routine::Sync, file.0.behind.failure().and(synced)).await
+            group.confirm(Routine::Sync, file.0.collective.cache.failure().and(synced)).await
         })
         .watched_as(Action::Sync)
     }

@@ -1,6 +1,7 @@
 //! An open file, and the calls of MPI-IO on it.
 
 mod access;
+mod cached;
 mod close;
 mod control;
 mod diagnosis;
@@ -11,11 +12,13 @@ mod pointer_file;
 mod pointers;
 mod setup;
 mod watched;
-mod write_behind;
 
 use std::{
     ffi::OsString,
-    sync::{Arc, atomic::AtomicBool},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU32},
+    },
 };
 
 pub use access::{Access, Coordination, Position};
@@ -29,7 +32,6 @@ pub use pointers::Whence;
 
 use crate::{
     access::{Datarep, Tiling, View},
-    behind::{Clients, WriteBehind},
     collective::Collective,
     driver::{Cache, Storage},
     group::Rule,
@@ -46,7 +48,6 @@ pub struct File(Arc<Shared>);
 
 struct Shared {
     collective: Collective,
-    behind: Arc<WriteBehind>,
     storage: Arc<dyn Storage>,
     /// The absolute name, without a prefix.
     path: OsString,
@@ -56,6 +57,10 @@ struct Shared {
     mode: Mode,
     /// Whether every rank can communicate from its progress thread.
     concurrent: bool,
+    /// Whether some rank may hold a collective write, and how many more are not to be held. All
+    /// ranks change these in the same calls.
+    has_published: AtomicBool,
+    pause: AtomicU32,
     cursor: Mutex<Cursor>,
     shared_pointer: pointers::SharedPointer,
     queue: Arc<TaskQueue>,
@@ -176,7 +181,7 @@ impl File {
             if self.is_atomic() {
                 self.0.collective.expire().await;
             }
-            self.0.behind.size().await
+            self.0.collective.cache.size().await
         })
     }
 
@@ -193,8 +198,7 @@ impl File {
     pub fn hints(&self) -> Hints {
         let store = &self.0.collective.store;
         let mut hints = self.0.reported.clone().over(self.view_state().hints.without(Scope::Open));
-        let is_immediate = store.platform.profile.cache != Cache::PerClient
-            && (self.view_state().access_hints.write_behind() == 0 || Clients::loaded().hdf5);
+        let is_immediate = store.platform.profile.cache != Cache::PerClient;
         hints.insert(Key::VisibilityImmediate, Value::Flag(is_immediate));
         hints
     }

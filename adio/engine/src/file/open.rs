@@ -20,7 +20,6 @@ use super::{
 };
 use crate::{
     access::{Tiling, View},
-    behind::{self, Process, WriteBehind},
     collective::Collective,
     driver::{Direction, Driver, FileId, Lock, LockScope, OpenMode, Original, Storage, Striping},
     group::{Alike, Count, Group, Node, Proposal, Routine, Rule, Topic},
@@ -104,9 +103,12 @@ impl File {
 impl Opening {
     async fn run(mut self, own: Hints) -> Result<Option<File>> {
         let (start, own) = (observe::now(), own.over(Hints::from_controls()));
-        // One of the files whose writes this process holds may be this one.
-        if behind::is_any_held() {
-            Box::pin(Process::of(self.progress()).write_out()).await;
+        let process = Arc::clone(&self.group.process);
+        // The end of the file includes what other handles hold.
+        if self.mode.append {
+            Box::pin(process.recall_all()).await;
+        } else if self.group.size > 1 && process.owes() {
+            Box::pin(process.release(None)).await;
         }
         let mut opened = None;
         let Some((agreed, first)) = self.agree_on_arguments(&own, &mut opened).await? else {
@@ -153,8 +155,11 @@ impl Opening {
         });
         let (progress, given) =
             (group.comm.progress().clone(), observer.watch().map(|_| hints.clone()));
-        let (queue, name) = (TaskQueue::new(Arc::clone(&progress)), group.name.clone());
-        let store = Store::new((driver, name.clone()), progress, (platform, group.rank), observer);
+        let (queue, name) = (TaskQueue::new(progress), group.name.clone());
+        let (inode, read_ahead) =
+            (process.inode(id.inode), hints.number(Key::ReadAhead).unwrap_or(0));
+        let store =
+            Store::new((driver, inode, name), &group.comm, (platform, read_ahead), observer);
         // Where OMPIO's rules hold, the ranks may differ in their modes.
         let position = match (mode.append, first.end) {
             (false, _) => 0,
@@ -179,10 +184,8 @@ impl Opening {
         });
         let mut reported = first.reported;
         reported.insert(Key::CbNodes, Value::Number(platform.writers as u64));
-        let comm = Arc::downgrade(&group.comm);
         let collective = Collective::new(group, store, node, aggregators);
         let file = File(Arc::new(Shared {
-            behind: WriteBehind::new(Arc::clone(&collective.store), comm, id, name),
             shared_pointer: SharedPointer::new(memory, pointer_file),
             collective,
             storage,
@@ -191,10 +194,16 @@ impl Opening {
             reported,
             mode,
             concurrent,
+            has_published: false.into(),
+            pause: 0.into(),
             cursor: Mutex::new(Cursor::new(view, (position, 0))),
             queue,
             closed: Arc::new(AtomicBool::new(false)),
         }));
+        if !mode.read_only {
+            file.0.collective.cache.announce_writer().await;
+        }
+        file.start_cache(Routine::Open).await?;
         if file.0.collective.group.rank == 0 {
             Hints::print_if_asked(|| file.hints());
             if nodes > 1 && concurrent {
@@ -419,7 +428,8 @@ impl Opening {
                 Ok(taken) => probe = Some(taken),
                 Err(known) => mounts.settle(known),
             }
-        } else if nodes == 1 && mounts.sharing == Sharing::Client && self.group.comm.spans_job() {
+        } else if nodes == 1 && mounts.sharing == Sharing::Client && self.group.comm.has_all_nodes()
+        {
             // No rank of the job is on another node, where it could open the file by itself.
             mounts.settle(LockScope::Global);
         }

@@ -165,6 +165,17 @@ impl File {
     /// Advances the shared pointer for an independent call, and returns where it stood. Once
     /// begun it must be run to its end, since later calls wait for it.
     pub(super) async fn advance_shared(&self, etypes: i64) -> Result<i64> {
+        // The pointer shows each rank how far the others have got.
+        let Collective { group, cache, .. } = &self.0.collective;
+        cache.before_telling().await;
+        let position = self.move_shared(etypes).await;
+        if group.size > 1 {
+            group.process.note_hearing();
+        }
+        position
+    }
+
+    async fn move_shared(&self, etypes: i64) -> Result<i64> {
         let (group, pointer) = (&self.0.collective.group, &self.0.shared_pointer);
         until(|| (pointer.ordered_calls.load(SeqCst) == 0).then_some(())).await;
         match (&pointer.file, &pointer.counter) {

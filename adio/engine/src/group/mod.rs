@@ -35,7 +35,10 @@ use self::{
     edge::Edge,
     long_wait::{Patience, Wait, name_missing},
 };
-use crate::hints::{Hints, Key};
+use crate::{
+    cache::Process,
+    hints::{Hints, Key},
+};
 
 /// How many ranks a level of the tree joins. Wide levels mean few turns on a crowded machine.
 const RADIX: usize = 8;
@@ -63,6 +66,7 @@ pub(crate) type Reduced<T> = Result<T, Failure>;
 
 pub(crate) struct Group {
     pub comm: Arc<dyn Comm>,
+    pub process: Arc<Process>,
     pub rank: usize,
     pub size: usize,
     /// The file's name as messages show it.
@@ -94,6 +98,7 @@ impl Group {
         let (name, (dissolved, is_strict, unreported, patience)) =
             (shown(name), Default::default());
         Self {
+            process: Process::of(comm.progress()),
             comm,
             rank,
             size,
@@ -276,7 +281,9 @@ impl Group {
             }
             message
         };
-        until(poll).await
+        let message = until(poll).await;
+        self.process.note_hearing();
+        message
     }
 
     #[cold]

@@ -12,4 +12,7 @@ pub(crate) enum Topic {
     Data,
     PointerRequest,
     PointerReply,
+    RecallRequest,
+    RecallNotice,
+    RecallDone,
 }

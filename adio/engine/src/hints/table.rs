@@ -135,7 +135,9 @@ hints! {
     Writeback "mpio_writeback" Rank, Kind::Switch, Some("automatic"),
         "Whether writes start on their way to the disk at once, which shortens a later sync. By default those of 64 MiB on one node do, and after a program's first sync those of 8 MiB.";
     WriteBehind "mpio_write_behind" File, Kind::Bytes { least: 0, most: 1 << 40 }, Some("0"),
-        "The most memory that a rank gives to writes that it holds until a sync or close, over all its files. A killed job loses them.";
+        "The most memory that a rank gives to writes that it holds back, over all its files. A killed job loses them.";
+    ReadAhead "mpio_read_ahead" Open, Kind::Bytes { least: 0, most: 1 << 40 }, Some("0"),
+        "The most memory that a rank gives to what it has read ahead, over all its files.";
     RanksPerNode "mpio_ranks_per_node" Open, POSITIVE, None,
         "Treats each run of this many ranks on a machine as a separate node.";
     StripingUnit "striping_unit" Open, Kind::Bytes { least: 0, most: 1 << 32 }, None,

@@ -21,6 +21,8 @@ pub(crate) struct Account {
     /// By direction and verdict: the most calls of any rank, and the last plan if they aggregated.
     decisions: BTreeMap<(Direction, String), (u64, Option<String>)>,
     ignored: BTreeSet<String>,
+    /// Why the cache does less than its hints ask.
+    pub(super) limits: BTreeSet<String>,
     /// Whether a rank had more events than a trace takes.
     pub(super) is_cut: bool,
 }
@@ -103,6 +105,7 @@ impl Account {
             *kept = (collective_calls(kept.0, calls), plan.or(kept.1.take()));
         }
         self.ignore(&other.ignored);
+        self.limits.extend(other.limits);
         self.is_cut |= other.is_cut;
     }
 
@@ -130,6 +133,7 @@ impl Account {
             format!("{} {:.3}", counter.name(), total(counter) as f64 / 1e6 / f64::from(ranks))
         });
         lines.push(format!("mean ms for a rank: {}", Vec::from_iter(times).join(", ")));
+        lines.extend(self.limits.iter().map(|reason| format!("cache: {reason}")));
         lines.extend(self.ignored.iter().map(|reason| format!("ignored: {reason}")));
         lines
     }

@@ -112,6 +112,11 @@ impl Observer {
         self.watch().inspect(|watch| watch.remark(direction.into(), verdict.into()));
     }
 
+    /// Notes why the cache does less than its hints ask.
+    pub fn explain_cache(&self, reason: &str) {
+        self.watch().inspect(|watch| watch.note_limit(reason));
+    }
+
     #[inline]
     fn is_timing(&self) -> bool {
         self.watch().is_some_and(Watch::is_timing) || TIMING.load(Relaxed)

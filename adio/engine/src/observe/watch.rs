@@ -213,6 +213,10 @@ impl Watch {
         self.sum(|account| account.decide(direction, remark, None));
     }
 
+    pub(super) fn note_limit(&self, reason: &str) {
+        self.sum(|account| _ = account.limits.insert(reason.into()));
+    }
+
     pub(super) fn phase(&self, phase: Phase) {
         self.emit(Kind::Phase(phase));
     }

@@ -13,9 +13,6 @@ const MAP_SIZE: u64 = 16 << 20;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct AccessHints {
     pub atomic: bool,
-    /// Whether the view has a registered data representation. Nonblocking collective calls then run
-    /// on each rank alone, and could not see what others hold.
-    pub registered_datarep: bool,
     pub window: u64,
     write_behind: u64,
     pub strategy: Strategy,
@@ -42,7 +39,6 @@ impl AccessHints {
         let buffers = [Key::ReadBufferSize, Key::WriteBufferSize];
         Self {
             atomic: false,
-            registered_datarep: false,
             write_behind: number(Key::WriteBehind),
             window: number(Key::CbBufferSize),
             strategy: Strategy::new(hints, profile),
@@ -66,7 +62,7 @@ impl AccessHints {
     /// The most memory for held writes, or 0 if none are held.
     #[inline]
     pub fn write_behind(&self) -> u64 {
-        if self.atomic || self.registered_datarep { 0 } else { self.write_behind }
+        if self.atomic { 0 } else { self.write_behind }
     }
 
     /// The most bytes that rank 0 reads or writes for all ranks in one small collective call.

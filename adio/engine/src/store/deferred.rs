@@ -98,7 +98,7 @@ fn control(driver: &dyn Driver, request: Request<'_, '_>) -> Result<u64> {
         Request::Resize(size) => driver.set_size(size)?,
         Request::Allocate(size) => driver.preallocate(size)?,
         Request::Sync => driver.sync()?,
-        Request::Flush => driver.flush()?,
+        Request::Flush | Request::Push => driver.flush()?,
         Request::Refresh => driver.refresh()?,
         Request::Evict => driver.evict()?,
         Request::Close => driver.close()?,

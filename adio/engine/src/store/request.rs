@@ -30,6 +30,22 @@ impl<'a> Completion<'a> {
         Self::Pending(Box::pin(outcome))
     }
 
+    /// Calls `ended` when the request has, however that went.
+    #[inline(always)]
+    pub fn then(self, ended: impl FnOnce() + Send + 'a) -> Self {
+        match self {
+            Self::Done(_) => {
+                ended();
+                self
+            }
+            Self::Pending(future) => Self::later(async move {
+                let outcome = future.await;
+                ended();
+                outcome
+            }),
+        }
+    }
+
     /// That of a layer which blocks.
     #[inline(always)]
     pub fn done(self) -> Result<u64> {
@@ -73,6 +89,8 @@ pub(crate) enum Request<'a, 'b> {
     Sync,
     /// The consistency layer gives 1 if the rank has written since its last such request.
     Flush,
+    /// The same, but it leaves that answer to the next flush.
+    Push,
     /// The consistency layer puts it off until the next read.
     Refresh,
     Evict,

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 use link::Link;
 use mpio_base::{Bell, Comm, Identity, Progress, Result, Tag, wait::note_activity};
 use node::NODE;
+use parking_lot::Mutex;
 use ranks::Ranks;
 pub(crate) use ranks::{derive, gather};
 pub use wait::{Caller, nudge_host};
@@ -19,6 +20,9 @@ use crate::{
     environment,
     mpi::mpi,
 };
+
+/// Answers [`Comm::sees_messages`]. Whoever stands between the program and the host sets it.
+pub static MESSAGE_WATCH: Mutex<fn() -> bool> = Mutex::new(|| false);
 
 /// The ranks of one open file.
 struct Channel {
@@ -63,8 +67,17 @@ impl Comm for Channel {
         &self.ranks.neighbours
     }
 
-    fn spans_job(&self) -> bool {
+    fn has_all_nodes(&self) -> bool {
+        self.is_whole_job()
+    }
+
+    fn is_whole_job(&self) -> bool {
         self.ranks.spans_job
+    }
+
+    fn sees_messages(&self) -> bool {
+        let watch = *MESSAGE_WATCH.lock();
+        watch()
     }
 
     fn follows_ompio(&self) -> bool {

@@ -6,7 +6,7 @@
 use std::{
     cell::Cell,
     ffi::{c_int, c_void},
-    mem, ptr,
+    ptr,
     sync::{
         Arc, LazyLock,
         atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
@@ -18,7 +18,7 @@ use std::{
 use mpio_base::{
     Bell, Progress, Result,
     mailbox::{Doorbell, Ticket},
-    wait::{Pace, Waiter, note_activity, wait},
+    wait::{FalseAlarms, LONGEST_SERVICE_NAP, Pace, Waiter, nap, note_activity, wait},
 };
 use parking_lot::Mutex;
 
@@ -32,12 +32,7 @@ use crate::{
     mpi::{mpi, no_cancel, result},
 };
 
-/// A nap is this part of the time that has passed in vain, so it adds little to any wait.
-const NAP_DIVISOR: u32 = 8;
-const FIRST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(1);
-/// For a progress thread that only answers requests.
-const LONGEST_SERVICE_NAP: Duration = Duration::from_millis(10);
 /// A long wait may be one for the program's own messages, of which each test moves only a few
 /// kilobytes. So after this time, a nap begins with a burst of tests.
 const BURST_AFTER: Duration = Duration::from_millis(4);
@@ -45,8 +40,6 @@ const BURST_LEN: u32 = 64;
 const BURST_TIME: Duration = Duration::from_micros(50);
 /// While a long message is on its way.
 const POLLS_PER_YIELD: u32 = 4;
-/// After so many rings in a row that were for other threads, the progress thread stops listening.
-const FALSE_ALARMS: u32 = 8;
 
 pub static PROGRESS: LazyLock<Arc<Progress>> =
     LazyLock::new(|| Progress::new(Arc::new(Background)));
@@ -169,9 +162,7 @@ pub fn resume() {
 
 struct WaitingThread {
     is_background: bool,
-    /// How many sleeps in a row a ring has ended, with nothing to do afterwards.
-    false_alarms: u32,
-    last_idle: Duration,
+    alarms: FalseAlarms,
     polls: u32,
 }
 
@@ -179,7 +170,7 @@ impl WaitingThread {
     #[inline]
     fn new() -> Self {
         let is_background = Progress::is_current_thread();
-        Self { is_background, false_alarms: 0, last_idle: Duration::ZERO, polls: 0 }
+        Self { is_background, alarms: FalseAlarms::default(), polls: 0 }
     }
 
     /// Says whether to look again at once.
@@ -199,14 +190,12 @@ impl WaitingThread {
         polled != Polled::Idle
     }
 
-    /// Whether it sleeps through the messages of neighbours, and so must look for them after naps.
-    /// That spares those neighbours a system call for each message to the program's thread.
     fn ignores_messages(&self) -> bool {
-        self.is_background && self.false_alarms >= FALSE_ALARMS
+        self.is_background && self.alarms.are_too_many()
     }
 
     fn longest_sleep(&self, idle: Duration) -> Option<Duration> {
-        let nap = FIRST_NAP + idle / NAP_DIVISOR;
+        let nap = nap(idle);
         match (self.ignores_messages() || link::must_poll(), self.is_background) {
             (true, true) if !PROGRESS.has_work() && !has_unsent() => {
                 Some(nap.min(LONGEST_SERVICE_NAP))
@@ -247,8 +236,6 @@ impl Waiter for WaitingThread {
             tests.take_while(|_| start.elapsed() < BURST_TIME).for_each(|_| nudge_host());
         }
         bell.sleep(ticket, self.longest_sleep(idle));
-        let was_in_vain = idle >= mem::replace(&mut self.last_idle, idle);
-        self.false_alarms =
-            if was_in_vain && bell.has_rung(ticket) { self.false_alarms + 1 } else { 0 };
+        self.alarms.note(bell.has_rung(ticket), idle);
     }
 }

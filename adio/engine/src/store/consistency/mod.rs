@@ -69,6 +69,10 @@ impl<L: Layer> Layer for Consistency<L> {
             {
                 self.change(request)
             }
+            Request::Refresh => {
+                self.expire();
+                Completion::Done(Ok(0))
+            }
             request => Completion::later(self.carry_out(request)),
         }
     }
@@ -129,7 +133,8 @@ impl<L: Layer> Consistency<L> {
             Request::Yield => self.yield_lease().await?,
             Request::Fence(range) => return self.fence(range).await.map(u64::from),
             Request::Unfence => self.unfence().await?,
-            Request::Refresh => self.expire(),
+            Request::Refresh => unreachable!("it is only noted"),
+            Request::Push => self.flush().await?,
             Request::Flush => {
                 let count = changed.load(SeqCst);
                 self.flush().await?;
@@ -147,14 +152,7 @@ impl<L: Layer> Consistency<L> {
 
     #[inline(always)]
     fn change<'a>(&'a self, request: Request<'a, '_>) -> Completion<'a> {
-        let count = |outcome| {
-            self.counts.changed.fetch_add(1, SeqCst);
-            outcome
-        };
-        match self.below.submit(request) {
-            Completion::Done(outcome) => Completion::Done(count(outcome)),
-            Completion::Pending(future) => Completion::later(async move { count(future.await) }),
-        }
+        self.below.submit(request).then(|| _ = self.counts.changed.fetch_add(1, SeqCst))
     }
 
     /// Writes, under whatever lock the caller holds.

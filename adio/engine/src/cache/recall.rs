@@ -1,0 +1,367 @@
+//! What a rank knows of the writes that the others hold, and how it calls them in.
+//!
+//! A rank that needs published bytes asks rank 0, which orders all ranks to write their published
+//! logs, and answers when they have. One such round serves all who have asked by then. Progress
+//! threads do that work, so it waits for no rank that is computing.
+
+use std::{
+    mem,
+    ops::Range,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+};
+
+use bincode::{Decode, Encode};
+use mpio_base::{Comm, Tag, until, wire};
+
+use super::{Handle, Kind};
+use crate::{
+    collective::{Footprint, Footprints},
+    group::Topic,
+};
+
+/// A recall of fewer collective writes than this has cost more than holding them has saved.
+const WORTH_A_RECALL: u64 = 4;
+
+/// The most collective writes that are not held after such recalls.
+const LONGEST_PAUSE: u32 = 256;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Service {
+    #[default]
+    Unasked,
+    /// The ranks are agreeing on whether they have one.
+    Starting,
+    Running,
+    Over,
+}
+
+#[derive(Default)]
+pub(super) struct Recalls {
+    service: Service,
+    /// Tells the tasks to end.
+    is_stopped: Option<Arc<AtomicBool>>,
+    /// Where the collective writes lie that some rank may still hold.
+    published: Footprints,
+    /// How many collective writes this rank has held in all, and how many of them are not in there.
+    calls: u64,
+    forgotten: u64,
+    /// Whether another rank has recalled them, and so may have cut the file short since.
+    is_recalled: bool,
+    /// Whether this rank is in a collective write, which another may have held and left already.
+    is_proposing: bool,
+    /// Whether an order waits for the end of that call.
+    is_awaited: bool,
+    is_asking: bool,
+    /// Whether the ranks have agreed that no process has the file open for writing.
+    guarantees: bool,
+    /// Whether some rank may still rely on that. An order reaches them one by one.
+    is_relied_on: bool,
+    /// How many of this rank's last recalls were not worth it, and the pause that it wants for them.
+    wasted: u32,
+    wanted_pause: u32,
+}
+
+#[derive(Clone, Copy, Default, Encode, Decode)]
+struct Demand {
+    /// A rank first finishes so many held calls.
+    calls: u64,
+    ends_guarantee: bool,
+    /// The asker is leaving, and will serve no more.
+    is_last: bool,
+}
+
+/// What rank 0 sends.
+#[derive(Encode, Decode)]
+enum Notice {
+    Order(Demand),
+    Answer,
+    /// It answers all, for good.
+    End,
+}
+
+/// A collective write that may be held, from before its agreement to its end.
+pub(crate) struct Proposing<'a>(&'a Handle);
+
+impl Proposing<'_> {
+    /// This rank holds its part.
+    pub fn publish(self, footprint: Option<Footprint>) {
+        let mut recalls = self.0.recalls.lock();
+        footprint.into_iter().for_each(|footprint| recalls.published.add(footprint));
+        recalls.calls += 1;
+        drop(recalls);
+        if !self.0.has_all_listeners() {
+            self.0.inode().process.note_debt();
+        }
+    }
+}
+
+impl Drop for Proposing<'_> {
+    fn drop(&mut self) {
+        let mut recalls = self.0.recalls.lock();
+        recalls.is_proposing = false;
+        if mem::take(&mut recalls.is_awaited) {
+            self.0.store.progress.wake();
+        }
+    }
+}
+
+impl Handle {
+    /// Gives this rank's vote on whether the file has no writer, unless it has voted before.
+    pub fn begin_service(self: &Arc<Self>) -> Option<bool> {
+        let mut recalls = self.recalls.lock();
+        (recalls.service == Service::Unasked).then(|| recalls.service = Service::Starting)?;
+        drop(recalls);
+        self.inode().process.add_user(self);
+        let has_writer = self.inode().handles().iter().any(|it| it.store.platform.is_writable);
+        Some(self.has_all_listeners() && !has_writer)
+    }
+
+    /// Takes what the ranks have agreed. If they can serve, their progress threads run.
+    pub fn start_service(self: &Arc<Self>, can_serve: bool, guarantees: bool) {
+        let (mut recalls, platform) = (self.recalls.lock(), &self.store.platform);
+        recalls.service = if can_serve { Service::Running } else { Service::Over };
+        if can_serve && guarantees {
+            (recalls.guarantees, recalls.is_relied_on) = (true, true);
+            self.inode().guarantee(true);
+        }
+        if can_serve && platform.ranks > 1 {
+            let is_stopped = Arc::clone(recalls.is_stopped.insert(Arc::default()));
+            let post = Post { comm: self.comm.clone(), is_stopped };
+            if self.store.rank == 0 {
+                self.store
+                    .progress
+                    .spawn_service(Box::pin(post.clone().coordinate(platform.ranks)));
+            }
+            self.store.progress.spawn_service(Box::pin(post.obey(Arc::downgrade(self))));
+        }
+        self.store.progress.wake();
+    }
+
+    pub fn has_service(&self) -> bool {
+        self.recalls.lock().service == Service::Running
+    }
+
+    /// Also gives how many collective writes this rank would rather not hold, from this one on.
+    pub fn propose(&self) -> (Proposing<'_>, u32) {
+        let mut recalls = self.recalls.lock();
+        recalls.is_proposing = true;
+        (Proposing(self), mem::take(&mut recalls.wanted_pause))
+    }
+
+    pub fn overlaps_published(&self, new: &Footprint) -> bool {
+        self.recalls.lock().published.may_overlap(new)
+    }
+
+    #[inline]
+    pub(super) fn may_be_published(&self, span: &Range<u64>) -> bool {
+        let recalls = self.recalls.lock();
+        recalls.is_proposing || recalls.published.may_touch(span)
+    }
+
+    pub(super) fn has_published(&self) -> bool {
+        self.may_be_published(&(0..u64::MAX))
+    }
+
+    pub(super) fn published_end(&self) -> u64 {
+        self.recalls.lock().published.end()
+    }
+
+    pub(super) fn knows_published_end(&self) -> bool {
+        let recalls = self.recalls.lock();
+        !recalls.is_proposing && !recalls.is_recalled
+    }
+
+    /// The published logs of all ranks are known to be in the file.
+    pub async fn forget_published(&self) {
+        let calls = self.recalls.lock().calls;
+        self.forget_up_to(calls).await;
+    }
+
+    async fn forget_up_to(&self, calls: u64) {
+        if self.recalls.lock().forgotten < calls {
+            self.expire().await;
+        }
+        let recalls = &mut *self.recalls.lock();
+        if recalls.calls == calls {
+            (recalls.published, recalls.is_recalled) = Default::default();
+            recalls.forgotten = calls;
+        }
+    }
+
+    /// Returns when the published writes of all ranks are in the file.
+    pub async fn recall_all(self: &Arc<Self>) {
+        if self.has_published() {
+            {
+                let recalls = &mut *self.recalls.lock();
+                let is_wasted = recalls.calls - recalls.forgotten < WORTH_A_RECALL;
+                recalls.wasted = if is_wasted { recalls.wasted.saturating_add(1) } else { 0 };
+                recalls.wanted_pause = (2u32.saturating_pow(recalls.wasted) / 4).min(LONGEST_PAUSE);
+            }
+            self.ask(Demand::default()).await;
+            self.expire().await;
+        }
+    }
+
+    /// Comes before the first write through a new handle, which ends what others have guaranteed.
+    pub async fn announce_writer(self: &Arc<Self>) {
+        if self.inode().has_several_handles() {
+            for handle in self.inode().handles() {
+                Box::pin(handle.end_guarantee()).await;
+            }
+        }
+    }
+
+    pub(super) async fn end_guarantee(self: &Arc<Self>) {
+        until(|| (self.recalls.lock().service != Service::Starting).then_some(())).await;
+        if self.recalls.lock().is_relied_on {
+            self.ask(Demand { ends_guarantee: true, ..Demand::default() }).await;
+            self.recalls.lock().is_relied_on = false;
+        }
+    }
+
+    /// Returns when this rank will ask no more. Unless all ranks are about to close the file, it
+    /// first makes sure that none needs it again.
+    pub async fn leave(self: &Arc<Self>, is_alone: bool) {
+        if is_alone {
+            self.ask(Demand { ends_guarantee: true, is_last: true, ..Demand::default() }).await;
+        }
+        until(|| {
+            let mut recalls = self.recalls.lock();
+            (!recalls.is_asking).then(|| recalls.service = Service::Over)
+        })
+        .await;
+    }
+
+    /// Follows the close.
+    pub fn stop(&self) {
+        self.inode().remove(self);
+        self.drop_guarantee();
+        if let Some(is_stopped) = self.recalls.lock().is_stopped.take() {
+            is_stopped.store(true, SeqCst);
+            self.store.progress.wake();
+        }
+    }
+
+    fn drop_guarantee(&self) {
+        if mem::take(&mut self.recalls.lock().guarantees) {
+            self.inode().guarantee(false);
+        }
+    }
+
+    async fn ask(self: &Arc<Self>, mut demand: Demand) {
+        let is_free = |recalls: &Recalls| !recalls.is_asking;
+        let is_served = until(|| {
+            let recalls = &mut *self.recalls.lock();
+            is_free(recalls).then(|| {
+                (recalls.is_asking, demand.calls) =
+                    (recalls.service == Service::Running, recalls.calls);
+                recalls.is_asking
+            })
+        })
+        .await;
+        match self.comm.upgrade().filter(|comm| is_served && comm.size() > 1) {
+            Some(comm) => {
+                comm.send(0, Topic::RecallRequest as Tag, wire::encode(&demand));
+                until(|| is_free(&self.recalls.lock()).then_some(())).await;
+            }
+            None if is_served => {
+                self.carry_out(demand).await;
+                self.take_answer(false);
+            }
+            None => {}
+        }
+        self.forget_up_to(demand.calls).await;
+    }
+
+    async fn carry_out(self: &Arc<Self>, demand: Demand) {
+        until(|| {
+            let recalls = &mut *self.recalls.lock();
+            recalls.is_awaited = recalls.calls < demand.calls;
+            recalls.is_recalled = recalls.calls > recalls.forgotten;
+            (!recalls.is_awaited).then_some(())
+        })
+        .await;
+        if demand.ends_guarantee {
+            self.drop_guarantee();
+        }
+        self.write_out(Kind::Published).await;
+    }
+
+    fn take_answer(&self, is_end: bool) {
+        let mut recalls = self.recalls.lock();
+        recalls.is_asking = false;
+        if is_end {
+            recalls.service = Service::Over;
+        }
+        self.store.progress.wake();
+    }
+}
+
+/// How the tasks of the service reach the other ranks. They may learn late of the close, and must
+/// not hold the file or the host's communicator so long.
+#[derive(Clone)]
+struct Post {
+    comm: Weak<dyn Comm>,
+    is_stopped: Arc<AtomicBool>,
+}
+
+impl Post {
+    fn send(&self, to: usize, topic: Topic, message: &impl Encode) {
+        self.comm.upgrade().inspect(|comm| comm.send(to, topic as Tag, wire::encode(message)));
+    }
+
+    fn poll<T: Decode<()>>(&self, topic: Topic) -> Option<(usize, T)> {
+        let (from, message) = self.comm.upgrade()?.receive(None, topic as Tag)?;
+        Some((from, wire::decode(&message).ok()?))
+    }
+
+    /// `None` after the close.
+    async fn receive<T: Decode<()>>(&self, topic: Topic) -> Option<(usize, T)> {
+        until(|| if self.is_stopped.load(SeqCst) { Some(None) } else { self.poll(topic).map(Some) })
+            .await
+    }
+
+    /// Rank 0's task.
+    async fn coordinate(self, ranks: usize) {
+        while let Some((first, mut demand)) = self.receive::<Demand>(Topic::RecallRequest).await {
+            let mut askers = vec![first];
+            while let Some((asker, more)) = self.poll::<Demand>(Topic::RecallRequest) {
+                askers.push(asker);
+                demand.calls = demand.calls.max(more.calls);
+                demand.ends_guarantee |= more.ends_guarantee;
+                demand.is_last |= more.is_last;
+            }
+            (0..ranks)
+                .for_each(|rank| self.send(rank, Topic::RecallNotice, &Notice::Order(demand)));
+            for _ in 0..ranks {
+                self.receive::<()>(Topic::RecallDone).await;
+            }
+            if demand.is_last {
+                // Rank 0 itself may be gone as soon as it hears.
+                return (0..ranks)
+                    .rev()
+                    .for_each(|it| self.send(it, Topic::RecallNotice, &Notice::End));
+            }
+            askers.into_iter().for_each(|it| self.send(it, Topic::RecallNotice, &Notice::Answer));
+        }
+    }
+
+    /// Every rank's task.
+    async fn obey(self, handle: Weak<Handle>) {
+        while let Some((_, notice)) = self.receive(Topic::RecallNotice).await {
+            let Some(handle) = handle.upgrade() else { return };
+            match notice {
+                Notice::Order(demand) => {
+                    handle.carry_out(demand).await;
+                    drop(handle);
+                    self.send(0, Topic::RecallDone, &());
+                }
+                Notice::Answer => handle.take_answer(false),
+                Notice::End => return handle.take_answer(true),
+            }
+        }
+    }
+}
