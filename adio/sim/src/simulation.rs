@@ -63,10 +63,15 @@ impl Rank {
 
     /// Collective. Opens the file for reading and writing.
     pub async fn open(&self, hints: Hints) -> mpio_base::Result<File> {
-        self.open_on(self.comm(), hints).await
+        self.open_on(self.comm(), read_write(), hints).await
     }
 
-    /// The same for this rank alone, which it may do any number of times.
+    /// Collective.
+    pub async fn open_to_read(&self, hints: Hints) -> mpio_base::Result<File> {
+        self.open_on(self.comm(), Mode { read_only: true, ..Mode::default() }, hints).await
+    }
+
+    /// Opens it for reading and writing on this rank alone, which it may do any number of times.
     pub async fn open_alone(&self, hints: Hints) -> mpio_base::Result<File> {
         let (seat, progress) = (self.0.seat.clone(), Arc::clone(&self.0.progress));
         let alone = Endpoint {
@@ -77,11 +82,10 @@ impl Rank {
             neighbours: [0].into(),
             progress,
         };
-        self.open_on(Arc::new(alone), hints).await
+        self.open_on(Arc::new(alone), read_write(), hints).await
     }
 
-    async fn open_on(&self, comm: Arc<dyn Comm>, hints: Hints) -> mpio_base::Result<File> {
-        let mode = Mode { read_write: true, create: true, ..Mode::default() };
+    async fn open_on(&self, comm: Arc<dyn Comm>, mode: Mode, hints: Hints) -> mpio_base::Result<File> {
         File::open(comm, self.storage(), Ok(Open { name: NAME.into(), mode, hints })).await
     }
 
@@ -105,6 +109,10 @@ impl Rank {
     pub fn io_faults(&self) -> u64 {
         self.0.seat.world.with(|world| world.processes[self.index()].io_faults)
     }
+}
+
+fn read_write() -> Mode {
+    Mode { read_write: true, create: true, ..Mode::default() }
 }
 
 /// A machine with one file. Each run goes on from where the last one ended.

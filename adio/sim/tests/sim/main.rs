@@ -3,6 +3,7 @@
 mod costs;
 mod failures;
 mod hints;
+mod messages;
 mod model;
 mod own_bytes;
 mod program;

@@ -6,7 +6,6 @@
 
 use std::{
     ops::Range,
-    panic,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -14,17 +13,16 @@ use std::{
 use fastrand::Rng;
 use mpio_base::until;
 use mpio_engine::{
-    Access, Coordination, Direction, File, Position, Whence,
+    Coordination, Direction, File, Whence,
     driver::{Lock, LockScope},
     hints::Hints,
 };
-use mpio_layout::{Buffer, Layout};
 use mpio_sim::{Rank, Simulation, Threads};
 
 use crate::{
     program::{self, pick, scaled},
     seeds,
-    trial::blocks,
+    trial::{arguments, blocks},
 };
 
 /// How the lanes lie in the file. The last of them may be nobody's.
@@ -109,19 +107,6 @@ impl Handle {
     }
 }
 
-fn arguments(
-    direction: Direction,
-    coordination: Coordination,
-    at: usize,
-    memory: &mut [u8],
-) -> Access {
-    // SAFETY: the block is the slice, which its owner keeps until the access has ended.
-    let buffer =
-        unsafe { Buffer::bytes(memory.as_mut_ptr(), Layout::block(0, memory.len() as u64)) };
-    let position = Position::At(at as i64);
-    Access { direction, position, coordination, buffer: Ok(buffer.unwrap()), converter: None }
-}
-
 fn direction(random: &mut Rng) -> Direction {
     pick(random, &[Direction::Read, Direction::Write, Direction::Write])
 }
@@ -149,7 +134,8 @@ fn check(seed: u64) {
     let random = &mut Rng::with_seed(seed);
     let (machine, threads) = (program::machine(random), program::threads(random));
     let held = pick(random, &["0", "0", "4k", "64k"]);
-    let hints = Hints::from_pairs([("mpio_write_behind", held)]).over(program::all_hints(random));
+    let ahead = pick(random, &["0", "0", "8k", "64k"]);
+    let hints = Hints::from_pairs([("mpio_write_behind", held), ("mpio_read_ahead", ahead)]).over(program::all_hints(random));
     let (ranks, block) = (machine.ranks, scaled(random, 7));
     let lanes = Lanes { count: 2 * ranks + random.usize(..2), block, blocks: scaled(random, 5) };
     let mut contents = vec![0; pick(random, &[0, 0, 1000, 30000])];
@@ -210,7 +196,5 @@ fn check(seed: u64) {
 
 #[test]
 fn a_rank_reads_its_own_writes_and_its_last_write_stays() {
-    let fails = |&seed: &u64| panic::catch_unwind(|| check(seed)).is_err();
-    let failed: Vec<u64> = seeds::chosen("MPIO_SIM_SEEDS", 1000).filter(fails).take(10).collect();
-    assert!(failed.is_empty(), "these seeds fail: {failed:?}");
+    seeds::check_each(check);
 }

@@ -210,7 +210,7 @@ impl Program {
 }
 
 /// Whether a rank sees another's write only after a sync.
-fn needs_syncs(machine: &Machine) -> bool {
+pub fn needs_syncs(machine: &Machine) -> bool {
     let cache = machine.file_system.profile.cache;
     machine.nodes() > 1 && matches!(cache, Cache::WriteThrough | Cache::WriteBack)
 }

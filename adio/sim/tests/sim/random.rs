@@ -2,8 +2,6 @@
 //!
 //! `MPIO_SIM_SEEDS=FIRST..END` chooses other seeds than the first thousand.
 
-use std::panic;
-
 use mpio_base::{Class, Result, until};
 use mpio_engine::{Access, Coordination, Direction, File, Position, hints::Hints};
 use mpio_layout::Buffer;
@@ -166,17 +164,15 @@ fn judge(program: &Program, ranks: &[Vec<Outcome>], simulation: &Simulation) {
 
 #[test]
 fn random_programs_agree_with_the_model() {
-    let fails = |&seed: &u64| panic::catch_unwind(|| check(seed)).is_err();
-    let failed: Vec<u64> = seeds::chosen("MPIO_SIM_SEEDS", 1000).filter(fails).take(10).collect();
-    assert!(failed.is_empty(), "these seeds fail: {failed:?}");
+    seeds::check_each(check);
 }
 
 /// A held write fails in a later call than its own, so the model holds only if no call fails.
-fn check_with_write_behind(seed: u64) {
+fn check_with_the_cache(seed: u64) {
     let mut program = Program::random(seed);
     let size = ["4k", "6k", "64k", "1m"][seed as usize % 4];
-    program.hints = Hints::from_pairs([("mpio_write_behind", size)]).over(program.hints);
-    // An independent call depends on another rank's writes only after a sync.
+    program.hints = Hints::from_pairs([("mpio_write_behind", size), ("mpio_read_ahead", size)]).over(program.hints);
+    // These programs send no messages, so only a sync orders an independent call after others.
     let is_independent =
         |step: &Step| matches!(step, Step::Access { coordination: Coordination::Independent, .. });
     let synced = |step| is_independent(&step).then_some(Step::Sync).into_iter().chain([step]);
@@ -194,10 +190,8 @@ fn check_with_write_behind(seed: u64) {
 }
 
 #[test]
-fn random_programs_with_write_behind_agree_with_the_model() {
-    let fails = |&seed: &u64| panic::catch_unwind(|| check_with_write_behind(seed)).is_err();
-    let failed: Vec<u64> = seeds::chosen("MPIO_SIM_SEEDS", 1000).filter(fails).take(10).collect();
-    assert!(failed.is_empty(), "these seeds fail: {failed:?}");
+fn random_programs_with_the_cache_agree_with_the_model() {
+    seeds::check_each(check_with_the_cache);
 }
 
 #[test]

@@ -25,6 +25,19 @@ pub fn machine(ranks: usize, ranks_per_node: usize, striping: Option<(u64, u64)>
     machine
 }
 
+pub fn arguments(
+    direction: Direction,
+    coordination: Coordination,
+    at: usize,
+    memory: &mut [u8],
+) -> Access {
+    // SAFETY: the block is the slice, which its owner keeps until the access has ended.
+    let buffer =
+        unsafe { Buffer::bytes(memory.as_mut_ptr(), Layout::block(0, memory.len() as u64)) };
+    let position = Position::At(at as i64);
+    Access { direction, position, coordination, buffer: Ok(buffer.unwrap()), converter: None }
+}
+
 /// Reads or writes `len` bytes, whose values do not matter.
 pub async fn access(
     file: &File,
