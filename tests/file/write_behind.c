@@ -25,7 +25,9 @@ static void a_rank_sees_its_own_writes(int rank, const char *hints)
     snprintf(name, sizeof name, "own%d", rank);
     CHECK_OK(try_open(MPI_COMM_SELF, name, CREATE_RDWR | MPI_MODE_DELETE_ON_CLOSE, hints, &held));
     CHECK_OK(try_open(MPI_COMM_SELF, name, MPI_MODE_RDWR, "", &plain));
-    CHECK_HINT(held, "romio_visibility_immediate", "false");
+    char visibility[8];
+    strcpy(visibility, hint_of(plain, "romio_visibility_immediate"));
+    CHECK_HINT(held, "romio_visibility_immediate", visibility);
     for (int i = N - 1; i >= 0; i--)
         put(held, i, -i), put(held, i, i);
     CHECK_EQ(SIZE_OF(held), sizeof values);

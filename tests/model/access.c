@@ -38,7 +38,7 @@ typedef int Seek(MPI_File, MPI_Offset, int);
 static void seek_to(Case *c, Dice *dice, Seek *seek, long *pointer, long target)
 {
     static const int whences[] = {MPI_SEEK_SET, MPI_SEEK_CUR, MPI_SEEK_END};
-    int way = between(dice, 0, c->view.size && !c->view.overlaps_itself && !c->is_unsure ? 2 : 1);
+    int way = between(dice, 0, c->view.size && !c->view.overlaps_itself ? 2 : 1);
     long base = way == 0 ? 0 : way == 1 ? *pointer : end_of_file(c);
     tell("seek(%ld, %s)\n", target - base, way == 0 ? "SET" : way == 1 ? "CUR" : "END");
     CHECK_OK(seek(c->fh, target - base, whences[way]));
@@ -233,16 +233,6 @@ static void end(Case *c, const struct routine *routine, struct access *access)
     compare_memory(access);
 }
 
-// Across nodes, Open MPI's default thread level makes a nonblocking collective call independent.
-static bool runs_alone(const struct routine *routine)
-{
-#ifdef OPEN_MPI
-    if (routine->timing == NONBLOCKING)
-        return true;
-#endif
-    return routine->coordination != TOGETHER;
-}
-
 void random_access(Case *c)
 {
     const struct routine *routine = random_routine(c);
@@ -250,8 +240,6 @@ void random_access(Case *c)
     int count = routine->timing == NONBLOCKING ? between(&c->common, 1, MOST_PENDING) : 1;
     int first_shape = shape_count();
     uint64_t salt = between(&c->common, 0, 1L << 60);
-    if (runs_alone(routine))
-        publish_writes(c);
     if (routine->positioning == SHARED)
         count = plan_shared(c, routine, count, accesses);
     else
@@ -265,7 +253,7 @@ void random_access(Case *c)
             fill(&c->view, &accesses[i], salt);
     }
     // No write may move the end of the file before every rank has sought it.
-    CHECK_OK(MPI_Barrier(c->comm));
+    meet(c);
     for (int i = 0; i < count; i++)
         begin(c, routine, &accesses[i]);
     bool backwards = one_in(&c->own, 2);
@@ -273,7 +261,6 @@ void random_access(Case *c)
         end(c, routine, &accesses[backwards ? count - 1 - i : i]);
     if (writes)
         record_writes(c, count, accesses);
-    c->is_unsure = writes && c->may_hold;
 
     for (int i = 0; i < count; i++) {
         free_buffer(&accesses[i].buffer);

@@ -66,7 +66,8 @@ MPI_Info random_hints(Case *c, bool at_open)
     offer_number(all, "romio_min_fdomain_size", magnitude(all.dice, c->limit) - 1);
     long held = one_in(all.dice, 2) ? 0 : 4096 + magnitude(all.dice, 4 * c->limit);
     offer_number(all, "mpio_write_behind", held);
-    c->may_hold |= held > 0;
+    if (at_open)
+        offer_number(all, "mpio_read_ahead", 8192 + magnitude(all.dice, 4 * c->limit));
     offer_switch(mine, "romio_ds_read");
     offer_switch(mine, "mpio_mapping");
     offer_switch(mine, "mpio_writeback");

@@ -42,14 +42,28 @@ static void open_file(Case *c)
         CHECK_OK(MPI_Info_free(&info));
 }
 
-// Collective. With write-behind, only a sync shows a rank's writes to another's independent calls.
-void publish_writes(Case *c)
+// Collective. Every rank hears from all others, by some kind of message and with no sync.
+void meet(Case *c)
 {
-    if (c->is_unsure) {
-        tell("sync\n");
-        CHECK_OK(MPI_File_sync(c->fh));
+    int token = 0, all[c->ranks], root = between(&c->common, 0, c->ranks - 1);
+    MPI_Request request;
+    switch (between(&c->common, 0, 3)) {
+    case 0:
+        CHECK_OK(MPI_Barrier(c->comm));
+        break;
+    case 1:
+        CHECK_OK(MPI_Iallgather(&token, 1, MPI_INT, all, 1, MPI_INT, c->comm, &request));
+        CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        break;
+    case 2:
+        CHECK_OK(MPI_Reduce(&token, all, 1, MPI_INT, MPI_SUM, root, c->comm));
+        CHECK_OK(MPI_Bcast(&token, 1, MPI_INT, root, c->comm));
+        break;
+    default:
+        for (int far = 1; far < c->ranks; far *= 2)
+            CHECK_OK(MPI_Sendrecv_replace(&token, 1, MPI_INT, (c->rank + far) % c->ranks, 0,
+                                          (c->rank + c->ranks - far) % c->ranks, 0, c->comm, MPI_STATUS_IGNORE));
     }
-    c->is_unsure = false;
 }
 
 static void change_size(Case *c)
@@ -59,7 +73,6 @@ static void change_size(Case *c)
     tell("%s(%ld)\n", preallocates ? "preallocate" : "set_size", size);
     CHECK_OK(preallocates ? MPI_File_preallocate(c->fh, size) : MPI_File_set_size(c->fh, size));
     resize_image(c, preallocates ? MAX(size, c->size) : size);
-    c->is_unsure = false;
 }
 
 static void change_hints(Case *c)
@@ -94,7 +107,6 @@ static void take_step(Case *c)
     } else if (step == 12 && is_writable && one_in(&c->common, 4)) {
         tell("sync\n");
         CHECK_OK(MPI_File_sync(c->fh));
-        c->is_unsure = false;
     } else {
         random_access(c);
     }
@@ -104,11 +116,8 @@ static void check_state(Case *c)
 {
     const struct view *view = &c->view;
     MPI_Offset size, pointer, shared_pointer, byte;
-    CHECK_OK(MPI_Barrier(c->comm));
+    meet(c);
     CHECK_OK(MPI_File_get_size(c->fh, &size));
-    // The rank that wrote the last byte sees it, whether or not it still holds it.
-    if (c->is_unsure)
-        CHECK_OK(MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_OFFSET, MPI_MAX, c->comm));
     CHECK_EQ(size, c->size);
     CHECK_OK(MPI_File_get_position(c->fh, &pointer));
     CHECK_EQ(pointer, c->pointer);
@@ -121,7 +130,7 @@ static void check_state(Case *c)
         CHECK_OK(MPI_File_get_byte_offset(c->fh, offset, &byte));
         CHECK_EQ(byte, file_byte(view, offset * view->etype_size));
     }
-    CHECK_OK(MPI_Barrier(c->comm));
+    meet(c);
 }
 
 static void check_file(const Case *c)

@@ -147,13 +147,11 @@ typedef struct {
     long pointer, shared_pointer;
     uint8_t *image; // what the file should hold
     long size;
-    bool may_hold;  // whether write-behind has been asked for
-    bool is_unsure; // whether a rank may hold writes that others cannot see yet
 } Case;
 
 // main.c
 void resize_image(Case *c, long size);
-void publish_writes(Case *c);
+void meet(Case *c);
 
 // hints.c
 MPI_Info random_hints(Case *c, bool at_open);

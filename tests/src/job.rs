@@ -87,6 +87,11 @@ impl Job {
         self
     }
 
+    /// Turns on both hints of the cache.
+    pub fn cached(self, size: &str) -> Self {
+        self.hint("mpio_write_behind", size).hint("mpio_read_ahead", size)
+    }
+
     /// What the job finds on standard input.
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = bytes.into();

@@ -29,16 +29,16 @@ fn h5py_writes_contiguous_chunked_and_compressed_datasets() {
 }
 
 #[test]
-fn hdf5_and_pnetcdf_write_the_same_files_with_write_behind() {
+fn hdf5_and_pnetcdf_write_the_same_files_with_the_cache() {
     let programs: [(&str, &[&str]); 3] = [
         ("with_h5py.py", &[]),
         ("with_netcdf4.py", &["NETCDF4"]),
         ("with_netcdf4.py", &["NETCDF3_64BIT_DATA"]),
     ];
-    for ((script, arguments), size) in programs.into_iter().flat_map(|it| [(it, "4k"), (it, "8m")])
+    for ((script, arguments), size) in programs.into_iter().flat_map(|it| [(it, "8k"), (it, "8m")])
     {
         let script = source("clients").join(script);
-        let job = parallel(3, "python").hint("mpio_write_behind", size).arg(&script);
+        let job = parallel(3, "python").cached(size).arg(&script);
         let written = job.args(arguments).run().expect_mpio();
         serial(written, "python").arg(script).args(arguments).arg("check").run().expect_success();
     }
@@ -111,6 +111,30 @@ fn a_program_linked_to_debians_hdf5_runs() {
     let flags: Vec<_> = flags.split_whitespace().collect();
     let program = Mpi::Alone(Host::Debian).compile_with("clients/hdf5_columns.c", &flags);
     SIZES.for_each(|ranks| drop(Job::new(Mpi::Core, ranks, &program.path).run().expect_mpio()));
+}
+
+#[test]
+fn a_static_hdf5_is_right_with_the_cache_under_both_metadata_strategies() {
+    let ask =
+        |what| Job::plain("pkg-config").args([what, "hdf5-mpich"]).run().expect_success().stdout;
+    let flags =
+        ask("--cflags") + &ask("--libs-only-L") + "-l:libhdf5.a -lsz -lz -lcurl -lcrypto -lm";
+    let flags: Vec<_> = flags.split_whitespace().collect();
+    let program = Mpi::Alone(Host::Debian).compile_with("clients/hdf5_metadata.c", &flags);
+    for (mpi, size) in [(Mpi::Core, "8k"), (Mpi::Core, "8m"), (Mpi::Over(Host::Debian), "8m")] {
+        for strategy in [None, Some("first")] {
+            Job::new(mpi, 3, &program.path).args(strategy).cached(size).run().expect_mpio();
+        }
+    }
+}
+
+#[test]
+fn a_message_of_mpi4py_makes_a_held_write_known() {
+    let python = peer("clients-mpich").join("bin/python");
+    for mpi in [Mpi::Core, Mpi::Over(Host::Mpich)] {
+        let job = Job::new(mpi, 2, &python).arg(source("clients/messages.py")).cached("1m");
+        job.env("MPIO_EXPLAIN", "1").run().expect_mpio();
+    }
 }
 
 #[test]

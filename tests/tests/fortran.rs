@@ -64,6 +64,15 @@ fn both_modules_take_array_sections_with_either_compiler() {
 }
 
 #[test]
+fn a_message_of_either_module_makes_a_held_write_known() {
+    for binding in ["-UF08", "-DF08"] {
+        let built =
+            mpio_fc().arg(binding).arg(source("overlay/messages.F90")).run().expect_success();
+        Job::new(Mpi::Core, 2, built.path("a.out")).cached("1m").run().expect_success();
+    }
+}
+
+#[test]
 fn fixed_form_has_the_functions_of_mpi_1() {
     assert_eq!(run(mpio_fc(), "fixed_form.f", &[1])[0].stdout, "24 -4 8 -7 TT\n");
 }

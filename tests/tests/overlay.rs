@@ -48,6 +48,16 @@ fn a_program_on_mpios_own_mpi_runs_under_the_overlay_too() {
     assert_eq!(job.run().expect_mpio().stderr, "");
 }
 
+fn check_abort(mpi: mpio_tests::Mpi) {
+    let outcome = mpi.compile("staged/abort_with_held_writes.c").job(2).run().expect_failure(&[]);
+    assert_eq!(std::fs::read_to_string(outcome.path("data")).unwrap(), "last words");
+}
+
+#[test]
+fn an_abort_on_the_core_first_writes_what_its_rank_holds() {
+    check_abort(mpio_tests::Mpi::Core);
+}
+
 #[cfg(feature = "peers")]
 mod hosts {
     use std::process::Command;
@@ -71,12 +81,14 @@ mod hosts {
 
     on_hosts! {
         mpich Mpich: overlaps_at_each_level shares_the_host reuses_handles fails_requests
-            runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
+            runs_fortran sees_the_messages_of_fortran writes_what_it_holds_before_an_abort
+            serves_a_later_profiler moves_data_between_nodes runs_in_a_session
             can_be_linked knows_half_floats keeps_the_default_level shares_communicators
             shares_a_pointer_at_any_level can_be_switched_off takes_single_files throws_exceptions
             owes_no_message_after_a_call is_examined_by_the_doctor;
         openmpi OpenMpi: overlaps_at_each_level shares_the_host reuses_handles fails_requests
-            runs_fortran serves_a_later_profiler moves_data_between_nodes runs_in_a_session
+            runs_fortran sees_the_messages_of_fortran writes_what_it_holds_before_an_abort
+            serves_a_later_profiler moves_data_between_nodes runs_in_a_session
             can_be_linked knows_half_floats keeps_the_default_level shares_communicators
             shares_a_pointer_at_any_level can_be_switched_off takes_single_files
             owes_no_message_after_a_call lets_fortran_do_what_ompio_does is_examined_by_the_doctor;
@@ -221,6 +233,16 @@ mod hosts {
                 assert_eq!(outcome.driver(), None, "{outcome}");
             }
         });
+    }
+
+    fn sees_the_messages_of_fortran(host: Host) {
+        with_fortran(host, "overlay/messages.F90", |job| {
+            job().cached("1m").env("MPIO_EXPLAIN", "1").run().expect_mpio();
+        });
+    }
+
+    fn writes_what_it_holds_before_an_abort(host: Host) {
+        super::check_abort(Mpi::Over(host));
     }
 
     fn lets_fortran_do_what_ompio_does(host: Host) {

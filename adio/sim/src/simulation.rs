@@ -85,7 +85,12 @@ impl Rank {
         self.open_on(Arc::new(alone), read_write(), hints).await
     }
 
-    async fn open_on(&self, comm: Arc<dyn Comm>, mode: Mode, hints: Hints) -> mpio_base::Result<File> {
+    async fn open_on(
+        &self,
+        comm: Arc<dyn Comm>,
+        mode: Mode,
+        hints: Hints,
+    ) -> mpio_base::Result<File> {
         File::open(comm, self.storage(), Ok(Open { name: NAME.into(), mode, hints })).await
     }
 

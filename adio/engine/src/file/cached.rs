@@ -9,7 +9,7 @@ use crate::{
     access::{Data, Log, Selection},
     cache,
     collective::{Call, Clearing, Collective, Cover, Footprint, Holding, Keeping, Ordered},
-    driver::Direction,
+    driver::{Cache, Direction},
     group::{All, Routine},
     hints::Key,
     plan::AccessHints,
@@ -22,6 +22,8 @@ const UNSEEN: &str = "mpio cannot see the messages of this program, so it holds 
     write, and keeps what it reads only from a file that all ranks have opened for reading alone";
 const NO_THREAD: &str = "the progress thread may not reach the other ranks, so no collective write \
     is held and every message drops what was read; MPIO_RAISE_THREAD_LEVEL=1 may allow it";
+const LOCKED_WRITES: &str = "every write to this file system waits for a lock, which a rank that \
+    needs the bytes might have taken, so no collective write is held";
 const SOME_RANKS: &str = "not all ranks of the job have this file open, so every message sends out \
     what is held and drops what was read";
 
@@ -50,11 +52,17 @@ impl File {
             (!cache.sees_messages(), UNSEEN),
             (!can_serve && store.platform.shares_file(), NO_THREAD),
             (!cache.has_all_listeners(), SOME_RANKS),
+            (holds && !self.can_publish(), LOCKED_WRITES),
         ];
         for (_, reason) in limits.into_iter().filter(|limit| limit.0) {
             store.observer.explain_cache(reason);
         }
         agreed.map(drop)
+    }
+
+    fn can_publish(&self) -> bool {
+        let platform = &self.0.collective.store.platform;
+        platform.profile.cache != Cache::PerClient || platform.ranks == 1
     }
 
     /// Collective. Returns when the writes that any rank holds are in the file.
@@ -122,7 +130,7 @@ impl File {
             || self.0.pause.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)).is_ok();
         if call.direction == Direction::Read
             || hints.write_behind() == 0
-            || !cache.has_service()
+            || !(cache.has_service() && self.can_publish())
             || is_paused()
         {
             if self.0.has_published.load(Relaxed) {

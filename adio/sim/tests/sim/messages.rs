@@ -33,7 +33,11 @@ enum Step {
     Sync,
     CloseOwn,
     /// `bytes` are what a write gives, or what a read of `range` must find.
-    Access { how: How, range: Range<usize>, bytes: Vec<u8> },
+    Access {
+        how: How,
+        range: Range<usize>,
+        bytes: Vec<u8>,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +67,8 @@ struct Script {
 
 impl Script {
     fn random(random: &mut Rng, ranks: usize, file: Vec<u8>, is_writable: bool) -> Self {
-        let (steps, heard) = ((0..ranks).map(|_| Vec::new()).collect(), vec![vec![0; ranks]; ranks]);
+        let (steps, heard) =
+            ((0..ranks).map(|_| Vec::new()).collect(), vec![vec![0; ranks]; ranks]);
         let mut script = Self { steps, heard, past: Vec::new(), file };
         for _ in 0..random.usize(4..30) {
             let (rank, direction) = (random.usize(..ranks), pick(random, &[Read, Write]));
@@ -72,7 +77,8 @@ impl Script {
             let block = |index: usize| start + index * stride..start + index * stride + len;
             match random.u8(..12) {
                 0 => script.tell(rank, random.usize(..ranks)),
-                1 => script.steps[rank].push(Step::Compute(Duration::from_micros(1 << random.u8(..23)))),
+                1 => script.steps[rank]
+                    .push(Step::Compute(Duration::from_micros(1 << random.u8(..23)))),
                 2 if is_writable && random.bool() => {
                     script.steps.iter_mut().for_each(|steps| steps.push(Step::Sync))
                 }
@@ -124,7 +130,8 @@ impl Script {
         for index in 0..self.past.len() {
             let past = &self.past[index];
             // A read that ends in a hole depends on the writes behind it.
-            let is_near = past.range.end > range.start && (past.range.start < range.end || direction == Read);
+            let is_near =
+                past.range.end > range.start && (past.range.start < range.end || direction == Read);
             let is_heard = past.rank == rank || self.heard[rank][past.rank] > past.step;
             if is_near && !is_heard && (direction == Write || past.direction == Write) {
                 let (from, third) = (past.rank, random.usize(..self.steps.len()));
@@ -183,7 +190,8 @@ async fn follow(rank: &Rank, steps: &[Step], common: File, own_hints: &Hints) {
                     own = Some(rank.open_alone(own_hints.clone()).await.unwrap());
                 }
                 let file = own.as_ref().filter(|_| how.is_own).unwrap_or(&common);
-                let mut memory = if how.direction == Write { bytes.clone() } else { vec![0; range.len()] };
+                let mut memory =
+                    if how.direction == Write { bytes.clone() } else { vec![0; range.len()] };
                 if how.coordination == Collective {
                     turn(file).await;
                 }
@@ -209,11 +217,14 @@ fn check(seed: u64) {
     let random = &mut Rng::with_seed(seed);
     let machines = std::iter::repeat_with(|| program::machine(random));
     let machine = machines.filter(|it| !program::needs_syncs(it)).find(|it| it.ranks < 8).unwrap();
-    let (hints, own_hints) = (cache_hints(random).over(program::all_hints(random)), cache_hints(random));
-    let (mut contents, is_writable) = (vec![0; pick(random, &[0, 1000, 2 * SPAN])], random.u8(..4) > 0);
+    let (hints, own_hints) =
+        (cache_hints(random).over(program::all_hints(random)), cache_hints(random));
+    let (mut contents, is_writable) =
+        (vec![0; pick(random, &[0, 1000, 2 * SPAN])], random.u8(..4) > 0);
     random.fill(&mut contents);
     let script = Script::random(random, machine.ranks, contents.clone(), is_writable);
-    let simulation = Simulation::new(machine).disordered(seed).with_threads(program::threads(random));
+    let simulation =
+        Simulation::new(machine).disordered(seed).with_threads(program::threads(random));
     let simulation = simulation.recorded(contents);
     let run = simulation.run(async |rank| {
         let common = match is_writable {

@@ -135,7 +135,8 @@ fn check(seed: u64) {
     let (machine, threads) = (program::machine(random), program::threads(random));
     let held = pick(random, &["0", "0", "4k", "64k"]);
     let ahead = pick(random, &["0", "0", "8k", "64k"]);
-    let hints = Hints::from_pairs([("mpio_write_behind", held), ("mpio_read_ahead", ahead)]).over(program::all_hints(random));
+    let hints = Hints::from_pairs([("mpio_write_behind", held), ("mpio_read_ahead", ahead)])
+        .over(program::all_hints(random));
     let (ranks, block) = (machine.ranks, scaled(random, 7));
     let lanes = Lanes { count: 2 * ranks + random.usize(..2), block, blocks: scaled(random, 5) };
     let mut contents = vec![0; pick(random, &[0, 0, 1000, 30000])];

@@ -171,7 +171,10 @@ fn random_programs_agree_with_the_model() {
 fn check_with_the_cache(seed: u64) {
     let mut program = Program::random(seed);
     let size = ["4k", "6k", "64k", "1m"][seed as usize % 4];
-    program.hints = Hints::from_pairs([("mpio_write_behind", size), ("mpio_read_ahead", size)]).over(program.hints);
+    // A failure to read ahead is no call's.
+    let ahead = if program.faults.io > 0.0 { "0" } else { size };
+    program.hints = Hints::from_pairs([("mpio_write_behind", size), ("mpio_read_ahead", ahead)])
+        .over(program.hints);
     // These programs send no messages, so only a sync orders an independent call after others.
     let is_independent =
         |step: &Step| matches!(step, Step::Access { coordination: Coordination::Independent, .. });

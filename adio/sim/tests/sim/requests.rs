@@ -9,7 +9,7 @@ use mpio_engine::{
     driver::Lock,
     hints::Hints,
 };
-use mpio_sim::{Costs, Machine, Simulation, estimate};
+use mpio_sim::{Costs, Machine, Simulation, Threads, estimate};
 
 use crate::trial::{Trial, access, blocks, lens, machine};
 
@@ -95,7 +95,9 @@ fn a_program_without_independent_access_opens_only_on_ranks_that_aggregate_or_to
 
 #[test]
 fn held_fields_that_each_leave_holes_become_one_dense_write() {
-    let simulation = Simulation::new(machine(4, 2, None)).recorded(Vec::new());
+    let threads = Threads { is_concurrent: true, ..Threads::default() };
+    let simulation =
+        Simulation::new(machine(4, 2, None)).with_threads(threads).recorded(Vec::new());
     let run = simulation.run(async |rank| {
         let file = rank.open(Hints::from_list("mpio_write_behind=1m")).await.unwrap();
         for field in 0..4 {
