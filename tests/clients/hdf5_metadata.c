@@ -12,7 +12,7 @@ static hid_t access_list(int is_first_only)
     CHECK(H5Pset_fapl_mpio(list, MPI_COMM_WORLD, MPI_INFO_NULL) >= 0);
     CHECK(H5Pget_mdc_config(list, &cache) >= 0);
     cache.set_initial_size = 1;
-    cache.initial_size = cache.min_size = cache.max_size = 16 << 10;
+    cache.initial_size = cache.min_size = cache.max_size = 32 << 10;
     cache.dirty_bytes_threshold = 4 << 10;
     cache.metadata_write_strategy = is_first_only ? H5AC_METADATA_WRITE_STRATEGY__PROCESS_0_ONLY
                                                   : H5AC_METADATA_WRITE_STRATEGY__DISTRIBUTED;
