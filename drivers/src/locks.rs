@@ -44,7 +44,11 @@ impl Locks for Descriptor {
         // The number may be that of a process on another node. The older call passes over this
         // process's own locks, and over no others.
         let is_own = found.l_pid as u32 == std::process::id() && ask(libc::F_GETLK)?.is_none();
-        Ok(Some(Holder { start: found.l_start as u64, is_own }))
+        Ok(Some(Holder {
+            start: found.l_start as u64,
+            is_exclusive: i32::from(found.l_type) == libc::F_WRLCK,
+            is_own,
+        }))
     }
 }
 
@@ -62,7 +66,11 @@ impl Descriptor {
             return Ok(None);
         }
         let is_bounded = is_free(LAST_BYTE..LAST_BYTE + 1, Lock::Shared)?;
-        Ok(Some(Holder { start: if is_bounded { range.start } else { 0 }, is_own: false }))
+        Ok(Some(Holder {
+            start: if is_bounded { range.start } else { 0 },
+            is_exclusive: false,
+            is_own: false,
+        }))
     }
 
     /// Returns the lock that the kernel left in the request.

@@ -33,7 +33,11 @@ impl LockServer {
                 && [held.kind, wanted.kind].contains(&Lock::Exclusive)
         };
         let held = self.0.iter().find(conflicts)?;
-        Some(Holder { start: held.range.start, is_own: held.owner == Owner::Program(rank) })
+        Some(Holder {
+            start: held.range.start,
+            is_exclusive: held.kind == Lock::Exclusive,
+            is_own: held.owner == Owner::Program(rank),
+        })
     }
 
     pub fn try_lock(&mut self, wanted: Held, rank: usize) -> bool {

@@ -135,13 +135,19 @@ impl Handle {
         }
     }
 
-    /// Comes before this rank takes part in a collective call. The other ranks then hear from it,
-    /// and may read or write for it. It leaves this handle's logs alone.
+    /// Comes before this rank takes part in a collective call, by which the other ranks hear from
+    /// it. It leaves this handle's logs alone.
+    pub async fn release_others(self: &Arc<Self>) {
+        let process = &self.inode().process;
+        if self.store.platform.ranks > 1 && process.owes() {
+            Box::pin(process.release(Some(self))).await;
+        }
+    }
+
+    /// The same for a call in which they may also read, write or resize the file for it.
     pub async fn clear_others(self: &Arc<Self>) {
         let inode = self.inode();
-        if self.store.platform.ranks > 1 && inode.process.owes() {
-            Box::pin(inode.process.release(Some(self))).await;
-        }
+        self.release_others().await;
         if self.may_hold() && inode.has_several_handles() {
             for other in inode.handles().iter().filter(|it| !Arc::ptr_eq(it, self)) {
                 Box::pin(other.write_out(Kind::Private)).await;

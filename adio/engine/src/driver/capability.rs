@@ -15,6 +15,8 @@ pub enum Lock {
 pub struct Holder {
     /// Its first byte.
     pub start: u64,
+    /// Whether it is known to keep readers out too.
+    pub is_exclusive: bool,
     /// Whether the program has taken it itself, in this process.
     pub is_own: bool,
 }

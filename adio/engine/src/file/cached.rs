@@ -68,7 +68,7 @@ impl File {
     /// Collective. Returns when the writes that any rank holds are in the file.
     pub(super) async fn write_out_held(&self, routine: Routine) -> Result<()> {
         let Collective { group, cache, .. } = &self.0.collective;
-        cache.clear_others().await;
+        cache.release_others().await;
         let hints = self.view_state().access_hints;
         if hints.write_behind() == 0 && !cache.has_service() {
             return Ok(());

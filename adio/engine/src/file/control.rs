@@ -247,6 +247,7 @@ impl File {
         self.collective(routine, checked, async move |()| {
             let collective @ Collective { group, store, .. } = &file.0.collective;
             file.drained().await;
+            collective.cache.clear_others().await;
             file.write_out_held(routine).await?;
             let resize = || async {
                 match routine {

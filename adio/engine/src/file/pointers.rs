@@ -138,6 +138,7 @@ impl File {
         self.collective(Routine::SeekShared, self.check_seeking(), async move |()| {
             let (file, pointer) = (&file, &file.0.shared_pointer);
             let collective @ Collective { group, store, .. } = &file.0.collective;
+            collective.cache.clear_others().await;
             file.write_out_held(Routine::SeekShared).await?;
             let same = Alike::new(group.rank, format!("the offset {offset} from {whence:?}"));
             let flushed = if whence == Whence::End { collective.flush().await } else { Ok(false) };

@@ -106,6 +106,8 @@ impl<L: Layer> Consistency<L> {
                     has_warned = waited > LONG_WAIT;
                 }
                 (_, Some(_)) => return Ok(Grant::Refused),
+                // Writing block by block would wait for another sieve too.
+                _ if holder.is_some_and(|it| it.is_exclusive) => {}
                 (Purpose::Sieve(patience), _) if waited >= patience => return Ok(Grant::Refused),
                 _ => {}
             }
