@@ -66,7 +66,7 @@ impl Handle {
     }
 
     pub(super) fn owes(&self) -> bool {
-        !self.span(Kind::Private).is_empty() || !self.has_all_listeners() && self.has_published()
+        self.has_private() || !self.has_all_listeners() && self.has_published()
     }
 
     /// Whether a write is worth holding, with so much memory for all held writes.
@@ -162,7 +162,7 @@ impl Handle {
         let process = &self.inode().process;
         if self.store.platform.ranks > 1 && process.owes() {
             Box::pin(async {
-                self.write_out(Kind::Private).await;
+                self.hand_on().await;
                 process.release(Some(self)).await;
             })
             .await;

@@ -12,7 +12,7 @@ use std::{
 
 use mpio_base::{Error, Result, Task, until};
 
-use super::Handle;
+use super::{Handle, notices::Notice};
 use crate::{
     access::{Data, Log, Selection, hull},
     collective::write_log,
@@ -196,6 +196,18 @@ impl Handle {
 
     pub async fn take(self: &Arc<Self>, kind: Kind) -> Outgoing {
         self.when_free(kind, |logs| self.take_from(logs, kind)).await
+    }
+
+    /// Moves the private log to the published one, if `give` has a notice for it.
+    pub(super) fn publish_private(
+        &self,
+        give: impl FnOnce(&Log) -> Option<Notice>,
+    ) -> Option<Notice> {
+        let Logs { logs: [private, published], outgoing, .. } = &mut *self.logs.lock();
+        outgoing[Kind::Private as usize]
+            .is_none()
+            .then(|| give(private))?
+            .inspect(|_| published.append(private))
     }
 
     /// Drops the published bytes in ascending ranges, which a collective write is about to replace.

@@ -2,7 +2,7 @@
 //! from a writer through MPI sees that write, and may overwrite it.
 //!
 //! - An independent write waits in a *private* log, which goes out before the process tells another
-//!   anything ([`messages`]).
+//!   anything ([`messages`]), or is then published by one of the [`notices`].
 //! - A collective write waits in a *published* log. All ranks of the open know where it lies, and one
 //!   that needs those bytes first [`recall`]s them. So it can stay while the ranks talk.
 //! - What was [read ahead](crate::store) is dropped when the process hears from another, unless all
@@ -13,6 +13,7 @@
 mod handle;
 mod logs;
 pub mod messages;
+mod notices;
 mod process;
 mod recall;
 

@@ -106,7 +106,7 @@ impl Process {
                 is_complete = !user.owes();
                 continue;
             }
-            user.write_out(Kind::Private).await;
+            user.hand_on().await;
             if !user.has_all_listeners() {
                 user.recall_all().await;
             }

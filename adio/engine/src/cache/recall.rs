@@ -2,7 +2,7 @@
 //!
 //! A rank that needs published bytes asks rank 0, which orders all ranks to write their published
 //! logs, and answers when they have. One such round serves all who have asked by then. Progress
-//! threads do that work, so it waits for no rank that is computing.
+//! threads do that work, so it waits for no rank that is computing. A notice goes the same way.
 
 use std::{
     mem,
@@ -16,10 +16,14 @@ use std::{
 use bincode::{Decode, Encode};
 use mpio_base::{Comm, Tag, until, wire};
 
-use super::{Handle, Kind};
+use super::{
+    Handle, Kind,
+    notices::{Notice, Notices},
+};
 use crate::{
     collective::{Footprint, Footprints},
-    group::Topic,
+    driver::Cache,
+    group::{Merge, Topic},
 };
 
 /// A recall of fewer collective writes than this has cost more than holding them has saved.
@@ -45,6 +49,7 @@ pub(super) struct Recalls {
     is_stopped: Option<Arc<AtomicBool>>,
     /// Where the collective writes lie that some rank may still hold.
     published: Footprints,
+    notices: Notices,
     /// How many collective writes this rank has held in all, and how many of them are not in there.
     calls: u64,
     forgotten: u64,
@@ -64,8 +69,11 @@ pub(super) struct Recalls {
     wanted_pause: u32,
 }
 
-#[derive(Clone, Copy, Default, Encode, Decode)]
+#[derive(Clone, Default, Encode, Decode)]
 struct Demand {
+    notice: Option<Notice>,
+    /// Whether there is no more to it than that.
+    is_only_notice: bool,
     /// A rank first finishes so many held calls.
     calls: u64,
     ends_guarantee: bool,
@@ -75,9 +83,10 @@ struct Demand {
 
 /// What rank 0 sends.
 #[derive(Encode, Decode)]
-enum Notice {
+enum Word {
     Order(Demand),
-    Answer,
+    /// Whether the ranks have written their logs.
+    Answer(bool),
     /// It answers all, for good.
     End,
 }
@@ -158,7 +167,65 @@ impl Handle {
     #[inline]
     pub(super) fn may_be_published(&self, span: &Range<u64>) -> bool {
         let recalls = self.recalls.lock();
-        recalls.is_proposing || recalls.published.may_touch(span)
+        recalls.is_proposing
+            || recalls.published.may_touch(span)
+            || recalls.notices.footprints.may_touch(span)
+    }
+
+    /// Whether a rank may hold independent writes there.
+    pub fn has_notice_of(&self, span: &Range<u64>) -> bool {
+        self.recalls.lock().notices.footprints.may_touch(span)
+    }
+
+    /// A write to NFS waits for any lock, and the rank that recalls it might have taken one.
+    pub fn can_publish(&self) -> bool {
+        let platform = &self.store.platform;
+        platform.profile.cache != Cache::PerClient || platform.ranks == 1
+    }
+
+    /// Whether [`Self::hand_on`] has anything to do.
+    pub fn has_private(&self) -> bool {
+        !self.span(Kind::Private).is_empty() || self.recalls.lock().notices.is_giving
+    }
+
+    /// Returns when any rank that looks for this rank's independent writes will find them.
+    pub async fn hand_on(self: &Arc<Self>) {
+        let platform = &self.store.platform;
+        let may_publish = platform.ranks > 1
+            && platform.profile.cache != Cache::Local
+            && self.can_publish()
+            && self.has_all_listeners();
+        let notice = until(|| {
+            let recalls = &mut *self.recalls.lock();
+            let may_publish =
+                may_publish && recalls.service == Service::Running && !recalls.is_asking;
+            let give = |log: &_| recalls.notices.give(log, platform.ranks);
+            let notice = may_publish.then(|| self.publish_private(give)).flatten();
+            recalls.is_asking |= notice.is_some();
+            (notice.is_some() || !recalls.notices.is_giving).then_some(notice)
+        })
+        .await;
+        match notice {
+            Some(_) => {
+                self.send_demand(&Demand { notice, is_only_notice: true, ..Demand::default() })
+                    .await
+            }
+            None => self.write_out(Kind::Private).await,
+        }
+        // Another thread may have published the log meanwhile.
+        until(|| (!self.recalls.lock().notices.is_giving).then_some(())).await;
+    }
+
+    /// Comes before this rank tells what it holds in a collective flush, and numbers that.
+    pub fn begin_flush(&self) -> u64 {
+        self.recalls.lock().notices.begin_flush()
+    }
+
+    pub async fn forget_notices(&self, flush: u64) {
+        if !self.recalls.lock().notices.are_none() {
+            self.expire().await;
+            self.recalls.lock().notices.forget(flush);
+        }
     }
 
     pub(super) fn has_published(&self) -> bool {
@@ -166,12 +233,13 @@ impl Handle {
     }
 
     pub(super) fn published_end(&self) -> u64 {
-        self.recalls.lock().published.end()
+        let recalls = self.recalls.lock();
+        recalls.published.end().max(recalls.notices.footprints.end())
     }
 
     pub(super) fn knows_published_end(&self) -> bool {
         let recalls = self.recalls.lock();
-        !recalls.is_proposing && !recalls.is_recalled
+        !recalls.is_proposing && !recalls.is_recalled && !recalls.notices.is_recalled
     }
 
     /// The published logs of all ranks are known to be in the file.
@@ -252,31 +320,38 @@ impl Handle {
     }
 
     async fn ask(self: &Arc<Self>, mut demand: Demand) {
-        let is_free = |recalls: &Recalls| !recalls.is_asking;
         let is_served = until(|| {
             let recalls = &mut *self.recalls.lock();
-            is_free(recalls).then(|| {
+            (!recalls.is_asking).then(|| {
                 (recalls.is_asking, demand.calls) =
                     (recalls.service == Service::Running, recalls.calls);
                 recalls.is_asking
             })
         })
         .await;
-        match self.comm.upgrade().filter(|comm| is_served && comm.size() > 1) {
-            Some(comm) => {
-                comm.send(0, Topic::RecallRequest as Tag, wire::encode(&demand));
-                until(|| is_free(&self.recalls.lock()).then_some(())).await;
-            }
-            None if is_served => {
-                self.carry_out(demand).await;
-                self.take_answer(false);
-            }
-            None => {}
+        if is_served {
+            self.send_demand(&demand).await;
         }
         self.forget_up_to(demand.calls).await;
     }
 
-    async fn carry_out(self: &Arc<Self>, demand: Demand) {
+    /// The caller has set `is_asking`.
+    async fn send_demand(self: &Arc<Self>, demand: &Demand) {
+        if let Some(comm) = self.comm.upgrade().filter(|comm| comm.size() > 1) {
+            comm.send(0, Topic::RecallRequest as Tag, wire::encode(demand));
+            until(|| (!self.recalls.lock().is_asking).then_some(())).await;
+        } else {
+            self.carry_out(demand).await;
+            self.take_answer(true, false).await;
+        }
+    }
+
+    async fn carry_out(self: &Arc<Self>, demand: &Demand) {
+        demand.notice.iter().for_each(|notice| self.recalls.lock().notices.take(notice));
+        if demand.is_only_notice {
+            return;
+        }
+        self.recalls.lock().notices.note_recall();
         until(|| {
             let recalls = &mut *self.recalls.lock();
             recalls.is_awaited = recalls.calls < demand.calls;
@@ -290,9 +365,12 @@ impl Handle {
         self.write_out(Kind::Published).await;
     }
 
-    fn take_answer(&self, is_end: bool) {
+    async fn take_answer(&self, has_written: bool, is_end: bool) {
+        if has_written {
+            self.forget_notices(u64::MAX).await;
+        }
         let mut recalls = self.recalls.lock();
-        recalls.is_asking = false;
+        (recalls.is_asking, recalls.notices.is_giving) = (false, false);
         if is_end {
             recalls.service = Service::Over;
         }
@@ -333,9 +411,11 @@ impl Post {
                 demand.calls = demand.calls.max(more.calls);
                 demand.ends_guarantee |= more.ends_guarantee;
                 demand.is_last |= more.is_last;
+                demand.is_only_notice &= more.is_only_notice;
+                demand.notice.merge(more.notice).expect("notices cannot disagree");
             }
             (0..ranks)
-                .for_each(|rank| self.send(rank, Topic::RecallNotice, &Notice::Order(demand)));
+                .for_each(|rank| self.send(rank, Topic::RecallWord, &Word::Order(demand.clone())));
             for _ in 0..ranks {
                 self.receive::<()>(Topic::RecallDone).await;
             }
@@ -343,24 +423,26 @@ impl Post {
                 // Rank 0 itself may be gone as soon as it hears.
                 return (0..ranks)
                     .rev()
-                    .for_each(|it| self.send(it, Topic::RecallNotice, &Notice::End));
+                    .for_each(|it| self.send(it, Topic::RecallWord, &Word::End));
             }
-            askers.into_iter().for_each(|it| self.send(it, Topic::RecallNotice, &Notice::Answer));
+            askers.into_iter().for_each(|it| {
+                self.send(it, Topic::RecallWord, &Word::Answer(!demand.is_only_notice))
+            });
         }
     }
 
     /// Every rank's task.
     async fn obey(self, handle: Weak<Handle>) {
-        while let Some((_, notice)) = self.receive(Topic::RecallNotice).await {
+        while let Some((_, word)) = self.receive(Topic::RecallWord).await {
             let Some(handle) = handle.upgrade() else { return };
-            match notice {
-                Notice::Order(demand) => {
-                    handle.carry_out(demand).await;
+            match word {
+                Word::Order(demand) => {
+                    handle.carry_out(&demand).await;
                     drop(handle);
                     self.send(0, Topic::RecallDone, &());
                 }
-                Notice::Answer => handle.take_answer(false),
-                Notice::End => return handle.take_answer(true),
+                Word::Answer(has_written) => handle.take_answer(has_written, false).await,
+                Word::End => return handle.take_answer(true, true).await,
             }
         }
     }

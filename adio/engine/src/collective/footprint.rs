@@ -6,7 +6,7 @@ use bincode::{Decode, Encode};
 use mpio_layout::Runs;
 
 use crate::{
-    access::{Selection, hull, overlap},
+    access::{Log, Selection, hull, overlap},
     group::Merge,
 };
 
@@ -96,14 +96,18 @@ impl Footprints {
         if has_gaps && self.fields.len() < MOST_FIELDS {
             return self.fields.push(new);
         }
+        self.add_range(new.span);
+    }
+
+    pub fn add_range(&mut self, new: Range<u64>) {
         let ranges = &mut self.ranges;
-        let mut first = ranges.partition_point(|range| range.end < new.span.start);
-        let mut end = ranges.partition_point(|range| range.start <= new.span.end);
+        let mut first = ranges.partition_point(|range| range.end < new.start);
+        let mut end = ranges.partition_point(|range| range.start <= new.end);
         if first == end && ranges.len() == MOST_RANGES {
             first = first.saturating_sub(1);
             end = first + 1;
         }
-        let joined = ranges[first..end].iter().fold(new.span, |all, range| hull(&all, range));
+        let joined = ranges[first..end].iter().fold(new, |all, range| hull(&all, range));
         ranges.splice(first..end, [joined]);
     }
 }
@@ -119,27 +123,37 @@ impl Cover {
 
     /// That of an ascending selection.
     pub fn of(selection: &Selection) -> Self {
-        let mut ranges = Some(Vec::new());
+        let mut cover = Self(Some(Vec::new()));
+        cover.append(selection);
+        cover
+    }
+
+    pub fn of_log(log: &Log) -> Self {
+        let mut cover = Self(Some(Vec::new()));
+        log.entries().for_each(|(selection, _)| cover.append(&selection));
+        Self(cover.0.map(joined))
+    }
+
+    fn append(&mut self, selection: &Selection) {
         selection.runs(&(0..selection.len), &mut |runs| {
-            ranges.take_if(|it| it.len() as u64 + runs.count() > MOST_RANGES as u64);
-            if let Some(ranges) = &mut ranges {
+            self.0.take_if(|it| it.len() as u64 + runs.count() > MOST_RANGES as u64);
+            if let Some(ranges) = &mut self.0 {
                 runs.for_each(|offset, len| ranges.push(offset as u64..offset as u64 + len));
             }
         });
-        Self(ranges)
     }
+}
+
+fn joined(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| touch(last, next).then(|| *last = hull(last, next)).is_some());
+    ranges
 }
 
 impl Merge for Cover {
     fn merge(&mut self, next: Self) -> Result<(), String> {
-        self.0 = self.0.take().zip(next.0).and_then(|(mut ranges, more)| {
-            ranges.extend(more);
-            ranges.sort_by_key(|range| range.start);
-            ranges.dedup_by(|next, last| {
-                touch(last, next).then(|| *last = hull(last, next)).is_some()
-            });
-            (ranges.len() <= MOST_RANGES).then_some(ranges)
-        });
+        let both = self.0.take().zip(next.0).map(|(mine, theirs)| joined([mine, theirs].concat()));
+        self.0 = both.filter(|ranges| ranges.len() <= MOST_RANGES);
         Ok(())
     }
 }

@@ -6,10 +6,10 @@ use mpio_base::{Progress, Result};
 
 use super::{File, operation::Kind};
 use crate::{
-    access::{Data, Log, Selection},
+    access::{Data, Log, Selection, overlap},
     cache,
     collective::{Call, Clearing, Collective, Cover, Footprint, Holding, Keeping, Ordered},
-    driver::{Cache, Direction},
+    driver::Direction,
     group::{All, Routine},
     hints::Key,
     plan::AccessHints,
@@ -52,17 +52,12 @@ impl File {
             (!cache.sees_messages(), UNSEEN),
             (!can_serve && store.platform.shares_file(), NO_THREAD),
             (!cache.has_all_listeners(), SOME_RANKS),
-            (holds && !self.can_publish(), LOCKED_WRITES),
+            (holds && !cache.can_publish(), LOCKED_WRITES),
         ];
         for (_, reason) in limits.into_iter().filter(|limit| limit.0) {
             store.observer.explain_cache(reason);
         }
         agreed.map(drop)
-    }
-
-    fn can_publish(&self) -> bool {
-        let platform = &self.0.collective.store.platform;
-        platform.profile.cache != Cache::PerClient || platform.ranks == 1
     }
 
     /// Collective. Returns when the writes that any rank holds are in the file.
@@ -73,13 +68,15 @@ impl File {
         if hints.write_behind() == 0 && !cache.has_service() {
             return Ok(());
         }
+        let flush = cache.begin_flush();
         let mine = cache.unreported_failure().map(|()| All(!cache.status().holds));
         let written = match group.agree(routine, mine, Ok).await {
             Ok(All(are_empty)) => self.clear(routine, &hints, !are_empty).await,
             Err(error) => Err(error),
         };
-        if written.is_err() {
-            Box::pin(cache.write_out_all()).await;
+        match written {
+            Ok(()) => cache.forget_notices(flush).await,
+            Err(_) => Box::pin(cache.write_out_all()).await,
         }
         written
     }
@@ -100,9 +97,11 @@ impl File {
     /// kept for a later call to return.
     async fn write_logs(&self, hints: &AccessHints, private_too: bool) {
         let file @ Collective { cache, .. } = &self.0.collective;
-        let mut outgoing = cache.take(cache::Kind::Published).await;
+        let flush = cache.begin_flush();
+        // While this is out, no other thread can publish it.
         let mut private =
             if private_too { Some(cache.take(cache::Kind::Private).await) } else { None };
+        let mut outgoing = cache.take(cache::Kind::Published).await;
         private.iter_mut().for_each(|private| outgoing.log.append(&mut private.log));
         let call = Call { file, routine: Routine::Flush, direction: Direction::Write, hints };
         if let Err((span, error)) = call.write_logs(&outgoing.log).await {
@@ -110,6 +109,7 @@ impl File {
         }
         self.0.has_published.store(false, Relaxed);
         cache.forget_published().await;
+        cache.forget_notices(flush).await;
     }
 
     /// Holds a collective write, or else clears the way for the access. If it has found the place
@@ -122,15 +122,23 @@ impl File {
     ) -> Result<ControlFlow<(), Option<Selection>>> {
         let (Call { routine, hints, .. }, len) = (call, data.size());
         let Collective { group, cache, .. } = &self.0.collective;
-        if !cache.span(cache::Kind::Private).is_empty() {
+        let reach = place.ok().filter(|_| call.direction == Direction::Write);
+        let reach = reach.map_or(0..u64::MAX, Selection::span);
+        if overlap(&cache.span(cache::Kind::Private), &reach) {
             Box::pin(cache.write_out(cache::Kind::Private)).await;
+        }
+        if cache.has_private() {
+            Box::pin(cache.hand_on()).await;
+        }
+        if cache.has_notice_of(&reach) {
+            Box::pin(cache.recall_all()).await;
         }
         cache.clear_others().await;
         let is_paused =
             || self.0.pause.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)).is_ok();
         if call.direction == Direction::Read
             || hints.write_behind() == 0
-            || !(cache.has_service() && self.can_publish())
+            || !(cache.has_service() && cache.can_publish())
             || is_paused()
         {
             if self.0.has_published.load(Relaxed) {

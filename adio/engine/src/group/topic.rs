@@ -13,6 +13,6 @@ pub(crate) enum Topic {
     PointerRequest,
     PointerReply,
     RecallRequest,
-    RecallNotice,
+    RecallWord,
     RecallDone,
 }

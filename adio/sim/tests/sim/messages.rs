@@ -86,7 +86,7 @@ impl Script {
                 3..8 => {
                     let is_own = random.u8(..4) == 0 || (direction == Write && !is_writable);
                     let how = How { direction, coordination: Independent, is_own };
-                    for index in 0..scaled(random, 3) {
+                    for index in 0..scaled(random, 4) {
                         script.order(random, rank, direction, &block(index));
                         script.access(random, rank, how, block(index));
                     }
