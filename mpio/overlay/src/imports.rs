@@ -13,6 +13,8 @@ use libc::{Elf64_Rela, Elf64_Sym, PF_W, PROT_READ, PROT_WRITE, PT_DYNAMIC, PT_GN
 const STRINGS: usize = 5;
 const SYMBOLS: usize = 6;
 const RELOCATIONS: [(usize, usize); 2] = [(7, 8), (23, 2)];
+/// The tag that counts the relocations at the head of the first list, which name no symbol.
+const RELATIVE: usize = 0x6fff_fff9;
 
 pub struct Import {
     pub name: String,
@@ -91,19 +93,22 @@ impl Search {
         let address = |tag| value(tag).map(|it| if it < base { base + it } else { it });
         let (strings, symbols) =
             (address(STRINGS)? as *const c_char, address(SYMBOLS)? as *const Elf64_Sym);
-        for (list, size) in RELOCATIONS.iter().filter_map(|it| address(it.0).zip(value(it.1))) {
+        for ((list, size), unnamed) in RELOCATIONS.into_iter().zip([value(RELATIVE), None]) {
+            let Some((list, size)) = address(list).zip(value(size)) else { continue };
             // SAFETY: the list has that size, and its entries name symbols, which name strings.
             let all = unsafe {
                 slice::from_raw_parts(list as *const Elf64_Rela, size / size_of::<Elf64_Rela>())
             };
-            for relocation in all.iter().filter(|it| it.r_info >> 32 != 0 && it.r_addend == 0) {
+            let named = all.iter().skip(unnamed.unwrap_or(0));
+            for relocation in named.filter(|it| it.r_info >> 32 != 0 && it.r_addend == 0) {
                 // SAFETY: as above.
                 let symbol = unsafe { &*symbols.add((relocation.r_info >> 32) as usize) };
+                if symbol.st_shndx != 0 {
+                    continue;
+                }
                 // SAFETY: as above.
-                let name = unsafe { CStr::from_ptr(strings.add(symbol.st_name as usize)) }.to_str();
-                let Some(name) =
-                    name.ok().filter(|it| symbol.st_shndx == 0 && (self.is_wanted)(it))
-                else {
+                let name = unsafe { CStr::from_ptr(strings.add(symbol.st_name as usize)) };
+                let Some(name) = name.to_str().ok().filter(|it| (self.is_wanted)(it)) else {
                     continue;
                 };
                 let place = base + relocation.r_offset as usize;

@@ -69,11 +69,17 @@ impl Handle {
         self.has_private() || !self.has_all_listeners() && self.has_published()
     }
 
+    /// Whether a request costs so little that holding a write in vain would be felt.
+    #[inline]
+    pub fn is_local(&self) -> bool {
+        self.store.platform.profile.cache == Cache::Local
+    }
+
     /// Whether a write is worth holding, with so much memory for all held writes.
     #[inline]
     pub fn fits(&self, selection: &Selection, limit: u64) -> bool {
         let profile = &self.store.platform.profile;
-        let is_as_fast = profile.cache == Cache::Local
+        let is_as_fast = self.is_local()
             && selection.layout().is_contiguous()
             && selection.len >= REQUESTS_WORTH_A_COPY * profile.request_cost;
         !is_as_fast && selection.is_ascending() && selection.len + Log::overhead(selection) <= limit
@@ -90,8 +96,12 @@ impl Handle {
         let is_first = self.check_private_log()?;
         let holds = direction == Direction::Write
             && self.fits(selection, hints.write_behind())
-            && (!is_first || self.sees_messages());
-        if !holds || self.inode().has_several_handles() || self.may_be_published(&span) {
+            && (!is_first || !self.is_pausing() && self.sees_messages());
+        let reach = if direction == Direction::Read { span.start..u64::MAX } else { span.clone() };
+        if !(holds || is_first)
+            || self.inode().has_several_handles()
+            || self.may_be_published(&reach)
+        {
             Box::pin(self.make_way(direction, span, holds)).await;
             self.unreported_failure()?;
         }

@@ -12,7 +12,7 @@ use std::{
 
 use mpio_base::{Error, Result, Task, until};
 
-use super::{Handle, notices::Notice};
+use super::{Handle, backoff::Backoff, notices::Notice};
 use crate::{
     access::{Data, Log, Selection, hull},
     collective::write_log,
@@ -46,6 +46,9 @@ pub(super) struct Logs {
     has_timer: bool,
     is_old: bool,
     loss: Option<Loss>,
+    /// How many writes the private log has had, and whether the last logs had enough.
+    private_calls: u64,
+    backoff: Backoff,
 }
 
 impl Logs {
@@ -130,6 +133,7 @@ impl Handle {
                     let log = &mut logs.logs[kind as usize];
                     log.push((selection, data), (chunk, growth), &self.store.observer)?;
                     if kind == Kind::Private {
+                        logs.private_calls += 1;
                         self.start_if_ripe(logs, limit);
                     }
                     return Ok(());
@@ -181,6 +185,9 @@ impl Handle {
     fn take_from(self: &Arc<Self>, logs: &mut Logs, kind: Kind) -> Outgoing {
         let log = mem::take(&mut logs.logs[kind as usize]);
         logs.outgoing[kind as usize] = Some(log.span.clone());
+        if kind == Kind::Private && !log.is_empty() && self.is_local() {
+            logs.backoff.note(mem::take(&mut logs.private_calls) > 1);
+        }
         logs.is_old &= !logs.are_empty();
         Outgoing { file: Arc::clone(self), kind, log }
     }
@@ -254,11 +261,16 @@ impl Handle {
         }
     }
 
-    /// Gives an [unreported failure](Self::unreported_failure), or whether the private log is empty.
+    /// Gives an [unreported failure](Self::unreported_failure), or whether it holds no private write.
     #[inline]
     pub(super) fn check_private_log(&self) -> Result<bool> {
         let logs = &mut *self.logs.lock();
-        logs.unreported_failure().map(|()| logs.logs[Kind::Private as usize].is_empty())
+        logs.unreported_failure().map(|()| !logs.holds(Kind::Private))
+    }
+
+    /// Whether the next independent write had better go straight to the file.
+    pub(super) fn is_pausing(&self) -> bool {
+        self.logs.lock().backoff.skips()
     }
 
     pub fn fail(&self, span: Range<u64>, cause: Error) {

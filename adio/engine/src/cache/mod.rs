@@ -10,6 +10,7 @@
 //!
 //! Whatever waits for a log is a task or the program's own thread, and never a worker.
 
+mod backoff;
 mod handle;
 mod logs;
 pub mod messages;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use bincode::{Decode, Encode};
 
+use super::backoff::Backoff;
 use crate::{
     access::{Log, hull},
     collective::{Cover, Footprints},
@@ -16,9 +17,6 @@ use crate::{
 /// A notice costs about as much as so many requests, and one more for so many ranks.
 const LEAST_BLOCKS: usize = 4;
 const RANKS_FOR_A_BLOCK: usize = 16;
-
-/// The most logs that are written at once after notices that have only led to a recall.
-const LONGEST_PAUSE: u32 = 256;
 
 #[derive(Clone, Encode, Decode)]
 pub(super) struct Notice {
@@ -46,9 +44,7 @@ pub(super) struct Notices {
     /// How many collective flushes this rank has begun, and the one that ends all notices.
     flushes: u64,
     last_flush: u64,
-    /// How many logs the last pause was for, and how many are left of it.
-    pause: u32,
-    paused: u32,
+    backoff: Backoff,
 }
 
 impl Notices {
@@ -61,8 +57,7 @@ impl Notices {
         let least = LEAST_BLOCKS + ranks / RANKS_FOR_A_BLOCK;
         let cover = (log.blocks >= least as u64).then(|| Cover::of_log(log))?;
         cover.0.as_ref().is_none_or(|ranges| ranges.len() >= least).then_some(())?;
-        if self.paused > 0 {
-            self.paused -= 1;
+        if self.backoff.skips() {
             return None;
         }
         let notice = Notice { span: log.span.clone(), cover, flush: self.flushes + 1 };
@@ -80,14 +75,13 @@ impl Notices {
     pub fn note_recall(&mut self) {
         self.is_recalled = !self.are_none();
         if std::mem::take(&mut self.has_own) {
-            self.pause = (2 * self.pause + 1).min(LONGEST_PAUSE);
-            self.paused = self.pause;
+            self.backoff.note(false);
         }
     }
 
     pub fn begin_flush(&mut self) -> u64 {
         if std::mem::take(&mut self.has_own) {
-            self.pause = 0;
+            self.backoff.note(true);
         }
         self.flushes += 1;
         self.flushes

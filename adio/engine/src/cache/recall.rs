@@ -18,6 +18,7 @@ use mpio_base::{Comm, Tag, until, wire};
 
 use super::{
     Handle, Kind,
+    backoff::Backoff,
     notices::{Notice, Notices},
 };
 use crate::{
@@ -28,9 +29,6 @@ use crate::{
 
 /// A recall of fewer collective writes than this has cost more than holding them has saved.
 const WORTH_A_RECALL: u64 = 4;
-
-/// The most collective writes that are not held after such recalls.
-const LONGEST_PAUSE: u32 = 256;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Service {
@@ -64,9 +62,8 @@ pub(super) struct Recalls {
     guarantees: bool,
     /// Whether some rank may still rely on that. An order reaches them one by one.
     is_relied_on: bool,
-    /// How many of this rank's last recalls were not worth it, and the pause that it wants for them.
-    wasted: u32,
-    wanted_pause: u32,
+    /// Counts the collective writes that this rank would rather not hold.
+    backoff: Backoff,
 }
 
 #[derive(Clone, Default, Encode, Decode)]
@@ -157,7 +154,7 @@ impl Handle {
     pub fn propose(&self) -> (Proposing<'_>, u32) {
         let mut recalls = self.recalls.lock();
         recalls.is_proposing = true;
-        (Proposing(self), mem::take(&mut recalls.wanted_pause))
+        (Proposing(self), mem::take(&mut recalls.backoff.pause))
     }
 
     pub fn overlaps_published(&self, new: &Footprint) -> bool {
@@ -192,7 +189,7 @@ impl Handle {
     pub async fn hand_on(self: &Arc<Self>) {
         let platform = &self.store.platform;
         let may_publish = platform.ranks > 1
-            && platform.profile.cache != Cache::Local
+            && !self.is_local()
             && self.can_publish()
             && self.has_all_listeners();
         let notice = until(|| {
@@ -259,15 +256,16 @@ impl Handle {
         }
     }
 
+    /// The collective writes that were held are about to go out, or one could not be held.
+    pub fn judge_holding(&self) {
+        let recalls = &mut *self.recalls.lock();
+        recalls.backoff.note(recalls.calls - recalls.forgotten >= WORTH_A_RECALL);
+    }
+
     /// Returns when the published writes of all ranks are in the file.
     pub async fn recall_all(self: &Arc<Self>) {
         if self.has_published() {
-            {
-                let recalls = &mut *self.recalls.lock();
-                let is_wasted = recalls.calls - recalls.forgotten < WORTH_A_RECALL;
-                recalls.wasted = if is_wasted { recalls.wasted.saturating_add(1) } else { 0 };
-                recalls.wanted_pause = (2u32.saturating_pow(recalls.wasted) / 4).min(LONGEST_PAUSE);
-            }
+            self.judge_holding();
             self.ask(Demand::default()).await;
             self.expire().await;
         }

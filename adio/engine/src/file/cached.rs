@@ -68,6 +68,9 @@ impl File {
         if hints.write_behind() == 0 && !cache.has_service() {
             return Ok(());
         }
+        if cache.is_local() && self.0.has_published.load(Relaxed) {
+            cache.judge_holding();
+        }
         let flush = cache.begin_flush();
         let mine = cache.unreported_failure().map(|()| All(!cache.status().holds));
         let written = match group.agree(routine, mine, Ok).await {
@@ -155,6 +158,9 @@ impl File {
             Box::pin(self.clear_for(call, &keeping, &selection)).await?;
         }
         if !keeping.holds {
+            if cache.is_local() && keeping.pause == 0 && pause == 0 {
+                cache.judge_holding();
+            }
             return match selection {
                 Ok(selection) => Ok(ControlFlow::Continue(Some(selection))),
                 Err(error) => Err(group.refuse(routine, error).await),

@@ -73,11 +73,13 @@ impl<L: Layer> ReadAhead<L> {
             Request::Lock(..) => _ = cache.locks.fetch_add(1, SeqCst),
             Request::Unlock(_) => _ = cache.locks.fetch_sub(1, SeqCst),
             Request::Refresh | Request::Sync => self.inode.note_change(),
+            Request::Close if cache.tasks.load(SeqCst) == 0 => {
+                cache.state.lock().extents = Extents::default();
+            }
             Request::Close => {
                 return Completion::later(async move {
                     until(|| (cache.tasks.load(SeqCst) == 0).then_some(())).await;
-                    cache.state.lock().extents = Extents::default();
-                    self.below.submit(request).await
+                    self.through(cache, request).await
                 });
             }
             _ => {}
