@@ -2,6 +2,7 @@
 // moves the same kind of data without it. A third argument names the file. A finding needs a share of
 // the time, so each fault is large enough to outweigh the open and the close on a busy machine.
 #include "files.h"
+#include <unistd.h>
 
 enum { KIB = 1 << 10, MIB = 1 << 20, RECORDS = 4096, RECORD = 64 };
 
@@ -111,6 +112,70 @@ static MPI_File many_syncs(void)
     return file;
 }
 
+static MPI_File many_resizes(void)
+{
+    MPI_File file = create("");
+    for (int i = 1; i <= 1000; i++)
+        if (faulty || i == 1000)
+            CHECK_OK(MPI_File_set_size(file, i * KIB));
+    put(file, rank * KIB, KIB);
+    return file;
+}
+
+static MPI_File late_rank(void)
+{
+    MPI_File file = create("");
+    for (int i = 0; i < (faulty ? 130 : 1); i++) {
+        if (faulty && rank == 1)
+            usleep(20000);
+        put_in_turn(file, i * ranks * RECORD, 1);
+    }
+    return file;
+}
+
+// Blocks of the given length and distance.
+static void scatter(MPI_File file, int count, int len, int stride, int collectively)
+{
+    MPI_Datatype spaced;
+    MPI_Type_vector(count, len, stride * ranks, MPI_BYTE, &spaced);
+    MPI_Type_commit(&spaced);
+    CHECK_OK(MPI_File_set_view(file, rank * (collectively ? stride : count * stride * ranks), MPI_BYTE, spaced,
+                               "native", MPI_INFO_NULL));
+    CHECK_OK((collectively ? MPI_File_write_all : MPI_File_write)(file, data, count * len, MPI_BYTE, MPI_STATUS_IGNORE));
+    MPI_Type_free(&spaced);
+}
+
+static MPI_File many_requests(void)
+{
+    MPI_File file = create("");
+    scatter(file, 2048, RECORD, faulty ? 64 * KIB : RECORD, 1);
+    return file;
+}
+
+static MPI_File excess_bytes(void)
+{
+    MPI_File file = create(faulty ? "mpio_mapping=disable" : "");
+    scatter(file, 32 * KIB, RECORD, faulty ? 4 * RECORD : RECORD, !faulty);
+    return file;
+}
+
+static MPI_File overwritten(void)
+{
+    MPI_File file = create("");
+    for (int i = 0; i < (faulty ? 8 : 4); i++)
+        put(file, (rank * 4 + i % 4) * 8 * MIB, 8 * MIB);
+    return file;
+}
+
+static MPI_File narrow_striping(void)
+{
+    MPI_File file = create(faulty ? "mpio_driver=stripe mpio_ranks_per_node=1 striping_factor=1"
+                                  : "mpio_driver=stripe mpio_ranks_per_node=1 striping_factor=2");
+    for (int i = 0; i < 4; i++)
+        put(file, (rank * 4 + i) * 8 * MIB, 8 * MIB);
+    return file;
+}
+
 static MPI_File harmful_hint(void)
 {
     MPI_File file = create(faulty ? "cb_buffer_size=1024" : "cb_buffer_size=1048576");
@@ -141,6 +206,9 @@ int main(int argc, char **argv)
         {"repeated-reads", repeated_reads}, {"many-opens", many_opens},
         {"many-views", many_views},         {"many-syncs", many_syncs},
         {"harmful-hint", harmful_hint},     {"ignored-hint", ignored_hint},
+        {"many-resizes", many_resizes},     {"late-rank", late_rank},
+        {"many-requests", many_requests},   {"excess-bytes", excess_bytes},
+        {"overwritten", overwritten},       {"narrow-striping", narrow_striping},
     };
     CHECK(argc >= 3);
     rank = start_any();

@@ -2,7 +2,7 @@
 
 use bincode::{Decode, Encode};
 
-use crate::{Name, Routine, Shape, View};
+use crate::{Name, Routine, Shape, Since2, View, frame::Version};
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct Process {
@@ -11,7 +11,7 @@ pub struct Process {
     /// The rank in the whole job.
     pub rank: u32,
     pub host: String,
-    /// The name of the executable, without its arguments.
+    /// The name of the executable, or of the script that it interprets.
     pub program: String,
     /// When it first opened a file, in nanoseconds since 1970.
     pub start: u64,
@@ -47,15 +47,33 @@ pub struct Call {
     pub nanoseconds: u64,
     pub has_failed: bool,
     pub action: Action,
+    pub work: Work,
+}
+
+/// What the engine has done for a file since its last call ended. Version 1 has none of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub struct Work {
+    /// Reads, writes and mappings, and the bytes that they moved.
+    pub requests: u64,
+    pub bytes: u64,
+    /// Nanoseconds of planning, copying and converting, and with some request in flight.
+    pub exchange: u64,
+    pub storage: u64,
 }
 
 impl Call {
+    /// One that succeeds at once.
+    pub fn new(handle: u32, start: u64, action: Action) -> Self {
+        Self { handle, start, nanoseconds: 0, has_failed: false, action, work: Work::default() }
+    }
+
     pub fn end(&self) -> u64 {
         self.start.saturating_add(self.nanoseconds)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+#[bincode(decode_context = "Version")]
 pub enum Action {
     Open(Box<Open>),
     /// Only the first rank of the group looks at the format.
@@ -110,6 +128,7 @@ impl Action {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+#[bincode(decode_context = "Version")]
 pub struct Open {
     /// As the program gave it. Bytes that are not UTF-8 are replaced.
     pub name: String,
@@ -127,6 +146,15 @@ pub struct Open {
     pub aggregators: u32,
     /// The stripe or block of the storage, which two writers should not share.
     pub unit: u64,
+    pub storage: Since2<Storage>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub struct Storage {
+    /// How many targets the file is striped over, or 0.
+    pub targets: u64,
+    /// The bytes that the storage moves in the time that one more request takes.
+    pub request_cost: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]

@@ -2,11 +2,11 @@
 
 use std::io::{self, Read};
 
-use bincode::{Decode, Encode, config};
+use bincode::{Decode, Encode, config, de::Decoder, error::DecodeError};
 
 use crate::{Call, Process};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 const MAGIC: &[u8; 8] = b"mpio-rec";
 const ENDING: &str = ".mpio";
@@ -15,6 +15,21 @@ const PREFIX: usize = 8;
 /// The most bytes in a frame, and the most memory that a call in it may ask for. The largest
 /// [`Shape`](crate::Shape) fits.
 const LARGEST: usize = 1 << 28;
+
+#[derive(Clone, Copy)]
+pub struct Version(u32);
+
+/// A field that version 1 lacks, and then has its default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode)]
+pub struct Since2<T>(pub T);
+
+impl<T: Decode<Version> + Default> Decode<Version> for Since2<T> {
+    fn decode<D: Decoder<Context = Version>>(decoder: &mut D) -> Result<Self, DecodeError> {
+        if decoder.context().0 < 2 { Ok(Self::default()) } else { T::decode(decoder).map(Self) }
+    }
+}
+
+bincode::impl_borrow_decode_with_context!(Since2<crate::Storage>, Version);
 
 pub fn file_name(job: u64, rank: u32) -> String {
     format!("{job:x}.{rank}{ENDING}")
@@ -43,10 +58,10 @@ pub struct Frame {
 impl Frame {
     #[inline]
     pub fn push(&mut self, call: &Call) {
-        let Call { handle, start, nanoseconds, has_failed, action } = call;
+        let Call { handle, start, nanoseconds, has_failed, action, work } = call;
         let distance = start.wrapping_sub(self.last_start) as i64;
         self.last_start = *start;
-        self.encode(&(distance, handle, nanoseconds, has_failed, action));
+        self.encode(&(distance, handle, nanoseconds, has_failed, action, work));
     }
 
     #[inline]
@@ -88,7 +103,7 @@ impl Frame {
 pub enum Damage {
     #[error("it is not a recording")]
     Foreign,
-    #[error("it has version {0}, and this release reads version {VERSION}")]
+    #[error("it has version {0}, and this release reads up to version {VERSION}")]
     Version(u32),
     #[error("it is cut short after byte {0}")]
     Cut(u64),
@@ -108,6 +123,7 @@ pub struct Reader<R> {
 
 struct Frames<R> {
     input: R,
+    version: Version,
     bytes: Vec<u8>,
     /// How much of the frame has been decoded.
     taken: usize,
@@ -143,9 +159,13 @@ impl<R: Read> Frames<R> {
         }
     }
 
-    fn decode<T: Decode<()>>(&mut self) -> Result<T, Damage> {
+    fn decode<T: Decode<Version>>(&mut self) -> Result<T, Damage> {
         let limited = config::standard().with_limit::<LARGEST>();
-        let decoded = bincode::decode_from_slice(&self.bytes[self.taken..], limited);
+        let decoded = bincode::decode_from_slice_with_context(
+            &self.bytes[self.taken..],
+            limited,
+            self.version,
+        );
         let (value, len) = decoded.map_err(|_| Damage::Garbled(self.start))?;
         self.taken += len;
         Ok(value)
@@ -154,13 +174,20 @@ impl<R: Read> Frames<R> {
 
 impl<R: Read> Reader<R> {
     pub fn new(input: R) -> Result<Self, Damage> {
-        let mut frames = Frames { input, bytes: Vec::new(), taken: 0, start: 0, end: 0 };
+        let mut frames = Frames {
+            input,
+            version: Version(VERSION),
+            bytes: Vec::new(),
+            taken: 0,
+            start: 0,
+            end: 0,
+        };
         let magic = frames.fill(MAGIC.len())?;
         if !MAGIC.starts_with(magic) {
             return Err(Damage::Foreign);
         }
         match frames.fill(4)?.try_into().map(u32::from_le_bytes) {
-            Ok(VERSION) => {}
+            Ok(version @ 1..=VERSION) => frames.version = Version(version),
             Ok(version) => return Err(Damage::Version(version)),
             Err(_) => return Err(Damage::Cut(frames.end)),
         }
@@ -179,9 +206,10 @@ impl<R: Read> Reader<R> {
                 return Ok(None);
             }
         }
-        let (distance, handle, nanoseconds, has_failed, action) = self.frames.decode()?;
+        let (distance, handle, nanoseconds, has_failed, action, Since2(work)) =
+            self.frames.decode()?;
         self.last_start = self.last_start.wrapping_add_signed(distance);
-        Ok(Some(Call { handle, start: self.last_start, nanoseconds, has_failed, action }))
+        Ok(Some(Call { handle, start: self.last_start, nanoseconds, has_failed, action, work }))
     }
 }
 

@@ -1,11 +1,8 @@
 //! The format in which `MPIO_RECORD` stores a job's file calls: one file for each rank, which is
 //! only ever appended to.
 //!
-//! A file starts with the eight bytes `mpio-rec` and a version. Frames follow, each with its length
-//! and its CRC-32 before it; these three numbers are 32-bit and little-endian. The first frame
-//! holds a [`Process`]. The others hold [`Call`]s in the order in which they ended, each after the
-//! distance of its start from that of the one before it in the frame. All are in bincode's
-//! standard encoding, so the order of the fields and variants in this crate is part of the format.
+//! `docs/recordings.md` gives the bytes of each version. They follow from the order of the fields and
+//! variants in this crate, which a test holds against that page.
 //!
 //! This crate is internal to mpio. Its interface may change in any release, but later releases
 //! read what it wrote.
@@ -17,9 +14,10 @@ mod shape;
 mod view;
 
 pub use call::{
-    Access, Action, Call, Format, Group, Hints, Library, Method, Open, Process, Rights, Whence,
+    Access, Action, Call, Format, Group, Hints, Library, Method, Open, Process, Rights, Storage,
+    Whence, Work,
 };
-pub use frame::{Damage, Frame, Reader, VERSION, file_name, header, parse_file_name};
+pub use frame::{Damage, Frame, Reader, Since2, VERSION, file_name, header, parse_file_name};
 pub use routine::{Completion, Direction, Name, Pointer, Routine};
 pub use shape::{Node, Shape};
 pub use view::{Selection, Tiling, View};

@@ -6,7 +6,7 @@ use mpio_record::{Action, Call, Damage, Frame, Process, Reader, Shape, Tiling, V
 fn call(index: u64) -> Call {
     // A nonblocking call ends after some that started later.
     let start = (1 << 60) + (index ^ 1) * 1000;
-    Call { handle: 1, start, nanoseconds: index, has_failed: false, action: Action::Seek(index) }
+    Call { nanoseconds: index, ..Call::new(1, start, Action::Seek(index)) }
 }
 
 /// Three frames of four calls, and where the header and each of them ends.

@@ -1,6 +1,8 @@
 //! `mpio-bench` as users run it, and `MPIO_RECORD`, `MPIO_EXPLAIN` and `MPIO_TRACE`.
 
 mod advise;
+#[cfg(feature = "peers")]
+mod counts;
 mod observe;
 #[cfg(feature = "peers")]
 mod peers;

@@ -147,14 +147,15 @@ fn of_several_jobs_in_a_folder_the_last_counts() {
 }
 
 #[test]
-fn a_recording_of_version_1_is_read_and_replayed() {
-    let sample = source("../fixtures/record-v1");
-    let outcome = bench("advise --format json").arg(&sample).run().expect_success();
-    let advice = json(&outcome.stdout);
-    assert_eq!((&*outcome.stderr, advice["files"].as_array().unwrap().len()), ("", 4));
-    assert_eq!(calls_of(&advice, "MPI_File_write_at_all_begin"), 3);
-    let old = &jobs(&sample)[0];
+fn a_recording_of_each_version_is_read_and_replayed() {
     let new = record(every_call(Mpi::Core));
-    assert_same_calls(&jobs(&new.path("rec"))[0], old);
-    bench("run -r 1 --replay").arg(sample).run().expect_success();
+    for version in 1..=mpio_record::VERSION {
+        let sample = source(format!("../fixtures/record-v{version}"));
+        let outcome = bench("advise --format json").arg(&sample).run().expect_success();
+        let advice = json(&outcome.stdout);
+        assert_eq!((&*outcome.stderr, advice["files"].as_array().unwrap().len()), ("", 4));
+        assert_eq!(calls_of(&advice, "MPI_File_write_at_all_begin"), 3);
+        assert_same_calls(&jobs(&new.path("rec"))[0], &jobs(&sample)[0]);
+        bench("run -r 1 --replay").arg(sample).run().expect_success();
+    }
 }

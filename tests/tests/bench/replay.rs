@@ -113,6 +113,33 @@ mod peers {
         assert_eq!(kinds(&cured), [""; 0]);
     }
 
+    fn advice_for(program: &str) -> serde_json::Value {
+        advice(record(python("bench/libraries.py").arg(program)))
+    }
+
+    #[test]
+    fn small_datasets_are_not_sent_to_collective_mode() {
+        let found = advice_for("small_datasets");
+        assert_eq!(found["job"]["name"], "libraries.py");
+        assert!(kinds(&found).contains(&"small-calls"), "{found:#}");
+        assert!(!found["findings"].to_string().contains("collective"), "{found:#}");
+    }
+
+    #[test]
+    fn h5py_is_told_the_call_that_reads_collectively() {
+        let found = advice_for("read_columns");
+        assert_has(found["findings"][0]["advice"].as_str().unwrap(), &["read_direct"]);
+    }
+
+    #[test]
+    fn netcdfs_fill_values_are_found() {
+        assert_has(
+            &advice_for("series")["findings"].to_string(),
+            &["overwritten", "set_fill_off()"],
+        );
+        assert!(!kinds(&advice_for("series_without_fill")).contains(&"overwritten"));
+    }
+
     #[test]
     fn netcdf_is_known_and_replayed() {
         for format in ["NETCDF4", "NETCDF3_64BIT_DATA"] {

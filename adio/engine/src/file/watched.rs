@@ -180,6 +180,10 @@ impl File {
             nodes: platform.nodes as u32,
             aggregators: collective.aggregators.count(Direction::Write) as u32,
             unit: stripe.unwrap_or(0).max(platform.profile.unit).max(LEAST_UNIT),
+            storage: record::Since2(record::Storage {
+                targets: platform.profile.striping.map_or(0, |it| it.targets),
+                request_cost: platform.profile.request_cost,
+            }),
         };
         watch.call(start, false, Action::Open(open.into()));
     }

@@ -43,6 +43,7 @@ impl Job<'_> {
         if is_done {
             copied?;
             self.note(Method::Mapping, stream);
+            store.observer.note_transfer(plan.direction, 1, stream.end - stream.start);
         }
         Ok(is_done)
     }

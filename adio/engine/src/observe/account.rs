@@ -14,6 +14,8 @@ const MOST_IGNORED: usize = 64;
 #[derive(Default, Encode, Decode)]
 pub(crate) struct Account {
     counters: [u64; Counter::ALL.len()],
+    /// By direction: the requests that moved data, and their bytes.
+    transfers: [[u64; 2]; 2],
     accesses: BTreeMap<Routine, Sizes>,
     /// The other calls, by name.
     others: BTreeMap<String, u64>,
@@ -40,6 +42,13 @@ impl Account {
         self.counters[counter as usize] += amount;
     }
 
+    pub(super) fn transfer(&mut self, direction: Direction, more: [u64; 2]) {
+        self.transfers[direction as usize]
+            .iter_mut()
+            .zip(more)
+            .for_each(|(sum, more)| *sum += more);
+    }
+
     pub(super) fn note(&mut self, direction: Direction, method: Method, bytes: u64) {
         *self.bytes.entry((direction, method)).or_default() += bytes;
     }
@@ -62,6 +71,11 @@ impl Account {
             _ => &[],
         };
         self.ignore(hints);
+        // A read or a write counts its own waiting.
+        if call.action.is_collective() {
+            let work = call.work.exchange + call.work.storage;
+            self.count(Counter::Waiting, call.nanoseconds.saturating_sub(work));
+        }
         let name =
             format!("{}{}", if call.has_failed { "failed " } else { "" }, call.action.name());
         *self.others.entry(name).or_default() += 1;
@@ -91,6 +105,7 @@ impl Account {
 
     fn join(&mut self, other: Account, collective_calls: fn(u64, u64) -> u64) {
         Counter::ALL.iter().for_each(|&it| self.count(it, other.counters[it as usize]));
+        Direction::BOTH.into_iter().for_each(|it| self.transfer(it, other.transfers[it as usize]));
         other.accesses.into_iter().for_each(|(routine, sizes)| self.access(routine, sizes));
         other
             .others
@@ -124,8 +139,9 @@ impl Account {
         lines.extend(self.bytes.iter().map(|((direction, method), bytes)| {
             format!("{direction}: {bytes} bytes by {}", method.name())
         }));
-        let [read, written, calls] =
-            [Counter::BytesRead, Counter::BytesWritten, Counter::SystemCalls].map(total);
+        let ([[reads, read], [writes, written]], calls) =
+            (self.transfers, total(Counter::SystemCalls));
+        lines.push(format!("requests: {reads} to read, {writes} to write"));
         lines.push(format!(
             "in all: {read} bytes read, {written} bytes written, {calls} system calls"
         ));

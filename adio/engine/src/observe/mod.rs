@@ -5,6 +5,7 @@
 //! events as it goes. Only sums, whose size is bounded, ever travel to another rank.
 
 mod account;
+mod busy;
 mod event;
 mod explain;
 mod record;
@@ -20,6 +21,7 @@ use std::{
 };
 
 pub(crate) use account::Account;
+use busy::Busy;
 use event::Phase;
 pub(crate) use event::now;
 pub(crate) use explain::Heading;
@@ -34,9 +36,11 @@ use crate::{
 };
 
 thread_local! {
-    /// Nanoseconds that this thread's timers have counted.
+    /// Nanoseconds that this thread's timers have counted, apart from those of the storage.
     static TIMED: Cell<u64> = const { Cell::new(0) };
 }
+
+static STORAGE: Busy = Busy::new();
 
 /// What a collective call did.
 pub(crate) enum Decision<'a> {
@@ -83,6 +87,14 @@ impl Observer {
         }
     }
 
+    /// Notes what the storage has moved.
+    #[inline]
+    pub fn note_transfer(&self, direction: Direction, requests: u64, bytes: u64) {
+        if let Some(watch) = self.watch() {
+            watch.transfer(direction.into(), requests, bytes);
+        }
+    }
+
     /// Notes why a collective call did or did not aggregate.
     pub fn explain(&self, direction: Direction, reason: &'static str, decision: Decision<'_>) {
         let Some(watch) = self.watch() else { return };
@@ -119,13 +131,13 @@ impl Observer {
 
     #[inline]
     fn is_timing(&self) -> bool {
-        self.watch().is_some_and(Watch::is_timing) || TIMING.load(Relaxed)
+        self.watch.is_some() || TIMING.load(Relaxed)
     }
 
     /// Counts the time until the timer is dropped.
     #[inline]
     pub fn time(&self, counter: Counter) -> Option<Timer<'_>> {
-        self.is_timing().then(|| Timer { observer: self, counter, transfer: None, start: now() })
+        self.is_timing().then(|| Timer::start(self, counter))
     }
 
     #[inline]
@@ -140,7 +152,7 @@ impl Observer {
         let Some(start) = self.is_timing().then(now) else {
             return call.await;
         };
-        let (mut call, mut busy) = (std::pin::pin!(call), 0);
+        let (mut call, mut busy, stored) = (std::pin::pin!(call), 0, Counter::Io.read());
         let output = std::future::poll_fn(|context| {
             let before = TIMED.get();
             let state = call.as_mut().poll(context);
@@ -148,7 +160,10 @@ impl Observer {
             state
         });
         let output = output.await;
-        self.count(Counter::Waiting, (now() - start).saturating_sub(busy));
+        self.count(
+            Counter::Waiting,
+            (now() - start).saturating_sub(busy + Counter::Io.read() - stored),
+        );
         output
     }
 }
@@ -160,19 +175,35 @@ pub(crate) struct Timer<'a> {
     start: u64,
 }
 
-impl Timer<'_> {
-    /// Counts nothing after all.
-    pub fn cancel(self) {
-        std::mem::forget(self);
+impl<'a> Timer<'a> {
+    fn start(observer: &'a Observer, counter: Counter) -> Self {
+        let start = now();
+        if counter == Counter::Io {
+            STORAGE.enter(start);
+            observer.watch().inspect(|watch| watch.storage.enter(start));
+        }
+        Self { observer, counter, transfer: None, start }
+    }
+
+    /// Shows no transfer after all.
+    pub fn cancel(mut self) {
+        self.transfer = None;
     }
 }
 
 impl Drop for Timer<'_> {
     fn drop(&mut self) {
         let (counter, time) = (self.counter, self.start..now());
-        TIMED.set(TIMED.get() + (time.end - time.start));
-        self.observer.count(counter, time.end - time.start);
+        let share = |busy: &Busy| match counter {
+            Counter::Io => busy.leave(time.end),
+            _ => time.end - time.start,
+        };
+        if counter != Counter::Io {
+            TIMED.set(TIMED.get() + (time.end - time.start));
+        }
+        PROCESS.add(counter, share(&STORAGE));
         if let Some(watch) = self.observer.watch() {
+            watch.count(counter, share(&watch.storage));
             watch.phase(Phase { counter, time, transfer: self.transfer.take() });
         }
     }

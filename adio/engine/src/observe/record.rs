@@ -4,7 +4,8 @@ use std::{
     env,
     fs::{self, File},
     io::{self, Read, Write},
-    path::Path,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -26,6 +27,9 @@ const LIBRARIES: [(&str, Library); 5] = [
     ("/netCDF4/", Library::NetcdfPython),
     ("/libpnetcdf", Library::Pnetcdf),
 ];
+
+/// How the names of programs start whose first file is a script.
+const INTERPRETERS: [&[u8]; 4] = [b"python", b"pypy", b"julia", b"perl"];
 
 struct Recording {
     file: File,
@@ -75,6 +79,10 @@ fn this_process(identity: Identity) -> Process {
     let mappings = String::from_utf8_lossy(&mappings);
     let loaded = LIBRARIES.iter().filter(|(part, _)| mappings.contains(part));
     let program = env::current_exe().unwrap_or_default();
+    let is_named = |name| program.file_name().is_some_and(|it| it.as_bytes().starts_with(name));
+    let script = env::args_os().skip(1).map(PathBuf::from).find(|it| it.is_file());
+    let program =
+        script.filter(|_| INTERPRETERS.into_iter().any(is_named)).unwrap_or(program.clone());
     Process {
         job: identity.job,
         rank: identity.rank as u32,

@@ -31,7 +31,7 @@ counters! {
     Planning "planning" "Time spent working out windows and which bytes of them are selected.",
     Exchange "exchange" "Time spent copying between the user's buffer, windows and messages.",
     Conversion "conversion" "Time spent converting between data representations.",
-    Io "io" "Time spent in the file system.",
+    Io "io" "Time during which a request to the file system was in flight.",
     Waiting "waiting" "Time spent waiting for other ranks in collective reads and writes.",
 }
 
@@ -48,7 +48,7 @@ impl Counter {
 }
 
 /// Makes the counters of time run from now on. Reading the clock costs a little, so until then
-/// they run only for files that are explained or traced.
+/// they run only for files that are explained, traced or recorded.
 pub fn start_timing() {
     TIMING.store(true, Relaxed);
 }

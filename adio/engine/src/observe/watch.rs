@@ -17,11 +17,12 @@ use std::{
 use bincode::{Decode, Encode};
 use mpio_base::{Identity, stderr};
 use mpio_layout::Datatype;
-use mpio_record::{Access, Action, Call, Direction, Method};
+use mpio_record::{Access, Action, Call, Direction, Method, Work};
 use parking_lot::Mutex;
 
 use super::{
     account::Account,
+    busy::Busy,
     event::{self, Event, Kind, Phase},
     explain::{self, Heading},
     record,
@@ -91,8 +92,10 @@ pub(crate) struct Watch {
     recording: Option<Arc<Stream>>,
     trace: Option<Arc<Stream>>,
     traced: AtomicU64,
-    /// Kept, and with it the time of each phase, only to explain or to trace.
+    /// Kept only to explain or to trace.
     account: Option<Mutex<Account>>,
+    pub(super) storage: Busy,
+    work: Mutex<Work>,
     /// What the engine has done since the last access ended.
     system_calls: AtomicU64,
     method: AtomicU8,
@@ -141,6 +144,8 @@ impl Watch {
             recording: interest.record.and_then(|it| record::stream(as_path(&it), identity)),
             trace: interest.trace.and_then(|it| trace::stream(as_path(&it), identity)),
             traced: 0.into(),
+            storage: Busy::new(),
+            work: Mutex::default(),
             system_calls: 0.into(),
             method: NO_METHOD.into(),
             has_decided: false.into(),
@@ -150,10 +155,6 @@ impl Watch {
         OWNER.store(process::id(), Relaxed);
         OPEN.lock().insert(watch.handle, Arc::downgrade(&watch));
         watch
-    }
-
-    pub(super) fn is_timing(&self) -> bool {
-        self.account.is_some()
     }
 
     /// Whether the datatypes of a call are worth describing.
@@ -184,10 +185,21 @@ impl Watch {
     }
 
     pub(super) fn count(&self, counter: Counter, amount: u64) {
-        if counter == Counter::SystemCalls {
-            self.system_calls.fetch_add(amount, Relaxed);
+        match counter {
+            Counter::SystemCalls => _ = self.system_calls.fetch_add(amount, Relaxed),
+            Counter::Io => self.work.lock().storage += amount,
+            Counter::Planning | Counter::Exchange | Counter::Conversion => {
+                self.work.lock().exchange += amount
+            }
+            _ => {}
         }
         self.sum(|account| account.count(counter, amount));
+    }
+
+    pub(super) fn transfer(&self, direction: Direction, requests: u64, bytes: u64) {
+        let work = &mut *self.work.lock();
+        (work.requests, work.bytes) = (work.requests + requests, work.bytes + bytes);
+        self.sum(|account| account.transfer(direction, [requests, bytes]));
     }
 
     pub(super) fn note(&self, direction: Direction, method: Method, bytes: u64) {
@@ -237,7 +249,8 @@ impl Watch {
     #[inline]
     fn ended(&self, time: std::ops::Range<u64>, has_failed: bool, action: Action) {
         let (start, nanoseconds) = (time.start, time.end.saturating_sub(time.start));
-        let call = Call { handle: self.handle, start, nanoseconds, has_failed, action };
+        let work = std::mem::take(&mut *self.work.lock());
+        let call = Call { handle: self.handle, start, nanoseconds, has_failed, action, work };
         self.sum(|account| account.call(&call));
         self.emit(Kind::Call(&call));
     }
@@ -311,7 +324,7 @@ pub(crate) fn deleted(start: u64, has_failed: bool, name: &OsStr) {
     if let Some(recording) = record::current() {
         let (nanoseconds, action) =
             (event::now() - start, Action::Delete(name.to_string_lossy().into()));
-        let call = Call { handle: 0, start, nanoseconds, has_failed, action };
+        let call = Call { nanoseconds, has_failed, ..Call::new(0, start, action) };
         recording.add(&Event { file: "", kind: Kind::Call(&call) });
     }
 }

@@ -17,13 +17,33 @@ impl<L> Accounting<L> {
     pub fn new(below: L, observer: Observer) -> Self {
         Self { below, observer }
     }
+}
 
+/// A read or a write that is under way.
+struct Transfer<'a> {
+    direction: Direction,
+    requests: u64,
+    bytes: u64,
+    _timer: Option<Timer<'a>>,
+}
+
+impl<'a> Transfer<'a> {
     /// Pieces that are adjacent in the file make one request.
     #[inline(always)]
-    fn transfer<B: AsRef<[u8]>>(&self, way: Direction, pieces: &[Piece<B>]) -> Option<Timer<'_>> {
-        let requests = pieces.chunk_by(|first, second| first.end() == second.offset).count();
-        self.observer.count(Counter::SystemCalls, requests as u64);
-        self.observer.time_transfer(way, Piece::span(pieces))
+    fn of<B: AsRef<[u8]>>(
+        direction: Direction,
+        pieces: &[Piece<B>],
+        observer: &'a Observer,
+    ) -> Self {
+        let requests = pieces.chunk_by(|first, second| first.end() == second.offset).count() as u64;
+        observer.count(Counter::SystemCalls, requests);
+        let bytes = pieces.iter().map(|piece| piece.bytes.as_ref().len() as u64).sum();
+        Self {
+            direction,
+            requests,
+            bytes,
+            _timer: observer.time_transfer(direction, Piece::span(pieces)),
+        }
     }
 }
 
@@ -31,10 +51,13 @@ impl<L: Layer> Layer for Accounting<L> {
     #[inline(always)]
     fn submit<'a>(&'a self, request: Request<'a, '_>) -> Completion<'a> {
         let observer = &self.observer;
-        let _timer = match request {
-            Request::Read(ref pieces) => self.transfer(Direction::Read, pieces),
-            Request::Reread(ref piece) => self.transfer(Direction::Read, slice::from_ref(piece)),
-            Request::Write(pieces, _) => self.transfer(Direction::Write, pieces),
+        let mut _timer = None;
+        let transfer = match request {
+            Request::Read(ref pieces) => Some(Transfer::of(Direction::Read, pieces, observer)),
+            Request::Reread(ref piece) => {
+                Some(Transfer::of(Direction::Read, slice::from_ref(piece), observer))
+            }
+            Request::Write(pieces, _) => Some(Transfer::of(Direction::Write, pieces, observer)),
             Request::Map(window, writeback, copy) => {
                 // The copy has a timer of its own.
                 let mut timer = observer.time_transfer(window.direction, window.span.clone());
@@ -50,9 +73,16 @@ impl<L: Layer> Layer for Accounting<L> {
             Request::Size | Request::Evict | Request::Close | Request::Announce(..) => None,
             _ => {
                 observer.count(Counter::SystemCalls, 1);
-                observer.time(Counter::Io)
+                _timer = observer.time(Counter::Io);
+                None
             }
         };
-        Completion::Done(self.below.submit(request).done())
+        let outcome = self.below.submit(request).done();
+        if let (Some(Transfer { direction, requests, bytes, .. }), Ok(read)) = (transfer, &outcome)
+        {
+            let bytes = if direction == Direction::Read { *read } else { bytes };
+            observer.note_transfer(direction, requests, bytes);
+        }
+        Completion::Done(outcome)
     }
 }

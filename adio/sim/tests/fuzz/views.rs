@@ -80,16 +80,23 @@ impl Caller {
 
     async fn call(&mut self) {
         let whence = pick(&mut self.all, &[Whence::Start, Whence::Current, Whence::End]);
+        // Asking for the size or the shared pointer blocks on held writes, as no simulated rank can.
+        let holds = self.file.hints().number(Key::WriteBehind) > Some(0);
         match self.all.u8(..12) {
             0 | 1 => self.set_view().await,
             2 => self.locate(),
-            3 => drop(answer(self.file.seek(offset(&mut self.own), whence))),
+            3 if !holds || whence != Whence::End => {
+                drop(answer(self.file.seek(offset(&mut self.own), whence)))
+            }
             4 => drop(answer(self.file.seek_shared(offset(&mut self.all), whence).await)),
             5 => drop(answer(self.file.set_size(offset(&mut self.all)).await)),
             6 => drop(answer(self.file.set_atomic(self.all.u8(..4) == 0).await)),
             _ => self.access().await,
         }
-        let pointers = [answer(self.file.position()), answer(self.file.shared_position())];
+        let pointers = [
+            answer(self.file.position()),
+            (!holds).then(|| answer(self.file.shared_position())).flatten(),
+        ];
         assert!(pointers.iter().flatten().all(|position| *position >= 0), "{pointers:?}");
     }
 }

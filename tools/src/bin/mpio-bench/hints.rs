@@ -157,3 +157,8 @@ mod tests {
         assert_eq!(values("mpio_stripe_targets=/a,/b"), ["/a,/b"]);
     }
 }
+
+/// The hints as lines of a file that `ROMIO_HINTS` names.
+pub fn lines(hints: &Settings) -> String {
+    hints.iter().map(|(name, value)| format!("{name} {value}\n")).collect()
+}

@@ -50,7 +50,7 @@ enum Cli {
     /// Say what is slow in a recorded program, and measure the cures
     #[command(after_help = "Examples:
   mpio-bench advise rec
-  mpio-bench advise rec --measure --dir /scratch/me
+  mpio-bench advise rec --measure --dir /scratch/me --output hints
   mpio-bench advise rec --format json
 
 To record a program, run it on mpio with MPIO_RECORD=rec in its environment.

@@ -89,7 +89,9 @@ impl Extents {
             Arc::new(Fetch { blocks, bytes: OnceLock::new(), process: Arc::clone(process) });
         for (index, start) in (0..).zip(blocks.starts()) {
             let end = start + blocks.len;
-            self.all.extract_if(start..end, |_, _| true).for_each(drop);
+            while let Some((&old, _)) = self.all.range(start..end).next() {
+                self.all.remove(&old);
+            }
             let extent = Extent { end, fetch: Arc::clone(&fetch), position: index * blocks.len };
             self.all.insert(start, extent);
         }

@@ -1,9 +1,9 @@
 //! What to do about each kind of finding, in the terms of the library that the program uses.
 
-use mpio_record::{Format, Library};
+use mpio_record::{Direction, Format, Library};
 
 use super::symptom::Kind;
-use crate::recording::summary::FileSummary;
+use crate::{hints, recording::summary::FileSummary, replay::Change, words::printable};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -44,115 +44,128 @@ impl Dialect {
         ["MPI", "HDF5", "h5py", "netCDF", "netCDF4 for Python", "PnetCDF"][self as usize]
     }
 
-    fn collective_mode(self) -> &'static str {
-        match self {
-            Dialect::Mpi => {
-                "describe each rank's part with MPI_File_set_view, and move it in one \
-                 MPI_File_write_all or MPI_File_read_all"
-            }
-            Dialect::Hdf5 => {
-                "pass H5Dwrite and H5Dread a transfer list with \
-                 H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE)"
-            }
-            Dialect::H5py => "access the dataset inside `with dataset.collective:`, on all ranks",
-            Dialect::Netcdf => "call nc_var_par_access(ncid, varid, NC_COLLECTIVE)",
-            Dialect::NetcdfPython => "call `variable.set_collective(True)`",
-            Dialect::Pnetcdf => {
-                "leave independent data mode, and use ncmpi_put_vara_all or ncmpi_get_vara_all"
-            }
+    /// What becomes of independent accesses in this dialect's collective mode.
+    pub fn collective(self, direction: Direction) -> Change {
+        if self == Dialect::Mpi {
+            Change::Collective(direction)
+        } else {
+            Change::CollectiveMode(direction)
         }
     }
 
-    fn larger_calls(self) -> &'static str {
-        match self {
-            Dialect::Mpi => "gather the records in memory, or cover many with one datatype",
-            Dialect::Hdf5 => {
-                "select more with each hyperslab, use larger chunks, and gather metadata with \
-                 H5Pset_coll_metadata_write and H5Pset_all_coll_metadata_ops"
-            }
-            Dialect::H5py => {
-                "move larger slices, along the last axis or inside `with dataset.collective:`, \
-                 and use larger chunks"
-            }
-            Dialect::Netcdf => {
-                "cover more with each nc_put_vara or nc_get_vara, in collective mode"
-            }
-            Dialect::NetcdfPython => "move larger slices, after `variable.set_collective(True)`",
-            Dialect::Pnetcdf => "post them with ncmpi_iput or ncmpi_iget, then ncmpi_wait_all once",
-        }
+    fn pick(self, texts: [&'static str; 6]) -> &'static str {
+        texts[self as usize]
+    }
+
+    fn collective_mode(self, direction: Direction) -> &'static str {
+        self.pick([
+            "describe each rank's part with `MPI_File_set_view`, and move it in one \
+             `MPI_File_write_all` or `MPI_File_read_all`",
+            "pass `H5Dwrite` and `H5Dread` a transfer list with `H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE)`",
+            [
+                "call `dataset.read_direct(array, selection)` inside `with dataset.collective:`, \
+                 on all ranks, since `dataset[...]` reads independently even there",
+                "assign to the dataset inside `with dataset.collective:`, on all ranks",
+            ][direction as usize],
+            "call `nc_var_par_access(ncid, varid, NC_COLLECTIVE)`",
+            "call `variable.set_collective(True)`",
+            "leave independent data mode, and use `ncmpi_put_vara_all` or `ncmpi_get_vara_all`",
+        ])
+    }
+
+    fn larger_calls(self) -> String {
+        let how = self.pick([
+            "gather the records in memory, or cover many with one view",
+            "select more with each hyperslab, or use `H5Dwrite_multi` and `H5Dread_multi`",
+            "move fewer and larger slices, and use larger chunks",
+            "cover more records with each `nc_put_vara` or `nc_get_vara`",
+            "move fewer and larger slices, such as many steps at once",
+            "post them with `ncmpi_iput` or `ncmpi_iget`, then call `ncmpi_wait_all` once",
+        ]);
+        format!("Move more in each call: {how}.")
     }
 
     fn alignment(self, unit: u64) -> String {
         match self {
-            Dialect::Hdf5 => format!("call H5Pset_alignment(fapl, {}, {unit})", unit / 2),
+            Dialect::Hdf5 => format!("call `H5Pset_alignment(fapl, {}, {unit})`", unit / 2),
             Dialect::H5py => format!(
                 "open the file with `alignment_threshold={}, alignment_interval={unit}`",
                 unit / 2
             ),
-            Dialect::Pnetcdf => format!("pass the hint nc_var_align_size={unit}"),
+            Dialect::Pnetcdf => format!("pass the hint `nc_var_align_size={unit}`"),
             Dialect::Netcdf | Dialect::NetcdfPython => "choose the chunk sizes to match".into(),
             Dialect::Mpi => "pad the header and the records".into(),
         }
     }
 
-    pub fn advice(self, kind: Kind, unit: u64) -> String {
-        let by_dialect = |texts: [&'static str; 6]| texts[self as usize];
-        match kind {
-            Kind::Interleaved => format!("Use collective I/O: {}.", self.collective_mode()),
-            Kind::SmallCalls => format!("Move more in each call: {}.", self.larger_calls()),
-            Kind::Unaligned => format!(
-                "Start each rank's block on a multiple of {unit} bytes: {}. Or set \
-                 romio_cb_write=enable and {}.",
-                self.alignment(unit),
-                self.collective_mode()
+    /// How to make a change that a replay can try.
+    pub fn cure(self, change: &Change) -> String {
+        match change {
+            Change::Set(name, value) => {
+                format!("Run with `MPIO_HINTS={name}={}`.", hints::shown(name, Some(value)).replace(' ', ""))
+            }
+            Change::Unset(name) => {
+                format!("Remove `{}` from the program, `MPIO_HINTS` or `ROMIO_HINTS`.", printable(name))
+            }
+            Change::Collective(direction) | Change::CollectiveMode(direction) => {
+                format!("Use collective I/O: {}.", self.collective_mode(*direction))
+            }
+            Change::Joined(_) => self.larger_calls(),
+            Change::NoFill => self
+                .pick([
+                    "Write each byte once, and leave out any first pass that fills the file.",
+                    "Turn fill values off with `H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER)`.",
+                    "Turn fill values off with `create_dataset(..., fill_time=\"never\")`.",
+                    "Turn fill values off with `nc_set_fill(ncid, NC_NOFILL, &old)`.",
+                    "Turn fill values off with `dataset.set_fill_off()`, before creating variables.",
+                    "Turn fill values off with `ncmpi_set_fill(ncid, NC_NOFILL, &old)`.",
+                ])
+                .into(),
+            Change::OpenOnce => self.one_open(),
+            Change::SyncOnce => format!(
+                "Call `{}` only where the data must survive a crash, such as after a checkpoint.",
+                self.pick(["MPI_File_sync", "H5Fflush", "flush()", "nc_sync", "sync()", "ncmpi_sync"])
             ),
+            Change::ResizeOnce => "Set the size once, since a write makes the file longer by itself.".into(),
+        }
+    }
+
+    fn one_open(self) -> String {
+        let call = self.pick([
+            "MPI_File_open",
+            "H5Fopen",
+            "h5py.File",
+            "nc_open_par",
+            "Dataset",
+            "ncmpi_open",
+        ]);
+        format!("Call `{call}` once, keep the file open, and put many steps or variables into it.")
+    }
+
+    /// What to do where no change promises a gain.
+    pub fn advice(self, kind: Kind, unit: u64) -> String {
+        match kind {
+            Kind::Unaligned => {
+                format!(
+                    "Start each rank's block on a multiple of {unit} bytes: {}.",
+                    self.alignment(unit)
+                )
+            }
             Kind::Imbalance => format!(
                 "Let every rank move an equal share, instead of gathering the data on a few: {}.",
-                self.collective_mode()
+                self.collective_mode(Direction::Write)
             ),
-            Kind::RepeatedReads => format!(
-                "Read the bytes on one rank and pass them on with MPI_Bcast. Or {}.",
-                self.collective_mode()
-            ),
-            Kind::ManyOpens => format!(
-                "Call {} once, keep the file open, and put many steps or variables into it.",
-                by_dialect([
-                    "MPI_File_open",
-                    "H5Fopen",
-                    "h5py.File",
-                    "nc_open_par",
-                    "Dataset",
-                    "ncmpi_open"
-                ])
-            ),
-            Kind::ManyViews => by_dialect([
-                "Set one view that covers all records or variables, and move through it by offset.",
-                "HDF5 sets a view for each collective transfer. Select more in each, or use \
-                 H5Dwrite_multi and H5Dread_multi.",
-                "HDF5 sets a view for each collective slice. Move fewer and larger slices.",
-                "Each collective call sets a view. Cover more records with each.",
-                "Each collective slice sets a view. Move fewer and larger slices.",
-                "Each call sets a view. Post them with ncmpi_iput or ncmpi_iget, then \
-                 ncmpi_wait_all once.",
-            ])
-            .into(),
-            Kind::ManySyncs => format!(
-                "Call {} only where the data must survive a crash, such as after a checkpoint.",
-                by_dialect([
-                    "MPI_File_sync",
-                    "H5Fflush",
-                    "`flush()`",
-                    "nc_sync",
-                    "`sync()`",
-                    "ncmpi_sync"
-                ])
-            ),
-            Kind::HarmfulHint => {
-                "Remove the hint from the program, MPIO_HINTS or ROMIO_HINTS.".into()
+            Kind::ManyRequests | Kind::ExcessBytes => {
+                "Leave no holes: move all the fields or variables of a record in one call.".into()
             }
+            Kind::LateRank => {
+                "Even out the work between the file calls. The file system is not the cause.".into()
+            }
+            Kind::ManyOpens => self.one_open(),
             Kind::IgnoredHint => {
                 "Correct or remove them; `mpio hints` lists what mpio takes.".into()
             }
+            _ => self.larger_calls(),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     recording::{
         summary::{FileSummary, Summary},
-        tally::Class,
+        tally::{Class, Part},
     },
     replay::Cure,
     words::{self, counted, distinct, printable},
@@ -20,6 +20,9 @@ use crate::{
 
 /// A fault that holds a smaller share of the slowest rank's I/O time is not worth a finding.
 const LEAST_SHARE: f64 = 0.03;
+
+/// The heading of the one fact in which backticks enclose code.
+pub const WHAT_TO_DO: &str = "What to do";
 
 #[derive(Serialize)]
 pub struct Finding {
@@ -41,6 +44,7 @@ pub struct Trial {
     #[serde(skip)]
     pub cure: Cure,
     pub title: String,
+    advice: String,
     pub measured: Option<Measured>,
 }
 
@@ -55,16 +59,58 @@ pub struct Measured {
 
 pub fn of(job: &Summary) -> Vec<Finding> {
     let in_files = job.files.iter().flat_map(|file| {
-        rules::of_file(file).into_iter().map(move |symptom| (symptom, Some(file)))
+        rules::of_file(file, Dialect::of(file, &job.process.libraries))
+            .into_iter()
+            .map(move |symptom| (symptom, Some(file)))
     });
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for found in in_files.chain(rules::of_job(job).into_iter().map(|symptom| (symptom, None))) {
         alike.entry(found.0.title.clone()).or_default().push(found);
     }
     let mut findings = Vec::from_iter(alike.into_values().map(|found| Finding::new(job, found)));
-    findings.retain(|it| it.share >= LEAST_SHARE || it.kind == Kind::IgnoredHint);
+    // Waiting that has no finding says nothing of how much the others matter.
+    let all = job.loads.of(Class::All).total.nanoseconds.max(1) as f64;
+    let waiting = job.loads.of(Class::Part(Part::Waiting)).total.nanoseconds as f64;
+    let is_explained = findings.iter().any(|it| it.kind == Kind::LateRank);
+    let least = LEAST_SHARE * if is_explained { 1.0 } else { 1.0 - waiting / all };
+    findings.retain(|it| it.share >= least || it.kind == Kind::IgnoredHint);
     findings.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
     findings
+}
+
+/// Sentences that each give one way out.
+fn alternatives(sentences: impl Iterator<Item = String>) -> String {
+    let phrased = sentences.enumerate().map(|(index, sentence)| match index {
+        0 => sentence,
+        _ => format!("Or {}{}", sentence[..1].to_lowercase(), &sentence[1..]),
+    });
+    Vec::from_iter(phrased).join(" ")
+}
+
+impl Trial {
+    /// The seconds that it has saved beyond the noise.
+    pub fn saving(&self) -> Option<f64> {
+        self.measured.and_then(|it| it.gain.map(|_| it.seconds_before - it.seconds_after))
+    }
+}
+
+/// Ranks measured findings by what they save, and takes out those that no cure has helped.
+pub fn rank(findings: &mut Vec<Finding>) -> Vec<Finding> {
+    for Finding { cures, advice, .. } in findings.iter_mut() {
+        cures.sort_by(|a, b| b.saving().unwrap_or(0.0).total_cmp(&a.saving().unwrap_or(0.0)));
+        if !cures.is_empty() {
+            *advice = alternatives(
+                cures.iter().filter(|it| it.saving().is_some()).map(|it| it.advice.clone()),
+            );
+        }
+    }
+    // Waiting has been measured in the program itself.
+    let saving = |it: &Finding| match it.cures.first() {
+        None if it.kind == Kind::LateRank => it.seconds,
+        best => best.and_then(Trial::saving).unwrap_or(0.0),
+    };
+    findings.sort_by(|a, b| saving(b).total_cmp(&saving(a)));
+    findings.extract_if(.., |it| it.advice.is_empty()).collect()
 }
 
 impl Finding {
@@ -79,9 +125,16 @@ impl Finding {
 
         let files = Vec::from_iter(found.iter().filter_map(|(_, file)| *file));
         let typical = file.unwrap_or_else(|| job.by_time()[0]);
+        let dialect = Dialect::of(typical, &job.process.libraries);
         let changes = distinct(found.iter().flat_map(|(symptom, _)| symptom.changes.clone()));
-        let cures = changes.into_iter().map(|change| Trial {
+        let advice = match changes.is_empty() {
+            true => dialect.advice(first.kind, typical.open.unit),
+            false => alternatives(changes.iter().map(|change| dialect.cure(change))),
+        };
+        let doubtful = found.iter().flat_map(|(symptom, _)| symptom.doubtful.clone());
+        let cures = distinct(changes.into_iter().chain(doubtful)).into_iter().map(|change| Trial {
             title: change.to_string(),
+            advice: dialect.cure(&change),
             cure: Cure { change, paths: files.iter().map(|it| it.open.path.clone()).collect() },
             measured: None,
         });
@@ -93,8 +146,7 @@ impl Finding {
             seconds: nanoseconds / 1e9,
             share: (nanoseconds / whole).min(1.0),
             evidence: first.evidence.clone(),
-            advice: Dialect::of(typical, &job.process.libraries)
-                .advice(first.kind, typical.open.unit),
+            advice,
             cures: cures.collect(),
         }
     }
@@ -116,7 +168,7 @@ impl Finding {
             let time = words::seconds(self.seconds);
             ("At stake", format!("{time}, {:.0}% of the time in MPI-IO", 100.0 * self.share))
         });
-        let texts = [("Evidence", printable(&self.evidence)), ("What to do", self.advice.clone())];
+        let texts = [("Evidence", printable(&self.evidence)), (WHAT_TO_DO, self.advice.clone())];
         let cures = self.cures.iter().map(|Trial { title, measured, .. }| {
             let Some(Measured { seconds_before, seconds_after, gain }) = *measured else {
                 return ("To measure", format!("{title}, with `advise --measure`"));

@@ -7,7 +7,7 @@ use crate::{
     hints::Settings,
     library::Library,
     pattern::Workload,
-    replay::Plan,
+    replay::{Change, Plan},
     results::{Point, Spread},
     site::{Manner, Site},
     verdict::{self, Verdict},
@@ -15,9 +15,17 @@ use crate::{
 };
 
 /// Each round makes one run of every side, in a new order. An untimed run comes first.
-pub fn cures(site: &mut Site, plan: Plan, findings: &mut [Finding], rounds: usize) -> Result<()> {
+pub fn cures(
+    site: &mut Site,
+    mut plan: Plan,
+    findings: &mut [Finding],
+    rounds: usize,
+) -> Result<()> {
     let cures = findings.iter().flat_map(|finding| &finding.cures).map(|it| Some(it.cure.clone()));
     let sides = distinct([None].into_iter().chain(cures));
+    if sides.iter().flatten().any(|cure| cure.change == Change::NoFill) {
+        plan.find_overwritten();
+    }
     let plan = site.plan(|| Ok(plan))?;
     let point = Point {
         workload: Workload::of_replay(plan.outline()),

@@ -2,6 +2,7 @@
 
 mod dialect;
 pub mod findings;
+mod hint_rules;
 mod measure;
 pub mod profile;
 mod rules;
@@ -16,9 +17,10 @@ use profile::Profile;
 use serde::Serialize;
 
 use crate::{
+    hints::{self, Settings},
     output,
     recording::{Recording, summary::Summary},
-    replay::Plan,
+    replay::{Change, Plan},
     site::{self, Place},
     verdict::{LEAST_PAIRS, MOST_PAIRS},
     words::counted,
@@ -48,6 +50,9 @@ pub struct Options {
     #[arg(short, long, value_name = "N", default_value_t = 5, requires = "measure")]
     #[arg(value_parser = RangedU64ValueParser::<usize>::from(LEAST_PAIRS as u64..=MOST_PAIRS as u64))]
     repeat: usize,
+    /// The file to write the hints that helped to, for ROMIO_HINTS to name
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "measure")]
+    output: Option<PathBuf>,
     /// How to print the results
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     format: Format,
@@ -62,6 +67,8 @@ pub struct Advice {
     /// Beginning with the one that took the most time.
     pub files: Vec<Profile>,
     pub findings: Vec<Finding>,
+    /// Those whose cures were all measured, and gained nothing.
+    without_gain: Vec<Finding>,
     pub warnings: Vec<String>,
 }
 
@@ -78,9 +85,16 @@ pub fn run(options: &Options) -> Result<()> {
         return print(&advise()?.0);
     }
     site::with(&options.place, |site| {
+        options.output.iter().try_for_each(|path| output::check_writable(path))?;
         let (mut advice, recording) = advise()?;
         if advice.findings.iter().any(|finding| !finding.cures.is_empty()) {
             measure::cures(site, Plan::of(recording)?, &mut advice.findings, options.repeat)?;
+        }
+        advice.without_gain = findings::rank(&mut advice.findings);
+        if let Some(path) = &options.output {
+            // ROMIO reads only the start of a file, so the comment comes last.
+            let lines = hints::lines(&advice.helpful_hints());
+            output::save(path, lines + "# Each of these made a replay of the program faster.\n")?;
         }
         print(&advice)
     })
@@ -93,13 +107,27 @@ impl Advice {
             job: Profile::of_job(job),
             files: job.by_time().into_iter().map(|file| Profile::of_file(job, file)).collect(),
             findings: findings::of(job),
+            without_gain: Vec::new(),
             warnings: recording.warnings(),
         }
     }
 
-    /// The job and the files that are shown.
+    fn helpful_hints(&self) -> Settings {
+        let gains =
+            self.findings.iter().rev().flat_map(|it| &it.cures).filter(|it| it.saving().is_some());
+        let hints = gains.filter_map(|trial| match &trial.cure.change {
+            Change::Set(name, value) => Some((name.clone(), value.clone())),
+            _ => None,
+        });
+        hints.collect()
+    }
+
+    /// The job and the files that are shown. The job's figures would repeat those of its only file.
     pub fn profiles(&self) -> impl Iterator<Item = &Profile> {
-        [&self.job].into_iter().chain(self.files.iter().take(MOST_FILES_SHOWN))
+        (self.files.len() != 1)
+            .then_some(&self.job)
+            .into_iter()
+            .chain(self.files.iter().take(MOST_FILES_SHOWN))
     }
 
     /// A note of the files that are not shown.
@@ -115,10 +143,8 @@ impl Advice {
         let mut parts = Vec::new();
         for profile in self.profiles() {
             parts.push(format!("{}\n{}", profile.heading(), output::facts(&profile.facts())));
-            // The tables of a job's only file would repeat those of the job.
-            let is_repeat = self.files.len() == 1 && profile.file.is_none();
             let tables = [profile.call_table(), profile.size_table()];
-            let tables = tables.into_iter().filter(|(_, rows)| !is_repeat && !rows.is_empty());
+            let tables = tables.into_iter().filter(|(_, rows)| !rows.is_empty());
             parts.extend(tables.map(|(head, rows)| output::table(head, rows, 1)));
         }
         parts.extend(self.rest().map(|rest| rest + "\n"));
@@ -127,6 +153,11 @@ impl Advice {
             parts.push(format!("Finding {number}: {}\n{facts}", finding.heading()));
         }
         parts.extend(self.findings.is_empty().then(|| format!("{NO_FINDINGS}\n")));
+        for finding in &self.without_gain {
+            let titles =
+                Vec::from_iter(finding.cures.iter().map(|it| &*it.title)).join(", or with ");
+            parts.push(format!("{}: no gain with {titles}.\n", finding.heading()));
+        }
         parts.join("\n")
     }
 }

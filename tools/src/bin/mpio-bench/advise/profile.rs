@@ -9,7 +9,7 @@ use super::dialect::Dialect;
 use crate::{
     recording::{
         summary::{FileSummary, Summary},
-        tally::{Class, Loads, Part},
+        tally::{Class, Loads, Part, Tally},
     },
     words::{counted, grouped, printable, rough_size, seconds},
 };
@@ -30,6 +30,9 @@ pub struct Profile {
     pub collective_share: Shares,
     pub slowest_rank: Slowest,
     pub seconds: BTreeMap<&'static str, f64>,
+    /// For each of those that took any time: waiting, exchange, storage, and the rest.
+    #[serde(skip)]
+    pub phases: Vec<(String, [f64; 4])>,
     /// The bytes that went by each of the engine's methods.
     pub methods: BTreeMap<&'static str, u64>,
 }
@@ -123,6 +126,20 @@ impl Profile {
         collective.add(writes);
         let share = |part: u64, whole: u64| part as f64 / whole.max(1) as f64;
         let (rank, slowest) = all.slowest;
+        let phases = |part: Part| {
+            let (Tally { nanoseconds, work, .. }, whole) =
+                (loads.of(Class::Part(part)).total, mean(Class::Part(part)));
+            // Work in the background may outlast the calls.
+            let scale = whole / nanoseconds.max(work.exchange.saturating_add(work.storage)) as f64;
+            let [exchange, storage] = [work.exchange, work.storage].map(|it| it as f64 * scale);
+            let rest = (whole - exchange - storage).max(0.0);
+            let times = if part == Part::Waiting {
+                [whole, 0.0, 0.0, 0.0]
+            } else {
+                [0.0, exchange, storage, rest]
+            };
+            (part.name().into(), times)
+        };
         Self {
             name: name.into(),
             file: None,
@@ -137,6 +154,11 @@ impl Profile {
             },
             slowest_rank: Slowest { rank, seconds: slowest.nanoseconds as f64 / 1e9 },
             seconds: Part::ALL.map(|part| (part.name(), mean(Class::Part(part)))).into(),
+            phases: Part::ALL
+                .into_iter()
+                .filter(|&it| mean(Class::Part(it)) > 0.0)
+                .map(phases)
+                .collect(),
             methods,
         }
     }
@@ -149,14 +171,16 @@ impl Profile {
     /// Headings and their texts.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let Self { collective_share: Shares { calls, bytes }, slowest_rank: slowest, .. } = self;
-        let times =
-            Part::ALL.map(|it| format!("{} {}", it.name(), seconds(self.seconds[it.name()])));
+        let times = self
+            .phases
+            .iter()
+            .map(|(name, _)| format!("{name} {}", seconds(self.seconds[&**name])));
         let methods =
             self.methods.iter().map(|(name, it)| format!("{} by {name}", rough_size(*it)));
         let methods = methods.chain([format!("{} system calls", grouped(self.system_calls))]);
         let (calls, bytes) = (100.0 * calls, 100.0 * bytes);
         let mut facts = vec![
-            ("Mean time", times.join(", ")),
+            ("Mean time", Vec::from_iter(times).join(", ")),
             (
                 "Slowest",
                 format!("rank {}, with {} in MPI-IO", slowest.rank, seconds(slowest.seconds)),

@@ -1,60 +1,75 @@
 //! The faults that a recording can show. Counts decide whether there is one, and times only how
 //! much it matters.
 
-use mpio_drivers::hints::{DIRECT_READ, DIRECT_WRITE};
+use mpio_drivers::hints::STRIPING_FACTOR;
 use mpio_engine::hints::Key;
 use mpio_record::{Direction, Method};
 
-use super::symptom::{Kind, Symptom};
+use super::{
+    dialect::Dialect,
+    hint_rules::{harmful_hint, ignored_hints},
+    symptom::{Kind, Symptom},
+};
 use crate::{
     recording::{
         summary::{FileSummary, Summary},
-        tally::{Class, Load, Part, SMALL},
+        tally::{Class, Load, MANY_CALLS, Part, SMALL, small_in},
     },
     replay::Change,
-    words::{grouped, rough_size},
+    words::{counted, grouped, rough_size, seconds},
 };
 
-/// So many small calls or short runs on one rank are a habit, and not a file's metadata.
-const MANY_CALLS: u64 = 256;
 const MANY_OPENS: u64 = 16;
 const MANY_FILES: u64 = 128;
 const MANY_VIEWS: u64 = 128;
 const MANY_SYNCS: u64 = 16;
+const MANY_RESIZES: u64 = 128;
+const MANY_DELAYS: u64 = 4;
+/// On a local file system, the cache gains only for calls of fewer bytes.
+const TINY: u64 = 1 << 10;
 /// An open, a view or a sync is worth its cost if a rank moves so many bytes for it.
 const WORTH_A_CALL: u64 = 1 << 20;
 /// Fewer bytes are not worth rearranging a program for.
-const MUCH: u64 = 1 << 20;
+pub const MUCH: u64 = 1 << 20;
 const MANY_MISSES: u64 = 8;
-/// A buffer of fewer bytes makes too many requests.
-const SMALL_BUFFER: u64 = 128 << 10;
 
-/// Hints that PnetCDF passes on after reading them itself.
-const OTHERS_PREFIXES: [&str; 2] = ["\"nc_", "\"pnetcdf_"];
-
-pub fn of_file(file: &FileSummary) -> Vec<Symptom> {
-    let mut all = Vec::new();
+pub fn of_file(file: &FileSummary, dialect: Dialect) -> Vec<Symptom> {
+    let hints = file.hints.iter().filter_map(|(name, value)| harmful_hint(file, name, value));
+    let mut all = Vec::from_iter(hints);
+    let has_harmful_hint = !all.is_empty();
     for direction in [Direction::Write, Direction::Read] {
-        let interleaved = interleaved(file, direction);
+        let interleaved = interleaved(file, direction, dialect);
         // Collective mode cures small calls that interleave, so that finding goes first.
         let share = if interleaved.is_some() { 0.5 } else { 1.0 };
         all.extend(interleaved);
-        all.extend(small_calls(file, direction).map(|it| Symptom { share, ..it }));
+        all.extend(small_calls(file, direction, dialect).map(|it| Symptom { share, ..it }));
+        all.extend(many_requests(file, direction).filter(|_| !has_harmful_hint));
+        all.extend(excess_bytes(file, direction, dialect));
     }
-    all.extend([unaligned(file), repeated_reads(file), ignored_hints(file)].into_iter().flatten());
-    all.extend(control_calls(file));
-    all.extend(file.hints.iter().filter_map(|(name, value)| harmful_hint(file, name, value)));
-    all
+    let others = [
+        unaligned(file, dialect),
+        repeated_reads(file, dialect),
+        overwritten(file),
+        narrow_striping(file),
+        ignored_hints(file),
+    ];
+    all.into_iter().chain(others.into_iter().flatten()).chain(control_calls(file)).collect()
 }
 
 pub fn of_job(job: &Summary) -> Vec<Symptom> {
-    [imbalance(job), many_files(job)].into_iter().flatten().collect()
+    [late_rank(job), imbalance(job), many_files(job)].into_iter().flatten().collect()
 }
 
-fn interleaved(file: &FileSummary, direction: Direction) -> Option<Symptom> {
+fn is_remote(file: &FileSummary) -> bool {
+    small_in(&file.open) > SMALL
+}
+
+fn interleaved(file: &FileSummary, direction: Direction, dialect: Dialect) -> Option<Symptom> {
     let (weave, load) =
         (&file.weaves[direction as usize][0], file.loads.of(Class::Scattered(direction, false)));
-    (weave.interleaves() && weave.runs >= MANY_CALLS).then(|| {
+    // In collective mode, a library sets two views for each of its calls.
+    let is_curable = dialect == Dialect::Mpi || weave.has_long_bursts();
+    (weave.interleaves() && weave.runs >= MANY_CALLS && is_curable).then(|| {
         let evidence = format!(
             "{} ranks {direction} {} in {} independent calls. Their bytes lie between each \
              other's, in runs of {} on average, and took {} system calls.",
@@ -66,33 +81,126 @@ fn interleaved(file: &FileSummary, direction: Direction) -> Option<Symptom> {
         );
         let title = format!("Independent {direction}s that interleave");
         Symptom::new(Kind::Interleaved, title, load, evidence)
-            .cured_by([Change::Collective(direction)])
+            .cured_by([dialect.collective(direction)])
     })
 }
 
-fn small_calls(file: &FileSummary, direction: Direction) -> Option<Symptom> {
+fn small_calls(file: &FileSummary, direction: Direction, dialect: Dialect) -> Option<Symptom> {
     let (load, all) = (file.loads.of(Class::Small(direction)), file.loads.data(direction));
     let is_held = file.loads.of(Class::Method(Method::WriteBehind, direction)).ranks > 0;
     (load.most_calls >= MANY_CALLS && !is_held).then(|| {
+        let mean = load.total.bytes / load.total.calls;
         let evidence = format!(
             "{} of {} {direction}s move less than {}: {} on average.",
             grouped(load.total.calls),
             grouped(all.calls),
-            rough_size(SMALL),
-            rough_size(load.total.bytes / load.total.calls)
+            rough_size(small_in(&file.open)),
+            rough_size(mean)
         );
-        let is_independent =
-            file.loads.of(Class::Scattered(direction, false)).most_calls >= MANY_CALLS;
-        let changes = [
-            is_independent.then_some(Change::Collective(direction)),
-            (direction == Direction::Write).then(Change::write_behind),
-        ];
+        // A library's calls may be for different datasets, which no program can join.
         Symptom::new(Kind::SmallCalls, format!("Small {direction}s"), load, evidence)
-            .cured_by(changes.into_iter().flatten())
+            .cured_by((dialect == Dialect::Mpi).then_some(Change::Joined(direction)))
+            .or_by(Change::cache(direction), is_remote(file) || mean < TINY)
     })
 }
 
-fn unaligned(file: &FileSummary) -> Option<Symptom> {
+fn many_requests(file: &FileSummary, direction: Direction) -> Option<Symptom> {
+    let load = file.loads.of(Class::Chopped(direction));
+    (load.ranks > 0).then(|| {
+        let evidence = format!(
+            "{} system calls went into {}, because holes part the blocks.",
+            grouped(load.total.system_calls),
+            counted(load.total.calls as usize, &direction.to_string()),
+        );
+        let title = format!("Many requests for one {direction}");
+        let sieving = [Key::DsRead, Key::DsWrite][direction as usize];
+        Symptom::new(Kind::ManyRequests, title, load, evidence)
+            .or_by(Change::set(sieving.name(), "enable"), false)
+            .or_by(Change::cache(direction), false)
+    })
+}
+
+fn excess_bytes(file: &FileSummary, direction: Direction, dialect: Dialect) -> Option<Symptom> {
+    let load = file.loads.of(Class::Strided(direction));
+    let (asked, moved) = (load.total.bytes, load.total.work.bytes);
+    (moved / 2 >= asked && moved - asked >= 8 * MUCH).then(|| {
+        let evidence = format!(
+            "The {direction}s ask for {}, and the storage moves {} with the holes between them.",
+            rough_size(asked),
+            rough_size(moved)
+        );
+        let title = format!("More bytes than the {direction}s ask for");
+        let sieving = [Key::DsRead, Key::DsWrite][direction as usize];
+        let symptom = Symptom::new(Kind::ExcessBytes, title, load, evidence)
+            .or_by(Change::set(sieving.name(), "disable"), false)
+            .or_by(dialect.collective(direction), false)
+            .or_by(Change::cache(direction), false);
+        Symptom { share: 1.0 - asked as f64 / moved as f64, ..symptom }
+    })
+}
+
+fn overwritten(file: &FileSummary) -> Option<Symptom> {
+    let load = file.loads.of(Class::Direction(Direction::Write));
+    // A checkpoint may well replace the last one.
+    let times = file.writers.mean() / file.openings_to_write.max(1) as f64;
+    let share = 1.0 - 1.0 / times;
+    (times >= 1.3 && load.total.bytes as f64 * share >= MUCH as f64).then(|| {
+        let evidence = format!(
+            "Of {} written, {:.0}% is written again later, as fill values are.",
+            rough_size(load.total.bytes),
+            100.0 * share
+        );
+        let symptom =
+            Symptom::new(Kind::Overwritten, "Bytes that are overwritten".into(), load, evidence);
+        Symptom {
+            share,
+            ..symptom
+                .cured_by([Change::NoFill])
+                .or_by(Change::cache(Direction::Write), is_remote(file))
+        }
+    })
+}
+
+fn narrow_striping(file: &FileSummary) -> Option<Symptom> {
+    let load = file.loads.of(Class::Direction(Direction::Write));
+    let (targets, nodes) = (file.open.storage.0.targets, u64::from(file.open.nodes));
+    ((1..=nodes / 2).contains(&targets) && load.total.bytes >= 16 * MUCH).then(|| {
+        let evidence = format!(
+            "{nodes} nodes write {} to a file whose stripe count is {targets}.",
+            rough_size(load.total.bytes)
+        );
+        let symptom = Symptom::new(
+            Kind::NarrowStriping,
+            "Too few stripes for the job".into(),
+            load,
+            evidence,
+        );
+        Symptom {
+            share: 1.0 - targets as f64 / nodes as f64,
+            ..symptom.cured_by([Change::set(STRIPING_FACTOR.name, nodes)])
+        }
+    })
+}
+
+fn late_rank(job: &Summary) -> Option<Symptom> {
+    let delays = job.loads.0.iter().filter_map(|(class, load)| match class {
+        Class::Late(rank) if load.most_calls >= MANY_DELAYS => Some((rank, *load)),
+        _ => None,
+    });
+    let (rank, load) = delays.max_by_key(|(_, load)| load.total.nanoseconds)?;
+    let waiting = job.loads.of(Class::Part(Part::Waiting)).total.nanoseconds;
+    (load.total.nanoseconds >= waiting / 3 * 2).then(|| {
+        let evidence = format!(
+            "It comes last to {} collective calls, from work outside MPI-IO. Rank {} waits {} for it.",
+            grouped(load.most_calls),
+            load.slowest.0,
+            seconds(load.slowest.1.nanoseconds as f64 / 1e9)
+        );
+        Symptom::new(Kind::LateRank, format!("Rank {rank} is late"), load, evidence)
+    })
+}
+
+fn unaligned(file: &FileSummary, dialect: Dialect) -> Option<Symptom> {
     let (load, partial) = (file.loads.of(Class::Unaligned), file.alignment.partial_share());
     let is_shared = file.loads.of(Class::Part(Part::Data)).ranks > 1;
     (is_shared && file.alignment.misses >= MANY_MISSES && partial >= 0.25).then(|| {
@@ -105,8 +213,8 @@ fn unaligned(file: &FileSummary) -> Option<Symptom> {
         );
         let is_collective = file.loads.of(Class::Collective(Direction::Write)).total.bytes > 0;
         let change = match is_collective {
-            true => Change::Set(Key::CbWrite.name().into(), "enable".into()),
-            false => Change::Collective(Direction::Write),
+            true => Change::set(Key::CbWrite.name(), "enable"),
+            false => dialect.collective(Direction::Write),
         };
         let symptom = Symptom::new(Kind::Unaligned, "Unaligned blocks".into(), load, evidence);
         // A unit that is written in two parts costs about twice as much.
@@ -114,7 +222,7 @@ fn unaligned(file: &FileSummary) -> Option<Symptom> {
     })
 }
 
-fn repeated_reads(file: &FileSummary) -> Option<Symptom> {
+fn repeated_reads(file: &FileSummary, dialect: Dialect) -> Option<Symptom> {
     let (load, readers) = (file.loads.of(Class::OwnRead), file.readers.mean());
     let share = 1.0 - 1.0 / readers;
     (readers >= 1.5 && load.total.bytes as f64 * share >= MUCH as f64).then(|| {
@@ -124,7 +232,7 @@ fn repeated_reads(file: &FileSummary) -> Option<Symptom> {
         );
         let title = "The same bytes read by many ranks".into();
         let symptom = Symptom::new(Kind::RepeatedReads, title, load, evidence);
-        Symptom { share, ..symptom.cured_by([Change::Collective(Direction::Read)]) }
+        Symptom { share, ..symptom.cured_by([dialect.collective(Direction::Read)]) }
     })
 }
 
@@ -144,9 +252,16 @@ fn too_often(of: impl Fn(Class) -> Load, part: Part, many: u64) -> Option<(Load,
 }
 
 fn control_calls(file: &FileSummary) -> impl Iterator<Item = Symptom> {
+    let moved = |direction| file.loads.data(direction).calls;
+    let usual = if moved(Direction::Read) > moved(Direction::Write) {
+        Direction::Read
+    } else {
+        Direction::Write
+    };
     let rules = [
         (Kind::ManyOpens, Part::Open, MANY_OPENS, (!file.is_rest).then_some(Change::OpenOnce)),
-        (Kind::ManyViews, Part::View, MANY_VIEWS, None),
+        (Kind::ManyViews, Part::View, MANY_VIEWS, Some(Change::Joined(usual))),
+        (Kind::ManyResizes, Part::Resize, MANY_RESIZES, Some(Change::ResizeOnce)),
         (Kind::ManySyncs, Part::Sync, MANY_SYNCS, Some(Change::SyncOnce)),
     ];
     rules.into_iter().filter_map(|(kind, part, many, change)| {
@@ -178,72 +293,4 @@ fn imbalance(job: &Summary) -> Option<Symptom> {
             Symptom::new(Kind::Imbalance, "Imbalance between ranks".into(), load, evidence);
         Symptom { share: 1.0 - mean as f64 / busiest.bytes as f64, ..symptom }
     })
-}
-
-fn ignored_hints(file: &FileSummary) -> Option<Symptom> {
-    let is_others = |reason: &str| OTHERS_PREFIXES.iter().any(|prefix| reason.contains(prefix));
-    let reasons =
-        Vec::from_iter(file.ignored.iter().filter(|it| !is_others(it)).map(String::as_str));
-    (!reasons.is_empty()).then(|| {
-        let evidence = format!("mpio ignored: {}.", reasons.join("; "));
-        Symptom::new(Kind::IgnoredHint, "Hints without effect".into(), Load::default(), evidence)
-    })
-}
-
-fn harmful_hint(file: &FileSummary, name: &str, value: &str) -> Option<Symptom> {
-    use Direction::{Read, Write};
-    let of = |class| file.loads.of(class);
-    let is_off = ["disable", "false"].contains(&value);
-    let is_small = value.parse().is_ok_and(|bytes: u64| bytes < SMALL_BUFFER);
-    // Accesses that took many requests each, all of them short.
-    let chopped = |class, harm| {
-        let Load { total, .. } = of(class);
-        let is_many = total.system_calls >= MANY_CALLS.max(total.calls.saturating_mul(8));
-        (is_many && total.bytes / total.system_calls < SMALL_BUFFER).then_some((of(class), harm))
-    };
-    let unjoined = |direction: Direction| {
-        let weave = &file.weaves[direction as usize][1];
-        let harm = "keeps collective calls from joining the ranks' short blocks";
-        (weave.interleaves() && weave.runs >= MANY_CALLS)
-            .then(|| (of(Class::Scattered(direction, true)), harm))
-    };
-    let windows =
-        |it| chopped(Class::Method(Method::TwoPhase, it), "cuts two-phase I/O into short rounds");
-    let sieved = |it| chopped(Class::Strided(it), "cuts accesses with holes into short requests");
-    let uncached = |direction| {
-        let load = of(Class::Small(direction));
-        (load.most_calls >= MANY_CALLS).then_some((load, "sends each small call to the device"))
-    };
-    let funnelled = |direction| {
-        let load = of(Class::Method(Method::TwoPhase, direction));
-        let is_narrow = file.open.aggregators.saturating_mul(4) <= file.open.nodes;
-        (is_narrow && load.total.bytes >= 64 * MUCH).then_some((load, "leaves most nodes idle"))
-    };
-    let (load, harm) = match Key::find(name)? {
-        Key::CbWrite if is_off => unjoined(Write),
-        Key::CbRead if is_off => unjoined(Read),
-        Key::CollectiveBuffering if is_off => unjoined(Write).or_else(|| unjoined(Read)),
-        Key::CbBufferSize if is_small => windows(Write).or_else(|| windows(Read)),
-        Key::DsWrite if is_off => sieved(Write),
-        Key::DsRead if is_off => sieved(Read),
-        Key::Mapping if is_off => sieved(Write),
-        Key::WriteBufferSize if is_small => sieved(Write),
-        Key::ReadBufferSize if is_small => sieved(Read),
-        _ if name == DIRECT_WRITE.name && value == "true" => uncached(Write),
-        _ if name == DIRECT_READ.name && value == "true" => uncached(Read),
-        Key::CbNodes | Key::CbConfigList if file.open.aggregators == 1 => {
-            funnelled(Write).or_else(|| funnelled(Read))
-        }
-        _ => None,
-    }?;
-    let evidence = format!(
-        "It {harm}: {} took {} system calls.",
-        rough_size(load.total.bytes),
-        grouped(load.total.system_calls)
-    );
-    let title = format!("The hint {name}={value} hurts");
-    Some(
-        Symptom::new(Kind::HarmfulHint, title, load, evidence)
-            .cured_by([Change::Unset(name.into())]),
-    )
 }

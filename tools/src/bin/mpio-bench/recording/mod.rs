@@ -1,6 +1,7 @@
 //! A folder that `MPIO_RECORD` has filled, read one rank and one call at a time.
 
-mod places;
+mod arrivals;
+pub mod places;
 pub mod summary;
 pub mod tally;
 

@@ -7,6 +7,10 @@ use mpio_record::Selection;
 /// Ranks gain little from joining blocks of this length.
 pub const LONG_BLOCK: u64 = 64 << 10;
 
+/// A *burst* is accesses with fewer nanoseconds between them, as within one call of a library.
+pub const BURST_GAP: u64 = 10_000;
+pub const RUNS_WORTH_A_VIEW: u64 = 8;
+
 fn widen(hull: &mut Option<Range<u64>>, span: Range<u64>) {
     let known = hull.get_or_insert(span.clone());
     *known = known.start.min(span.start)..known.end.max(span.end);
@@ -18,11 +22,13 @@ pub struct Trail {
     hull: Option<Range<u64>>,
     last_end: Option<u64>,
     runs: u64,
+    bursts: u64,
     bytes: u64,
 }
 
 impl Trail {
-    pub fn add(&mut self, span: Range<u64>, blocks: u64, bytes: u64) {
+    pub fn add(&mut self, span: Range<u64>, (blocks, bytes): (u64, u64), begins_burst: bool) {
+        self.bursts += u64::from(begins_burst || self.last_end.is_none());
         let continues = self.last_end.replace(span.end) == Some(span.start);
         self.runs = self.runs.saturating_add(blocks - u64::from(continues));
         self.bytes = self.bytes.saturating_add(bytes);
@@ -39,6 +45,7 @@ pub struct Weave {
     longest: f64,
     /// Contiguous runs, also across calls.
     pub runs: u64,
+    bursts: u64,
     bytes: u64,
 }
 
@@ -48,12 +55,18 @@ impl Weave {
         let len = (span.end - span.start) as f64;
         (self.spans, self.longest) = (self.spans + len, self.longest.max(len));
         self.runs = self.runs.saturating_add(trail.runs);
+        self.bursts += trail.bursts;
         self.bytes = self.bytes.saturating_add(trail.bytes);
         widen(&mut self.hull, span);
     }
 
     pub fn mean_run(&self) -> u64 {
         self.bytes / self.runs.max(1)
+    }
+
+    /// Whether each of a library's calls has so many runs that a view pays.
+    pub fn has_long_bursts(&self) -> bool {
+        self.runs >= self.bursts.saturating_mul(RUNS_WORTH_A_VIEW)
     }
 
     /// Whether the ranks pass over the same part of the file, each leaving gaps between short runs.
@@ -95,19 +108,20 @@ impl Alignment {
     }
 }
 
-/// How many ranks have read each of an even sample of a file's bytes. Ranks come one after another.
+/// How many visitors, such as ranks or calls, each of an even sample of a file's bytes has had.
+/// Visitors come one after another.
 #[derive(Default)]
-pub struct Readers {
+pub struct Visits {
     /// The sample is the middle byte of every 3^level. So each is part of the one before, and none
     /// falls in step with an array whose sizes are powers of two.
     level: u32,
-    /// By offset: how many ranks have read it, and the last of them.
+    /// By offset: how many visitors it has had, and the last of them.
     counts: BTreeMap<u64, (u32, u32)>,
     /// The bytes that were looked for at this level, less an allowance for each access.
     effort: u64,
 }
 
-impl Readers {
+impl Visits {
     const MOST_SAMPLES: u64 = 384;
     const MOST_EFFORT: u64 = 1 << 18;
     /// 3^39 is the last power that is below the largest offset.
@@ -123,7 +137,7 @@ impl Readers {
         self.counts.retain(|offset, _| offset % stride == stride / 2);
     }
 
-    pub fn add(&mut self, rank: u32, selection: &Selection) {
+    pub fn add(&mut self, visitor: u32, selection: &Selection) {
         let span = selection.span();
         while (span.end - span.start) / self.stride() > Self::MOST_SAMPLES {
             self.coarsen();
@@ -134,8 +148,8 @@ impl Readers {
         for offset in (first..span.end).step_by(stride as usize) {
             self.effort += 1;
             if selection.contains(offset) {
-                let (count, last) = self.counts.entry(offset).or_insert((1, rank));
-                *count += u32::from(std::mem::replace(last, rank) != rank);
+                let (count, last) = self.counts.entry(offset).or_insert((1, visitor));
+                *count += u32::from(std::mem::replace(last, visitor) != visitor);
             }
         }
         if self.counts.len() as u64 > Self::MOST_SAMPLES || self.effort > Self::MOST_EFFORT {
@@ -143,9 +157,9 @@ impl Readers {
         }
     }
 
-    /// How many ranks read a byte that any read, on average.
+    /// How many visitors a byte has that has any, on average.
     pub fn mean(&self) -> f64 {
-        let readings: f64 = self.counts.values().map(|&(count, _)| f64::from(count)).sum();
-        if self.counts.is_empty() { 1.0 } else { readings / self.counts.len() as f64 }
+        let visits: f64 = self.counts.values().map(|&(count, _)| f64::from(count)).sum();
+        if self.counts.is_empty() { 1.0 } else { visits / self.counts.len() as f64 }
     }
 }

@@ -1,14 +1,17 @@
-//! What a job did, in all and in each file. Its memory does not grow with the number of calls.
+//! What a job did, in all and in each file. Of single calls it keeps only when they met.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result};
-use mpio_record::{Access, Action, Call, Direction, Format, Hints, Method, Open, Pointer, Process};
+use mpio_record::{
+    Access, Action, Call, Direction, Format, Hints, Method, Open, Pointer, Process, Rights,
+};
 
 use super::{
     Handle, Recording,
-    places::{Alignment, LONG_BLOCK, Readers, Trail, Weave},
-    tally::{Class, Loads, Part, SMALL, Tally},
+    arrivals::{self, Arrivals, Wait},
+    places::{Alignment, BURST_GAP, LONG_BLOCK, Trail, Visits, Weave},
+    tally::{Class, Loads, MANY_CALLS, Part, SMALL, Tally, small_in},
 };
 
 /// Further files are summed up as one.
@@ -42,9 +45,14 @@ pub struct FileSummary {
     /// By direction, and by whether the calls were collective.
     pub weaves: [[Weave; 2]; 2],
     pub alignment: Alignment,
-    pub readers: Readers,
+    /// By ranks, and by calls.
+    pub readers: Visits,
+    pub writers: Visits,
     /// The end of the last byte that was moved.
     pub extent: u64,
+    writes: u32,
+    /// How many collective opens could write.
+    pub openings_to_write: u64,
 }
 
 /// What one rank did in one file.
@@ -53,6 +61,15 @@ struct Share {
     tallies: BTreeMap<Class, Tally>,
     trails: [[Trail; 2]; 2],
     last_write_end: Option<u64>,
+    /// Whether the call at hand is the first of a burst.
+    begins_burst: bool,
+}
+
+/// What is kept for each open: which of the files it counts for, and its collective calls so far.
+#[derive(Default)]
+struct Place {
+    file: usize,
+    meetings: usize,
 }
 
 impl Share {
@@ -72,8 +89,9 @@ struct Gathering {
 impl Summary {
     pub fn of(recording: &Recording) -> Result<Self> {
         let (mut all, mut first, mut ranks) = (Gathering::default(), None, 0);
+        let arrivals = Arrivals::of(recording);
         for &rank in &recording.ranks {
-            let process = all.add_rank(recording, rank);
+            let process = all.add_rank(recording, &arrivals, rank);
             ranks += u64::from(process.is_some());
             first = first.or(process);
         }
@@ -98,24 +116,37 @@ impl Summary {
 }
 
 impl Gathering {
-    fn add_rank(&mut self, recording: &Recording, rank: u32) -> Option<Process> {
+    fn add_rank(
+        &mut self,
+        recording: &Recording,
+        arrivals: &Arrivals,
+        rank: u32,
+    ) -> Option<Process> {
         // Calls without an open file count for the job alone.
         let mut shares = BTreeMap::<Option<usize>, Share>::new();
         let mut busy_until = 0;
-        let process = recording.walk(rank, |call, mut handle: Option<&mut Handle<usize>>| {
+        let process = recording.walk(rank, |call, mut handle: Option<&mut Handle<Place>>| {
             if let (Action::Open(open), Some(handle)) = (&call.action, &mut handle) {
-                handle.state = self.index_of(open);
+                handle.state.file = self.index_of(open);
             }
             let (start, end) = self.span.get_or_insert((call.start, call.end()));
             (*start, *end) = (call.start.min(*start), call.end().max(*end));
             // Calls that are under way together share their time.
             let nanoseconds = call.end().saturating_sub(call.start.max(busy_until));
+            let begins_burst = call.start.saturating_sub(busy_until) > BURST_GAP;
             busy_until = busy_until.max(call.end());
+            let mut wait = Wait::default();
+            if let Some(handle) = handle.as_mut().filter(|it| arrivals::is_meeting(&call, it)) {
+                wait = arrivals.wait(handle.open.group.open, handle.state.meetings, &call);
+                handle.state.meetings += 1;
+            }
 
-            let share = shares.entry(handle.as_ref().map(|handle| handle.state)).or_default();
-            let tally = count_call(share, &call, nanoseconds);
+            let share = shares.entry(handle.as_ref().map(|handle| handle.state.file)).or_default();
+            let small = handle.as_ref().map_or(SMALL, |it| small_in(&it.open));
+            let tally = count_call(share, &call, (nanoseconds, wait), small);
+            share.begins_burst = begins_burst;
             if let Some(handle) = handle.filter(|_| !call.has_failed) {
-                self.files[handle.state].add(rank, call.action, handle, share, tally);
+                self.files[handle.state.file].add(rank, call.action, handle, share, tally);
             }
         });
         let mut whole = Share::default();
@@ -145,12 +176,22 @@ impl Gathering {
 }
 
 /// Counts a call in the classes that do not depend on where its bytes lie.
-fn count_call(share: &mut Share, call: &Call, nanoseconds: u64) -> Tally {
-    let mut tally = Tally { calls: 1, nanoseconds, ..Tally::default() };
+fn count_call(
+    share: &mut Share,
+    call: &Call,
+    (nanoseconds, wait): (u64, Wait),
+    small: u64,
+) -> Tally {
+    let waiting = Tally { nanoseconds: wait.nanoseconds.min(nanoseconds), ..Tally::default() };
+    [Class::All, Class::Part(Part::Waiting)].into_iter().for_each(|it| share.count(it, waiting));
+    wait.late_rank.inspect(|&rank| share.count(Class::Late(rank), Tally { calls: 1, ..waiting }));
+    let nanoseconds = nanoseconds - waiting.nanoseconds;
+    let mut tally = Tally { calls: 1, nanoseconds, work: call.work, ..Tally::default() };
     let part = match &call.action {
         Action::Open(_) => Part::Open,
         Action::SetView(_) => Part::View,
         Action::Sync => Part::Sync,
+        Action::SetSize(_) => Part::Resize,
         Action::Close(_) => Part::Close,
         Action::Access(_) => Part::Data,
         _ => Part::Other,
@@ -162,8 +203,11 @@ fn count_call(share: &mut Share, call: &Call, nanoseconds: u64) -> Tally {
         (tally.bytes, tally.system_calls) = (bytes.saturating_sub(missing), system_calls);
         let direction = routine.direction;
         let classes = [
+            Some(Class::Direction(direction)),
             Some(Class::of_size(bytes, direction)),
-            (1..SMALL).contains(&bytes).then_some(Class::Small(direction)),
+            (1..small).contains(&bytes).then_some(Class::Small(direction)),
+            (system_calls >= MANY_CALLS && call.work.bytes.max(bytes) / system_calls < SMALL)
+                .then_some(Class::Chopped(direction)),
             routine.is_collective.then_some(Class::Collective(direction)),
             method.map(|method| Class::Method(method, direction)),
         ];
@@ -200,7 +244,10 @@ impl FileSummary {
             decisions: BTreeSet::new(),
             weaves: Default::default(),
             alignment: Alignment::default(),
-            readers: Readers::default(),
+            readers: Visits::default(),
+            writers: Visits::default(),
+            writes: 0,
+            openings_to_write: 0,
             extent: 0,
         }
     }
@@ -209,12 +256,16 @@ impl FileSummary {
         &mut self,
         rank: u32,
         action: Action,
-        handle: &Handle<usize>,
+        handle: &Handle<Place>,
         share: &mut Share,
         tally: Tally,
     ) {
         let hints = match action {
-            Action::Open(open) => open.hints,
+            Action::Open(open) => {
+                self.openings_to_write +=
+                    u64::from(open.group.rank == 0 && open.rights != Rights::ReadOnly);
+                open.hints
+            }
             Action::SetView(view) => view.1,
             Action::SetInfo(hints) => *hints,
             Action::Close(format) => return self.format = format.or(self.format),
@@ -233,7 +284,7 @@ impl FileSummary {
         &mut self,
         rank: u32,
         access: &Access,
-        handle: &Handle<usize>,
+        handle: &Handle<Place>,
         share: &mut Share,
         tally: Tally,
     ) {
@@ -250,6 +301,10 @@ impl FileSummary {
         }
         if direction == Direction::Write {
             self.alignment.units = self.alignment.units.saturating_add(tally.bytes / unit);
+            self.writes = self.writes.wrapping_add(1);
+            if !self.is_rest {
+                self.writers.add(self.writes, &selection);
+            }
         }
         let is_joined = matches!(method, Some(Method::TwoPhase | Method::Records));
         if is_joined || routine.pointer == Pointer::Shared || self.is_rest {
@@ -258,7 +313,7 @@ impl FileSummary {
         if mean_block < LONG_BLOCK {
             share.count(Class::Scattered(direction, routine.is_collective), tally);
             let trail = &mut share.trails[direction as usize][usize::from(routine.is_collective)];
-            trail.add(span.clone(), blocks, tally.bytes);
+            trail.add(span.clone(), (blocks, tally.bytes), share.begins_burst);
         }
         if direction == Direction::Read {
             share.count(Class::OwnRead, tally);

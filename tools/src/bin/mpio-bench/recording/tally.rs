@@ -2,10 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use mpio_record::{Direction, Method, Name};
+use mpio_record::{Direction, Method, Name, Open, Work};
 
-/// A call of fewer bytes costs more for being a call than for its bytes.
+/// A call of fewer bytes costs more for being a call than for its bytes, on any storage.
 pub const SMALL: u64 = 16 << 10;
+/// So many small calls or short runs on one rank are a habit, and not a file's metadata.
+pub const MANY_CALLS: u64 = 256;
+
+/// The same for one file's storage.
+pub fn small_in(open: &Open) -> u64 {
+    SMALL.max(open.storage.0.request_cost)
+}
 
 /// Where a program's time in MPI-IO goes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,30 +21,48 @@ pub enum Part {
     View,
     Data,
     Sync,
+    Resize,
     Close,
     Other,
+    /// For other ranks to arrive at a collective call. The other parts are without it.
+    Waiting,
 }
 
 impl Part {
-    pub const ALL: [Part; 6] =
-        [Part::Open, Part::View, Part::Data, Part::Sync, Part::Close, Part::Other];
+    pub const ALL: [Part; 8] = [
+        Part::Open,
+        Part::View,
+        Part::Data,
+        Part::Sync,
+        Part::Resize,
+        Part::Close,
+        Part::Other,
+        Part::Waiting,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["open", "view", "data", "sync", "close", "other"][self as usize]
+        ["open", "view", "data", "sync", "resize", "close", "other", "waiting"][self as usize]
     }
 }
 
 /// A call belongs to several classes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
+    /// Only this one has the time of waiting too.
     All,
     Part(Part),
     Routine(Name),
     Failed,
     /// Reads or writes of at most so many bytes, and more than a quarter of that.
     Size(u64, Direction),
+    Direction(Direction),
     Method(Method, Direction),
+    /// Those for which a request costs more than the bytes.
     Small(Direction),
+    /// Those that took many short requests each.
+    Chopped(Direction),
+    /// Waits for this rank, which came late from its own work.
+    Late(u32),
     Collective(Direction),
     /// Accesses with holes.
     Strided(Direction),
@@ -63,6 +88,7 @@ pub struct Tally {
     pub bytes: u64,
     pub nanoseconds: u64,
     pub system_calls: u64,
+    pub work: Work,
 }
 
 impl Tally {
@@ -71,6 +97,14 @@ impl Tally {
         self.bytes = self.bytes.saturating_add(other.bytes);
         self.nanoseconds = self.nanoseconds.saturating_add(other.nanoseconds);
         self.system_calls = self.system_calls.saturating_add(other.system_calls);
+        let (Work { requests, bytes, exchange, storage }, more) = (&mut self.work, other.work);
+        let pairs = [requests, bytes, exchange, storage].into_iter().zip([
+            more.requests,
+            more.bytes,
+            more.exchange,
+            more.storage,
+        ]);
+        pairs.for_each(|(sum, more)| *sum = sum.saturating_add(more));
     }
 }
 
@@ -110,12 +144,6 @@ impl Loads {
 
     /// All reads, or all writes.
     pub fn data(&self, direction: Direction) -> Tally {
-        let mut sum = Tally::default();
-        for (class, load) in &self.0 {
-            if matches!(*class, Class::Size(_, found) if found == direction) {
-                sum.add(load.total);
-            }
-        }
-        sum
+        self.of(Class::Direction(direction)).total
     }
 }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::{hints, words::printable};
 
 pub const WRITE_BEHIND: &str = "mpio_write_behind";
-pub const WRITE_BEHIND_SIZE: &str = "67108864";
+const READ_AHEAD: &str = "mpio_read_ahead";
+pub const CACHE_SIZE: &str = "67108864";
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Change {
@@ -16,9 +17,16 @@ pub enum Change {
     Unset(String),
     /// Each ascending run of a rank's independent accesses becomes a view and one collective call.
     Collective(#[serde(with = "Sense")] Direction),
+    /// The same for each call of a library by itself, with the views and reductions that it adds.
+    CollectiveMode(#[serde(with = "Sense")] Direction),
+    /// The same for all accesses, across views.
+    Joined(#[serde(with = "Sense")] Direction),
+    /// A write whose bytes are all written again later moves nothing.
+    NoFill,
     OpenOnce,
     /// Of the syncs between an open and a close, only the last stays.
     SyncOnce,
+    ResizeOnce,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,8 +44,12 @@ pub struct Cure {
 }
 
 impl Change {
-    pub fn write_behind() -> Self {
-        Change::Set(WRITE_BEHIND.into(), WRITE_BEHIND_SIZE.into())
+    pub fn cache(direction: Direction) -> Self {
+        Self::set([READ_AHEAD, WRITE_BEHIND][direction as usize], CACHE_SIZE)
+    }
+
+    pub fn set(name: &str, value: impl ToString) -> Self {
+        Change::Set(name.into(), value.to_string())
     }
 }
 
@@ -50,7 +62,12 @@ impl fmt::Display for Change {
                 write!(out, "the hint {name}={}{price}", hints::shown(name, Some(value)))
             }
             Change::Unset(name) => write!(out, "{} unset", printable(name)),
-            Change::Collective(direction) => write!(out, "the same {direction}s made collective"),
+            Change::Joined(direction) => write!(out, "the same {direction}s joined into few calls"),
+            Change::NoFill => out.write_str("no byte written twice"),
+            Change::ResizeOnce => out.write_str("only the last change of size"),
+            Change::Collective(direction) | Change::CollectiveMode(direction) => {
+                write!(out, "the same {direction}s made collective")
+            }
             Change::OpenOnce => out.write_str("the file kept open"),
             Change::SyncOnce => out.write_str("only the last sync"),
         }

@@ -2,11 +2,13 @@
 //! for each rank, and the [`Cure`]s that change them.
 
 mod cure;
+mod joining;
+mod overwritten;
 mod plan;
 mod rewrite;
 mod script;
 
-pub use cure::{Change, Cure, WRITE_BEHIND, WRITE_BEHIND_SIZE};
+pub use cure::{CACHE_SIZE, Change, Cure, WRITE_BEHIND};
 pub use plan::{Members, Plan};
 pub use rewrite::apply;
 pub use script::{Script, Step};

@@ -1,6 +1,6 @@
 //! What all ranks of a replay must agree on: the files, the groups, and how far to go.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 use mpio_record::{Action, Call, Completion, Direction, Open, Pointer};
@@ -18,6 +18,8 @@ pub struct Plan {
     pub targets: Vec<Target>,
     /// The ranks of each group that is neither the whole job nor one rank.
     pub groups: Vec<Vec<u32>>,
+    /// The ranks and starts of the writes that later ones replace, once a cure has asked for them.
+    pub overwritten: BTreeSet<(u32, u64)>,
     /// In the order of their names. An open that is not in the files of all its ranks is left out.
     openings: Vec<Opening>,
     /// By direction.
@@ -86,9 +88,17 @@ impl Plan {
 
     pub fn of(recording: Recording) -> Result<Self> {
         let ranks = recording.ranks.last().map_or(0, |&last| last as usize + 1);
-        let (targets, groups, openings) = Default::default();
-        let mut plan =
-            Self { recording, ranks, targets, groups, openings, bytes: [0; 2], memory: 0 };
+        let (targets, groups, overwritten, openings) = Default::default();
+        let mut plan = Self {
+            recording,
+            ranks,
+            targets,
+            groups,
+            overwritten,
+            openings,
+            bytes: [0; 2],
+            memory: 0,
+        };
         let mut seen = BTreeMap::new();
         for rank in plan.recording.ranks.clone() {
             plan.survey(rank, &mut seen)?;

@@ -35,8 +35,7 @@ impl Step {
 
     /// Another call on the same handle, which starts with this one and takes no time.
     pub fn beside(&self, action: Action, tiling: Rc<Tiling>) -> Step {
-        let Call { handle, start, .. } = self.call;
-        Step { call: Call { handle, start, nanoseconds: 0, has_failed: false, action }, tiling }
+        Step { call: Call::new(self.call.handle, self.call.start, action), tiling }
     }
 
     /// The call that sets a view there.
@@ -56,6 +55,7 @@ pub struct Opened {
 
 #[derive(Default)]
 pub struct Script {
+    pub rank: u32,
     pub steps: Vec<Step>,
     /// By handle.
     pub opens: BTreeMap<u32, Opened>,
@@ -66,7 +66,8 @@ pub struct Script {
 impl Script {
     /// Every file that it opens, it closes.
     pub fn of(plan: &Plan, rank: usize) -> Self {
-        let (mut script, mut unclosed) = (Self::default(), BTreeMap::new());
+        let (mut script, mut unclosed) =
+            (Self { rank: rank as u32, ..Self::default() }, BTreeMap::new());
         // Whoever made the plan has warned of damage, and the plan stops short of it.
         let _ =
             plan.recording.walk_quietly(rank as u32, |call, handle: Option<&mut Handle<u64>>| {
@@ -89,10 +90,9 @@ impl Script {
                 script.steps.push(Step { call, tiling: handle.tiling.clone() });
             });
         script.steps.sort_by_key(|step| step.call.start);
-        script.steps.extend(unclosed.into_values().map(|handle| {
-            let (start, action) = (u64::MAX, Action::Close(None));
-            let call = Call { handle, start, nanoseconds: 0, has_failed: false, action };
-            Step { call, tiling: Rc::default() }
+        script.steps.extend(unclosed.into_values().map(|handle| Step {
+            call: Call::new(handle, u64::MAX, Action::Close(None)),
+            tiling: Rc::default(),
         }));
         script
     }

@@ -30,6 +30,15 @@ pub fn figures(recording: &Recording, job: &Summary, advice: &Advice) -> Result<
                 .into(),
         svg: job_plots::timeline(&activity)?,
     }];
+    figures.push(Figure {
+        name: "phases".into(),
+        title: "Where the time went".into(),
+        caption:
+            "The mean over the ranks. Waiting is for other ranks to arrive at a collective call. \
+                  The rest is mostly messages, and waiting for another rank's work within a call."
+                .into(),
+        svg: job_plots::phases(&advice.job.phases)?,
+    });
     for (number, index) in (1..).zip(files) {
         let file = &job.files[index];
         figures.push(Figure {
@@ -40,6 +49,9 @@ pub fn figures(recording: &Recording, job: &Summary, advice: &Advice) -> Result<
                 .into(),
             svg: job_plots::map(&activity.maps[&index], file.extent, activity.seconds, job.ranks)?,
         });
+    }
+    if advice.job.sizes.is_empty() {
+        return Ok(figures);
     }
     figures.push(Figure {
         name: "sizes".into(),

@@ -57,6 +57,40 @@ pub fn timeline(activity: &Activity) -> Result<String> {
     })
 }
 
+/// A bar for each kind of call, in parts for what its time went on.
+pub fn phases(rows: &[(String, [f64; 4])]) -> Result<String> {
+    let (room, bottom) = (room_for(rows.iter().map(|row| &row.0)), TOP + rows.len() as i32 * LANE);
+    let longest = rows.iter().map(|row| row.1.iter().sum()).fold(1e-9, f64::max);
+    let (factor, unit) = if longest < 2.0 { (1e3, "ms") } else { (1.0, "s") };
+    let scale = Scale { most: longest * factor, columns: room..WIDTH - 24 };
+    canvas::draw(bottom + BOTTOM, |canvas| {
+        canvas.legend(["waiting", "exchange", "storage", "rest"].into_iter().zip(COLOURS), room)?;
+        canvas.grid(&scale, bottom, unit)?;
+        for (top, (label, times)) in (TOP..).step_by(LANE as usize).zip(rows) {
+            canvas.label(label, (room, top + LANE / 2))?;
+            let mut end = 0.0;
+            for (time, colour) in times.iter().zip(COLOURS).filter(|it| *it.0 > 0.0) {
+                let left = scale.column(end);
+                end += time * factor;
+                canvas.fill(colour, left..scale.column(end), top + 3..top + LANE - 3)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The columns of the sides that have something to show.
+fn side_by_side<T>(
+    mut sides: Vec<T>,
+    is_shown: impl Fn(&T) -> bool,
+    room: i32,
+) -> impl Iterator<Item = (T, std::ops::Range<i32>)> {
+    sides.retain(is_shown);
+    let [left, right] = panels(room);
+    let left = if sides.len() == 1 { left.start..right.end } else { left };
+    sides.into_iter().zip([left, right])
+}
+
 /// Where each run of equal items starts and ends, unless they are `None`.
 fn runs<T: Copy + PartialEq>(items: &[Option<T>]) -> impl Iterator<Item = ([usize; 2], T)> {
     let mut end = 0;
@@ -86,8 +120,10 @@ pub fn map(map: &Map, extent: u64, seconds: f64, ranks: u64) -> Result<String> {
     canvas::draw(TOP + height + BOTTOM, |canvas| {
         let entries = names.iter().map(String::as_str).zip(COLOURS);
         canvas.legend(entries.chain([("several", COLOURS[4])]), room)?;
-        let sides = [("Write", &map[1]), ("Read", &map[0])];
-        for ((title, cells), columns) in sides.into_iter().zip(panels(room)) {
+        let sides = vec![("Write", &map[1]), ("Read", &map[0])];
+        for ((title, cells), columns) in
+            side_by_side(sides, |it| it.1.as_flattened().iter().any(|&it| it != Cell::Nobody), room)
+        {
             canvas.title(title, columns.start)?;
             time_grid(canvas, seconds, columns.clone(), TOP + height)?;
             for (quarter, label) in (0..).zip(&labels) {
@@ -114,7 +150,7 @@ pub fn map(map: &Map, extent: u64, seconds: f64, ranks: u64) -> Result<String> {
 pub fn sizes(sizes: &[Sizes]) -> Result<String> {
     let labels = Vec::from_iter(sizes.iter().map(Sizes::label));
     let (room, bottom) = (room_for(&labels), TOP + sizes.len() as i32 * LANE);
-    let sides = [
+    let sides = vec![
         ("Write", Vec::from_iter(sizes.iter().map(|it| it.writes))),
         ("Read", Vec::from_iter(sizes.iter().map(|it| it.reads))),
     ];
@@ -122,12 +158,14 @@ pub fn sizes(sizes: &[Sizes]) -> Result<String> {
         for (top, label) in (TOP..).step_by(LANE as usize).zip(&labels) {
             canvas.label(label, (room, top + LANE / 2))?;
         }
-        for (((title, counts), columns), colour) in sides.iter().zip(panels(room)).zip(COLOURS) {
+        for (((title, counts), columns), colour) in
+            side_by_side(sides, |it| it.1.iter().any(|&count| count > 0), room).zip(COLOURS)
+        {
             canvas.title(title, columns.start)?;
             canvas.line(INK.mix(0.25), (columns.start, TOP), (columns.start, bottom))?;
             let most = counts.iter().copied().fold(1, u64::max) as f64;
             let scale = Scale { most, columns: columns.start..columns.end - 80 };
-            for (top, &count) in (TOP..).step_by(LANE as usize).zip(counts).filter(|it| *it.1 > 0) {
+            for (top, count) in (TOP..).step_by(LANE as usize).zip(counts).filter(|it| it.1 > 0) {
                 let end = scale.column(count as f64).max(columns.start + 1);
                 canvas.fill(colour, columns.start..end, top + 3..top + LANE - 3)?;
                 canvas.text(&grouped(count), (end + 6, top + LANE / 2), HPos::Left)?;

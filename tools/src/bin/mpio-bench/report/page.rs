@@ -2,6 +2,8 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use crate::advise::findings::WHAT_TO_DO;
+
 pub struct Figure {
     /// What `--plot` calls it.
     pub name: String,
@@ -26,7 +28,11 @@ pub fn page(title: &str, body: Markup) -> Markup {
 }
 
 pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> Markup {
-    html! { dl { @for (name, text) in facts { dt { (name) } dd { (text) } } } }
+    html! { dl { @for (name, text) in facts { dt { (name) } dd {
+        @if name == WHAT_TO_DO {
+            @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } }
+        } @else { (text) }
+    } } } }
 }
 
 pub fn figures(figures: &[Figure]) -> Markup {

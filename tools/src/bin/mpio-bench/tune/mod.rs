@@ -13,7 +13,7 @@ use clap::{Args, ValueHint, builder::RangedU64ValueParser};
 use mpio_engine::hints::Hints;
 use search::Search;
 use space::{Goal, Space};
-use subject::{Subject, hint_lines};
+use subject::Subject;
 use trials::Trials;
 
 use crate::{
@@ -102,7 +102,7 @@ impl Options {
             // ROMIO reads only the start of a file, so the comments come last.
             output::save(
                 path,
-                format!("{}# Tuned for {title}.\n# {conclusion}\n", hint_lines(&kept)),
+                format!("{}# Tuned for {title}.\n# {conclusion}\n", hints::lines(&kept)),
             )?;
             text += &format!("Wrote {path:?}, for ROMIO_HINTS to name: {}\n", hints::listed(&kept));
         }

@@ -10,7 +10,7 @@ use super::seen::{Need, Seen};
 use crate::{
     hints::{self, Axis, Settings},
     library::Library,
-    replay::{WRITE_BEHIND, WRITE_BEHIND_SIZE},
+    replay::{CACHE_SIZE, WRITE_BEHIND},
 };
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -73,7 +73,7 @@ impl Space {
         if may_hold_writes && !listed.iter().any(|name| name == WRITE_BEHIND) {
             axes.insert(
                 0,
-                Axis { name: WRITE_BEHIND.into(), values: vec![Some(WRITE_BEHIND_SIZE.into())] },
+                Axis { name: WRITE_BEHIND.into(), values: vec![Some(CACHE_SIZE.into())] },
             );
         }
         let mut start = Choice::new();

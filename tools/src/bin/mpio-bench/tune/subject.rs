@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{seen::Seen, space::Goal};
 use crate::{
-    hints::Settings,
+    hints::{self, Settings},
     library::Library,
     recording::{Recording, summary::Summary},
     results::Point,
@@ -24,11 +24,6 @@ pub enum Subject<'a> {
         /// What its first run has recorded.
         seen: Cell<Option<Seen>>,
     },
-}
-
-/// The hints as lines of a file that `ROMIO_HINTS` names.
-pub fn hint_lines(hints: &Settings) -> String {
-    hints.iter().map(|(name, value)| format!("{name} {value}\n")).collect()
 }
 
 impl Subject<'_> {
@@ -93,7 +88,7 @@ impl Subject<'_> {
             Self::Program { words, ranks, library, ref seen } => {
                 let scratch = site.scratch()?;
                 let (file, calls) = (scratch.path().join("hints"), scratch.path().join("calls"));
-                fs::write(&file, hint_lines(&hints))?;
+                fs::write(&file, hints::lines(&hints))?;
                 let mut command = match ranks {
                     Some(ranks) => site.launcher(library, ranks)?,
                     None => Command::new(&words[0]),
