@@ -36,8 +36,9 @@ pub fn fail_every_step(style: &str) {
             let steps = (0..).take_while(strikes).count();
             // With fewer stripes or nodes than ranks, a rank may leave all its I/O to the aggregators.
             let hints = Hints::from_environment();
-            let is_second =
-                hints.number(Key::RanksPerNode).is_some_and(|it| victim as u64 % it > 0);
+            let is_second = hints
+                .number(Key::RanksPerNode)
+                .is_some_and(|it| !(victim as u64).is_multiple_of(it));
             let is_spare =
                 is_second || (victim > 0 && hints.number(STRIPING_FACTOR.key()).is_some());
             let least = if is_spare { 1 } else { 2 };

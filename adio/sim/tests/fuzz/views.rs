@@ -86,7 +86,7 @@ impl Caller {
             0 | 1 => self.set_view().await,
             2 => self.locate(),
             3 if !holds || whence != Whence::End => {
-                drop(answer(self.file.seek(offset(&mut self.own), whence)))
+                _ = answer(self.file.seek(offset(&mut self.own), whence))
             }
             4 => drop(answer(self.file.seek_shared(offset(&mut self.all), whence).await)),
             5 => drop(answer(self.file.set_size(offset(&mut self.all)).await)),

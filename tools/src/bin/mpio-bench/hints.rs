@@ -135,6 +135,11 @@ pub fn listed(settings: &Settings) -> String {
     if settings.is_empty() { "no hints".into() } else { pairs.collect::<Vec<_>>().join(" ") }
 }
 
+/// The hints as lines of a file that `ROMIO_HINTS` names.
+pub fn lines(hints: &Settings) -> String {
+    hints.iter().map(|(name, value)| format!("{name} {value}\n")).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -156,9 +161,4 @@ mod tests {
         assert_eq!(values("cb_config_list=default,*:1,*:*"), ["", "*:1", "*:*"]);
         assert_eq!(values("mpio_stripe_targets=/a,/b"), ["/a,/b"]);
     }
-}
-
-/// The hints as lines of a file that `ROMIO_HINTS` names.
-pub fn lines(hints: &Settings) -> String {
-    hints.iter().map(|(name, value)| format!("{name} {value}\n")).collect()
 }
