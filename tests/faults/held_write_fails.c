@@ -26,5 +26,12 @@ int main(void)
     }
     int code = MPI_File_close(&fh);
     CHECK_SAYS(code, "held writes to bytes 536870912 to 536871015");
+
+    // So is a loss just before a collective read, which would otherwise find old bytes.
+    fh = open_file("data", MPI_MODE_RDWR, "mpio_write_behind=1m");
+    if (rank == 1)
+        CHECK_OK(MPI_File_write_at(fh, 1 << 29, &value, 1, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK_CLASS(MPI_File_read_at_all(fh, 1 << 29, &value, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_NO_SPACE);
+    CHECK_CLASS(MPI_File_close(&fh), MPI_ERR_NO_SPACE);
     return finish();
 }

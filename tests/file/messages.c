@@ -3,12 +3,12 @@
 // ranks: 2
 #include "files.h"
 
-enum way { BARRIER, BCAST, ALLREDUCE, GATHER, SPLIT, SEND, PROBE, RECEIPT, PERSISTENT, LARGE, FENCE, POINTER, WAYS };
+enum way { BARRIER, BCAST, ALLREDUCE, GATHER, SPLIT, SEND, PROBE, RECEIPT, PERSISTENT, LARGE, FENCE, POINTER, SIZE, WAYS };
 enum { SLOTS = 8 * WAYS, FIRST_NEW = SLOTS / 2 };
 
 static int rank, token;
 static MPI_Win window;
-static MPI_File log_file;
+static MPI_File log_file, atomic_file;
 
 static void tell_by_request(int from)
 {
@@ -25,7 +25,7 @@ static void tell_by_request(int from)
 
 static void tell(enum way way, int from)
 {
-    static int records;
+    static int records, bytes;
     int to = 1 - from, pair[2];
     MPI_Comm world = MPI_COMM_WORLD, copy;
     MPI_Message message;
@@ -62,6 +62,12 @@ static void tell(enum way way, int from)
         if (rank == from)
             CHECK_OK(MPI_File_write_shared(log_file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
         while (SHARED_POSITION_OF(log_file) < records)
+            ;
+        break;
+    case SIZE:
+        if (rank == from)
+            CHECK_OK(MPI_File_write_at(atomic_file, bytes, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+        for (bytes++; SIZE_OF(atomic_file) < bytes;)
             ;
         break;
 #if MPI_VERSION >= 4
@@ -144,10 +150,13 @@ int main(void)
     MPI_Win_create(&target, sizeof target, sizeof target, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
     MPI_Win_fence(0, window);
     log_file = open_file("log", CREATE_RDWR, "");
+    atomic_file = open_file("atomic", CREATE_RDWR, "");
+    CHECK_OK(MPI_File_set_atomicity(atomic_file, 1));
     pass_slots("mpio_write_behind=8k mpio_read_ahead=8k");
     pass_slots("mpio_write_behind=4m mpio_read_ahead=4m");
     a_new_writer_ends_what_readers_keep("mpio_read_ahead=1m");
     CHECK_OK(MPI_File_close(&log_file));
+    CHECK_OK(MPI_File_close(&atomic_file));
     MPI_Win_free(&window);
     return finish();
 }

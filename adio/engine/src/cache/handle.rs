@@ -96,6 +96,7 @@ impl Handle {
         let is_first = self.check_private_log()?;
         let holds = direction == Direction::Write
             && self.fits(selection, hints.write_behind())
+            && !data.is_sequential()
             && (!is_first || !self.is_pausing() && self.sees_messages());
         let reach = if direction == Direction::Read { span.start..u64::MAX } else { span.clone() };
         if !(holds || is_first)
@@ -183,6 +184,11 @@ impl Handle {
     pub async fn size(&self) -> Result<u64> {
         let mut held = 0;
         for handle in if self.may_hold() { self.inode().handles() } else { Vec::new() } {
+            if self.inode().is_mixed.load(SeqCst) {
+                Box::pin(handle.write_out(Kind::Private)).await;
+                Box::pin(handle.recall_all()).await;
+                continue;
+            }
             if !handle.knows_published_end() {
                 Box::pin(handle.recall_all()).await;
             }

@@ -131,7 +131,11 @@ impl Handle {
                         }
                     }
                     let log = &mut logs.logs[kind as usize];
-                    log.push((selection, data), (chunk, growth), &self.store.observer)?;
+                    let pushed = log.push((selection, data), (chunk, growth), &self.store.observer);
+                    if log.is_empty() {
+                        process.held.release(mem::take(log).cost);
+                    }
+                    pushed?;
                     if kind == Kind::Private {
                         logs.private_calls += 1;
                         self.start_if_ripe(logs, limit);

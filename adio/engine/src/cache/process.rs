@@ -15,7 +15,7 @@ use mpio_base::Progress;
 use parking_lot::Mutex;
 
 use super::{Handle, Kind, messages};
-use crate::store::ReadCache;
+use crate::{driver::FileId, store::ReadCache};
 
 /// Memory that is in use, over all files.
 #[derive(Default)]
@@ -57,16 +57,16 @@ impl Process {
         progress.attachment()
     }
 
-    pub fn inode(self: &Arc<Self>, number: u64) -> Arc<Inode> {
+    pub fn inode(self: &Arc<Self>, id: &FileId) -> Arc<Inode> {
         let mut inodes = self.inodes.lock();
-        inodes.get(&number).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (handles, count, may_hold, changes, guarantors) = Default::default();
-            let process = Arc::clone(self);
-            let inode =
-                Arc::new(Inode { process, number, handles, count, may_hold, changes, guarantors });
-            inodes.insert(number, Arc::downgrade(&inode));
-            inode
-        })
+        let inode = inodes.get(&id.inode).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let (handles, count, may_hold, changes, guarantors, is_mixed) = Default::default();
+            let (process, id) = (Arc::clone(self), id.clone());
+            Arc::new(Inode { process, id, is_mixed, handles, count, may_hold, changes, guarantors })
+        });
+        inodes.insert(id.inode, Arc::downgrade(&inode));
+        inode.is_mixed.fetch_or(inode.id.is_same(id) != Some(true), SeqCst);
+        inode
     }
 
     pub(super) fn add_user(self: &Arc<Self>, handle: &Arc<Handle>) {
@@ -135,7 +135,9 @@ impl Process {
 /// What the process's handles of one file share. Files on different devices may share it too.
 pub(crate) struct Inode {
     pub process: Arc<Process>,
-    number: u64,
+    id: FileId,
+    /// Whether they may be of different files after all.
+    pub(super) is_mixed: AtomicBool,
     handles: Mutex<Vec<Weak<Handle>>>,
     count: AtomicUsize,
     /// Whether one of them has been asked to hold writes.
@@ -196,7 +198,7 @@ impl Inode {
     #[inline]
     pub fn stamp(&self) -> Stamp {
         let heard = || self.process.heard.load(SeqCst) + messages::count();
-        let heard = (self.guarantors.load(SeqCst) == 0).then(heard);
+        let heard = (self.guarantors.load(SeqCst) == 0 || self.is_mixed.load(SeqCst)).then(heard);
         Stamp { changes: self.changes.load(SeqCst), heard }
     }
 }
@@ -204,8 +206,8 @@ impl Inode {
 impl Drop for Inode {
     fn drop(&mut self) {
         let mut inodes = self.process.inodes.lock();
-        if inodes.get(&self.number).is_some_and(|it| it.strong_count() == 0) {
-            inodes.remove(&self.number);
+        if inodes.get(&self.id.inode).is_some_and(|it| it.strong_count() == 0) {
+            inodes.remove(&self.id.inode);
         }
     }
 }

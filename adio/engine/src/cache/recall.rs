@@ -346,6 +346,9 @@ impl Handle {
 
     async fn carry_out(self: &Arc<Self>, demand: &Demand) {
         demand.notice.iter().for_each(|notice| self.recalls.lock().notices.take(notice));
+        if demand.notice.is_some() && !self.has_all_listeners() {
+            self.inode().process.note_debt();
+        }
         if demand.is_only_notice {
             return;
         }
@@ -440,7 +443,11 @@ impl Post {
                     self.send(0, Topic::RecallDone, &());
                 }
                 Word::Answer(has_written) => handle.take_answer(has_written, false).await,
-                Word::End => return handle.take_answer(true, true).await,
+                Word::End => {
+                    // Its last notice may have come too late.
+                    handle.write_out(Kind::Published).await;
+                    return handle.take_answer(true, true).await;
+                }
             }
         }
     }

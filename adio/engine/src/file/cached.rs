@@ -147,6 +147,9 @@ impl File {
             if self.0.has_published.load(Relaxed) {
                 Box::pin(self.write_out_held(routine)).await?;
             }
+            if let Err(error) = cache.unreported_failure() {
+                return Err(Box::pin(group.refuse(routine, error)).await);
+            }
             return Ok(ControlFlow::Continue(None));
         }
         let ((proposing, pause), mut packed) = (cache.propose(), Vec::new());
@@ -180,6 +183,8 @@ impl File {
         if keeping.flushes_after && self.is_concurrent() {
             let (file, hints) = (self.clone(), *hints);
             let flush = async move {
+                // Another thread of some rank may first need this rank's log to go out.
+                file.0.collective.group.confirm(Routine::Flush, Ok(())).await?;
                 file.write_logs(&hints, false).await;
                 Ok(())
             };

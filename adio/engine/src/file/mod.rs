@@ -178,10 +178,16 @@ impl File {
 
     fn current_size(&self) -> Result<u64> {
         block_on(self.comm().bell(), async {
-            if self.is_atomic() {
-                self.0.collective.expire().await;
+            let (collective, is_atomic) = (&self.0.collective, self.is_atomic());
+            if is_atomic {
+                collective.expire().await;
             }
-            self.0.collective.cache.size().await
+            let size = collective.cache.size().await;
+            // In atomic mode, the file itself carries messages.
+            if is_atomic {
+                collective.group.process.note_hearing();
+            }
+            size
         })
     }
 

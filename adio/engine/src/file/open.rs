@@ -156,8 +156,7 @@ impl Opening {
         let (progress, given) =
             (group.comm.progress().clone(), observer.watch().map(|_| hints.clone()));
         let (queue, name) = (TaskQueue::new(progress), group.name.clone());
-        let (inode, read_ahead) =
-            (process.inode(id.inode), hints.number(Key::ReadAhead).unwrap_or(0));
+        let (inode, read_ahead) = (process.inode(&id), hints.number(Key::ReadAhead).unwrap_or(0));
         let store =
             Store::new((driver, inode, name), &group.comm, (platform, read_ahead), observer);
         // Where OMPIO's rules hold, the ranks may differ in their modes.
