@@ -124,7 +124,7 @@ fn it_measures_each_cure_in_a_scratch_folder() {
     for (kind, cure) in [
         ("interleaved", "the same writes made collective"),
         ("many-opens", "the file kept open"),
-        ("many-views", "the same writes joined into few calls"),
+        ("many-views", "the same accesses joined into few calls"),
         ("many-resizes", "only the last change of size"),
         ("overwritten", "no byte written twice"),
         ("many-syncs", "only the last sync"),

@@ -114,7 +114,7 @@ fn a_spoilt_recording_gives_what_can_be_read_and_names_the_file() {
     let cases: [Case; 5] = [
         (|bytes| bytes.truncate(bytes.len() - 3), "cut short", true),
         (|bytes| *bytes.last_mut().unwrap() ^= 1, "damaged", true),
-        (|bytes| bytes[8] = 2, "version 2", false),
+        (|bytes| bytes[8] = 3, "version 3", false),
         (|bytes| bytes[0] = b'#', "not a recording", false),
         (Vec::clear, "cut short", false),
     ];

@@ -61,7 +61,7 @@ impl Process {
         let mut inodes = self.inodes.lock();
         let inode = inodes.get(&id.inode).and_then(Weak::upgrade).unwrap_or_else(|| {
             let (handles, count, may_hold, changes, guarantors, is_mixed) = Default::default();
-            let (process, id) = (Arc::clone(self), id.clone());
+            let (process, id) = (Arc::clone(self), *id);
             Arc::new(Inode { process, id, is_mixed, handles, count, may_hold, changes, guarantors })
         });
         inodes.insert(id.inode, Arc::downgrade(&inode));

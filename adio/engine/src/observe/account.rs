@@ -58,7 +58,15 @@ impl Account {
         (*calls, *last) = (*calls + 1, plan);
     }
 
-    pub(super) fn call(&mut self, call: &Call) {
+    pub(super) fn call(&mut self, call: &Call, ranks: u32) {
+        // A read or a write counts its own waiting.
+        if ranks > 1
+            && call.action.is_collective()
+            && !matches!(call.action, Action::Access(_) | Action::Open(_))
+        {
+            let work = call.work.exchange + call.work.storage;
+            self.count(Counter::Waiting, call.nanoseconds.saturating_sub(work));
+        }
         let hints = match &call.action {
             Action::Access(access) if !call.has_failed => {
                 let bytes = access.bytes;
@@ -71,11 +79,6 @@ impl Account {
             _ => &[],
         };
         self.ignore(hints);
-        // A read or a write counts its own waiting.
-        if call.action.is_collective() {
-            let work = call.work.exchange + call.work.storage;
-            self.count(Counter::Waiting, call.nanoseconds.saturating_sub(work));
-        }
         let name =
             format!("{}{}", if call.has_failed { "failed " } else { "" }, call.action.name());
         *self.others.entry(name).or_default() += 1;

@@ -251,7 +251,7 @@ impl Watch {
         let (start, nanoseconds) = (time.start, time.end.saturating_sub(time.start));
         let work = std::mem::take(&mut *self.work.lock());
         let call = Call { handle: self.handle, start, nanoseconds, has_failed, action, work };
-        self.sum(|account| account.call(&call));
+        self.sum(|account| account.call(&call, self.heading.ranks));
         self.emit(Kind::Call(&call));
     }
 

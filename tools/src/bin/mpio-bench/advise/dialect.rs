@@ -99,8 +99,11 @@ impl Dialect {
     }
 
     /// How to make a change that a replay can try.
-    pub fn cure(self, change: &Change) -> String {
+    pub fn cure(self, change: &Change, file: &FileSummary) -> String {
         match change {
+            Change::Set(name, value) if file.hints.iter().any(|hint| hint.0 == *name) => {
+                format!("Change `{name}` to {value} where it is set, since the program's own hints come first.")
+            }
             Change::Set(name, value) => {
                 format!("Run with `MPIO_HINTS={name}={}`.", hints::shown(name, Some(value)).replace(' ', ""))
             }
@@ -110,8 +113,8 @@ impl Dialect {
             Change::Collective(direction) | Change::CollectiveMode(direction) => {
                 format!("Use collective I/O: {}.", self.collective_mode(*direction))
             }
-            Change::Joined(_) => self.larger_calls(),
-            Change::NoFill => self
+            Change::Joined => self.larger_calls(),
+            Change::NoFill => [self
                 .pick([
                     "Write each byte once, and leave out any first pass that fills the file.",
                     "Turn fill values off with `H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER)`.",
@@ -119,8 +122,7 @@ impl Dialect {
                     "Turn fill values off with `nc_set_fill(ncid, NC_NOFILL, &old)`.",
                     "Turn fill values off with `dataset.set_fill_off()`, before creating variables.",
                     "Turn fill values off with `ncmpi_set_fill(ncid, NC_NOFILL, &old)`.",
-                ])
-                .into(),
+                ]), "What is never written then holds no fill value."].join(" "),
             Change::OpenOnce => self.one_open(),
             Change::SyncOnce => format!(
                 "Call `{}` only where the data must survive a crash, such as after a checkpoint.",
@@ -160,6 +162,10 @@ impl Dialect {
             }
             Kind::LateRank => {
                 "Even out the work between the file calls. The file system is not the cause.".into()
+            }
+            Kind::Overwritten => "Keep the values in memory until they are final.".into(),
+            Kind::RepeatedReads => {
+                "Read the bytes on one rank, and pass them on with `MPI_Bcast`.".into()
             }
             Kind::ManyOpens => self.one_open(),
             Kind::IgnoredHint => {

@@ -96,9 +96,11 @@ impl Trial {
 
 /// Ranks measured findings by what they save, and takes out those that no cure has helped.
 pub fn rank(findings: &mut Vec<Finding>) -> Vec<Finding> {
-    for Finding { cures, advice, .. } in findings.iter_mut() {
+    for Finding { kind, cures, advice, .. } in findings.iter_mut() {
         cures.sort_by(|a, b| b.saving().unwrap_or(0.0).total_cmp(&a.saving().unwrap_or(0.0)));
-        if !cures.is_empty() {
+        // No replay can fill a program's holes, so that advice stays, unmeasured.
+        let has_holes = matches!(kind, Kind::ManyRequests | Kind::ExcessBytes);
+        if cures.first().is_some_and(|best| best.saving().is_some() || !has_holes) {
             *advice = alternatives(
                 cures.iter().filter(|it| it.saving().is_some()).map(|it| it.advice.clone()),
             );
@@ -129,12 +131,12 @@ impl Finding {
         let changes = distinct(found.iter().flat_map(|(symptom, _)| symptom.changes.clone()));
         let advice = match changes.is_empty() {
             true => dialect.advice(first.kind, typical.open.unit),
-            false => alternatives(changes.iter().map(|change| dialect.cure(change))),
+            false => alternatives(changes.iter().map(|change| dialect.cure(change, typical))),
         };
         let doubtful = found.iter().flat_map(|(symptom, _)| symptom.doubtful.clone());
         let cures = distinct(changes.into_iter().chain(doubtful)).into_iter().map(|change| Trial {
             title: change.to_string(),
-            advice: dialect.cure(&change),
+            advice: dialect.cure(&change, typical),
             cure: Cure { change, paths: files.iter().map(|it| it.open.path.clone()).collect() },
             measured: None,
         });

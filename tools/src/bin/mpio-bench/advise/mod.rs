@@ -152,7 +152,10 @@ impl Advice {
             let facts = output::facts(&finding.facts());
             parts.push(format!("Finding {number}: {}\n{facts}", finding.heading()));
         }
-        parts.extend(self.findings.is_empty().then(|| format!("{NO_FINDINGS}\n")));
+        parts.extend(
+            (self.findings.is_empty() && self.without_gain.is_empty())
+                .then(|| format!("{NO_FINDINGS}\n")),
+        );
         for finding in &self.without_gain {
             let titles =
                 Vec::from_iter(finding.cures.iter().map(|it| &*it.title)).join(", or with ");

@@ -12,8 +12,9 @@ use super::{
 };
 use crate::{
     recording::{
+        places::LONG_BLOCK,
         summary::{FileSummary, Summary},
-        tally::{Class, Load, MANY_CALLS, Part, SMALL, small_in},
+        tally::{Class, Load, MANY_CALLS, Part, SMALL, Tally, small_in},
     },
     replay::Change,
     words::{counted, grouped, rough_size, seconds},
@@ -24,6 +25,8 @@ const MANY_FILES: u64 = 128;
 const MANY_VIEWS: u64 = 128;
 const MANY_SYNCS: u64 = 16;
 const MANY_RESIZES: u64 = 128;
+/// A library's fill values explain no more writes of each byte than this.
+const FILLED_ONCE: f64 = 2.2;
 const MANY_DELAYS: u64 = 4;
 /// On a local file system, the cache gains only for calls of fewer bytes.
 const TINY: u64 = 1 << 10;
@@ -49,7 +52,7 @@ pub fn of_file(file: &FileSummary, dialect: Dialect) -> Vec<Symptom> {
     let others = [
         unaligned(file, dialect),
         repeated_reads(file, dialect),
-        overwritten(file),
+        overwritten(file, dialect),
         narrow_striping(file),
         ignored_hints(file),
     ];
@@ -64,11 +67,17 @@ fn is_remote(file: &FileSummary) -> bool {
     small_in(&file.open) > SMALL
 }
 
+/// In collective mode, a library sets two views for each of its calls.
+fn suits_collective_mode(file: &FileSummary, direction: Direction, dialect: Dialect) -> bool {
+    let Tally { calls, bytes, .. } = file.loads.data(direction);
+    let weave = &file.weaves[direction as usize][0];
+    dialect == Dialect::Mpi || weave.has_long_bursts() || bytes / calls.max(1) >= LONG_BLOCK
+}
+
 fn interleaved(file: &FileSummary, direction: Direction, dialect: Dialect) -> Option<Symptom> {
     let (weave, load) =
         (&file.weaves[direction as usize][0], file.loads.of(Class::Scattered(direction, false)));
-    // In collective mode, a library sets two views for each of its calls.
-    let is_curable = dialect == Dialect::Mpi || weave.has_long_bursts();
+    let is_curable = suits_collective_mode(file, direction, dialect);
     (weave.interleaves() && weave.runs >= MANY_CALLS && is_curable).then(|| {
         let evidence = format!(
             "{} ranks {direction} {} in {} independent calls. Their bytes lie between each \
@@ -97,9 +106,9 @@ fn small_calls(file: &FileSummary, direction: Direction, dialect: Dialect) -> Op
             rough_size(small_in(&file.open)),
             rough_size(mean)
         );
-        // A library's calls may be for different datasets, which no program can join.
+        // A library's calls may be for different datasets, which only PnetCDF can join.
         Symptom::new(Kind::SmallCalls, format!("Small {direction}s"), load, evidence)
-            .cured_by((dialect == Dialect::Mpi).then_some(Change::Joined(direction)))
+            .cured_by(matches!(dialect, Dialect::Mpi | Dialect::Pnetcdf).then_some(Change::Joined))
             .or_by(Change::cache(direction), is_remote(file) || mean < TINY)
     })
 }
@@ -121,7 +130,7 @@ fn many_requests(file: &FileSummary, direction: Direction) -> Option<Symptom> {
 }
 
 fn excess_bytes(file: &FileSummary, direction: Direction, dialect: Dialect) -> Option<Symptom> {
-    let load = file.loads.of(Class::Strided(direction));
+    let load = file.loads.of(Class::Direction(direction));
     let (asked, moved) = (load.total.bytes, load.total.work.bytes);
     (moved / 2 >= asked && moved - asked >= 8 * MUCH).then(|| {
         let evidence = format!(
@@ -139,7 +148,7 @@ fn excess_bytes(file: &FileSummary, direction: Direction, dialect: Dialect) -> O
     })
 }
 
-fn overwritten(file: &FileSummary) -> Option<Symptom> {
+fn overwritten(file: &FileSummary, dialect: Dialect) -> Option<Symptom> {
     let load = file.loads.of(Class::Direction(Direction::Write));
     // A checkpoint may well replace the last one.
     let times = file.writers.mean() / file.openings_to_write.max(1) as f64;
@@ -155,7 +164,9 @@ fn overwritten(file: &FileSummary) -> Option<Symptom> {
         Symptom {
             share,
             ..symptom
-                .cured_by([Change::NoFill])
+                .cured_by(
+                    (dialect == Dialect::Mpi || times < FILLED_ONCE).then_some(Change::NoFill),
+                )
                 .or_by(Change::cache(Direction::Write), is_remote(file))
         }
     })
@@ -218,7 +229,13 @@ fn unaligned(file: &FileSummary, dialect: Dialect) -> Option<Symptom> {
         };
         let symptom = Symptom::new(Kind::Unaligned, "Unaligned blocks".into(), load, evidence);
         // A unit that is written in two parts costs about twice as much.
-        Symptom { share: partial / 2.0, ..symptom.cured_by([change]) }
+        Symptom {
+            share: partial / 2.0,
+            ..symptom.or_by(
+                change,
+                is_collective || suits_collective_mode(file, Direction::Write, dialect),
+            )
+        }
     })
 }
 
@@ -232,7 +249,13 @@ fn repeated_reads(file: &FileSummary, dialect: Dialect) -> Option<Symptom> {
         );
         let title = "The same bytes read by many ranks".into();
         let symptom = Symptom::new(Kind::RepeatedReads, title, load, evidence);
-        Symptom { share, ..symptom.cured_by([dialect.collective(Direction::Read)]) }
+        Symptom {
+            share,
+            ..symptom.or_by(
+                dialect.collective(Direction::Read),
+                suits_collective_mode(file, Direction::Read, dialect),
+            )
+        }
     })
 }
 
@@ -252,15 +275,9 @@ fn too_often(of: impl Fn(Class) -> Load, part: Part, many: u64) -> Option<(Load,
 }
 
 fn control_calls(file: &FileSummary) -> impl Iterator<Item = Symptom> {
-    let moved = |direction| file.loads.data(direction).calls;
-    let usual = if moved(Direction::Read) > moved(Direction::Write) {
-        Direction::Read
-    } else {
-        Direction::Write
-    };
     let rules = [
         (Kind::ManyOpens, Part::Open, MANY_OPENS, (!file.is_rest).then_some(Change::OpenOnce)),
-        (Kind::ManyViews, Part::View, MANY_VIEWS, Some(Change::Joined(usual))),
+        (Kind::ManyViews, Part::View, MANY_VIEWS, Some(Change::Joined)),
         (Kind::ManyResizes, Part::Resize, MANY_RESIZES, Some(Change::ResizeOnce)),
         (Kind::ManySyncs, Part::Sync, MANY_SYNCS, Some(Change::SyncOnce)),
     ];

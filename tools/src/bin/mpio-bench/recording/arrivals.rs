@@ -20,7 +20,7 @@ const LATE: u64 = 1_000_000;
 struct Meeting {
     last_start: u64,
     shortest: u64,
-    /// The last to arrive, and for how long it had been in no file call.
+    /// The last to arrive, and for how long it had been in no file call since the last meeting.
     rank: u32,
     away: u64,
 }
@@ -42,12 +42,14 @@ impl Arrivals {
     pub fn of(recording: &Recording) -> Self {
         let (mut opens, mut count) = (HashMap::<_, Vec<Meeting>>::new(), 0);
         for &rank in &recording.ranks {
-            let mut last_end = None;
+            let (mut last_end, mut away) = (None, 0_u64);
             // Whoever asks for the waits walks the same calls, and warns of damage.
             let _ = recording.walk_quietly(rank, |call, handle: Option<&mut Handle<usize>>| {
-                let away =
+                let gap =
                     last_end.replace(call.end()).map_or(0, |end| call.start.saturating_sub(end));
+                away = away.saturating_add(gap);
                 let Some(handle) = handle.filter(|it| is_meeting(&call, it)) else { return };
+                let away = std::mem::take(&mut away);
                 let mine =
                     Meeting { last_start: call.start, shortest: call.nanoseconds, rank, away };
                 let meetings = opens.entry(handle.open.group.open).or_default();

@@ -66,7 +66,7 @@ impl Weave {
 
     /// Whether each of a library's calls has so many runs that a view pays.
     pub fn has_long_bursts(&self) -> bool {
-        self.runs >= self.bursts.saturating_mul(RUNS_WORTH_A_VIEW)
+        self.runs >= self.bursts.max(1).saturating_mul(RUNS_WORTH_A_VIEW)
     }
 
     /// Whether the ranks pass over the same part of the file, each leaving gaps between short runs.

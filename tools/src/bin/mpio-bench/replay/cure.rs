@@ -19,8 +19,8 @@ pub enum Change {
     Collective(#[serde(with = "Sense")] Direction),
     /// The same for each call of a library by itself, with the views and reductions that it adds.
     CollectiveMode(#[serde(with = "Sense")] Direction),
-    /// The same for all accesses, across views.
-    Joined(#[serde(with = "Sense")] Direction),
+    /// The same for all reads and writes, across views.
+    Joined,
     /// A write whose bytes are all written again later moves nothing.
     NoFill,
     OpenOnce,
@@ -62,7 +62,7 @@ impl fmt::Display for Change {
                 write!(out, "the hint {name}={}{price}", hints::shown(name, Some(value)))
             }
             Change::Unset(name) => write!(out, "{} unset", printable(name)),
-            Change::Joined(direction) => write!(out, "the same {direction}s joined into few calls"),
+            Change::Joined => out.write_str("the same accesses joined into few calls"),
             Change::NoFill => out.write_str("no byte written twice"),
             Change::ResizeOnce => out.write_str("only the last change of size"),
             Change::Collective(direction) | Change::CollectiveMode(direction) => {

@@ -1,6 +1,11 @@
 //! Joins a rank's accesses into few collective calls, each with a view of its own.
 
-use std::{collections::BTreeMap, mem, ops::Range, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    ops::Range,
+    rc::Rc,
+};
 
 use anyhow::Result;
 use mpio_layout::Layout;
@@ -25,8 +30,8 @@ const LIBRARYS_REDUCTIONS: usize = 2;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
     /// The independent ones of one call of a library.
-    Burst,
-    Independent,
+    Burst(Direction),
+    Independent(Direction),
     All,
 }
 
@@ -64,99 +69,107 @@ fn blocks_of(step: &Step) -> Option<Vec<Range<u64>>> {
     (is_placed && blocks.is_sorted_by(|a, b| a.end <= b.start)).then_some(blocks)
 }
 
-/// What waits for a handle's next collective call, which all its ranks reach.
-struct Held {
-    runs: Vec<Run>,
-    reach: Reach,
-    /// Whether no other access needs the program's views.
-    drops_views: bool,
-}
+impl Reach {
+    fn takes(self, access: &Access) -> bool {
+        match self {
+            Reach::All => true,
+            Reach::Burst(way) | Reach::Independent(way) => {
+                access.routine.direction == way && !access.routine.is_collective
+            }
+        }
+    }
 
-impl Held {
-    fn add(&mut self, step: Step, blocks: Vec<Range<u64>>) {
+    fn hold(self, runs: &mut Vec<Run>, step: Step, blocks: Vec<Range<u64>>) {
         let Some(first) = blocks.first() else { return };
         let has_room = |run: &mut Run| {
             let ascends = run.blocks.last().is_some_and(|last| last.end <= first.start);
             let gap = run.steps.last().map(|last| step.call.start.saturating_sub(last.call.end()));
-            let is_same_call = self.reach != Reach::Burst || gap <= Some(BURST_GAP);
+            let is_same_call = !matches!(self, Reach::Burst(_)) || gap <= Some(BURST_GAP);
             ascends && is_same_call && run.bytes < MOST_BYTES && run.blocks.len() < MOST_BLOCKS
         };
-        let mut run = self.runs.pop_if(has_room).unwrap_or_default();
+        let mut run = runs.pop_if(has_room).unwrap_or_default();
         run.bytes += blocks.iter().map(|block| block.end - block.start).sum::<u64>();
         run.blocks.extend(blocks);
         run.steps.push(step);
-        self.runs.push(run);
+        runs.push(run);
+    }
+
+    /// The calls that move a run, just before another step.
+    fn calls(self, run: &Run, direction: Direction, step: &Step) -> Result<Vec<Step>> {
+        let tiling = Rc::new(run.view()?);
+        let mut calls = vec![
+            step.view(tiling.clone()),
+            step.beside(Action::Access(whole_view(direction, run.bytes)), tiling),
+        ];
+        if let Reach::Burst(_) = self {
+            calls.push(step.view(Rc::default()));
+            calls.extend(vec![
+                step.beside(Action::SetInfo(Box::default()), Rc::default());
+                LIBRARYS_REDUCTIONS
+            ]);
+        }
+        Ok(calls)
     }
 }
 
-/// `most` is collective in a group, and returns the largest of its numbers.
+/// Holds accesses back until their handle's next collective call, which all its ranks reach. `most` is
+/// collective in a group, and returns the largest of its numbers.
 pub fn join(
     script: &mut Script,
-    (direction, reach): (Direction, Reach),
+    reach: Reach,
     meant: &BTreeMap<u32, Members>,
     most: impl Fn(Members, u64) -> Result<u64>,
 ) -> Result<()> {
-    // By handle: 1 if it has accesses in the other direction, and 2 if it has one that cannot be joined.
-    let mut obstacles = BTreeMap::<u32, u64>::new();
-    for step in script.steps.iter().filter(|it| reach == Reach::All && it.access().is_some()) {
-        let obstacle = if step.direction() != Some(direction) {
-            1
-        } else {
-            2 * u64::from(blocks_of(step).is_none())
-        };
-        obstacles
-            .entry(step.call.handle)
-            .and_modify(|it| *it = obstacle.max(*it))
-            .or_insert(obstacle);
-    }
-    let (mut cured, mut handles) = (Vec::new(), BTreeMap::new());
+    // The program's views can go only if no rank has an access that needs them.
+    let needs_view =
+        |step: &&Step| reach == Reach::All && step.access().is_some() && blocks_of(step).is_none();
+    let spared =
+        BTreeSet::from_iter(script.steps.iter().filter(needs_view).map(|step| step.call.handle));
+    let (mut cured, mut handles) = (Vec::new(), BTreeMap::<u32, [Vec<Run>; 2]>::new());
     for step in mem::take(&mut script.steps) {
-        let (handle, is_meant) = (step.call.handle, step.direction() == Some(direction));
+        let handle = step.call.handle;
         let Some(&members) = meant.get(&handle) else {
             cured.push(step);
             continue;
         };
         if let Action::Open(_) = step.call.action {
-            let obstacle = most(members, obstacles.get(&handle).copied().unwrap_or(0))?;
-            let drops_views = reach == Reach::All && obstacle == 0;
-            handles.extend(
-                (obstacle < 2).then_some((handle, Held { runs: Vec::new(), reach, drops_views })),
-            );
+            let is_spared = most(members, spared.contains(&handle).into())? > 0;
+            handles.extend((!is_spared).then(|| (handle, Default::default())));
             cured.push(step);
             continue;
         }
         let Some(held) = handles.get_mut(&handle) else {
-            if !(is_meant && cured.last_mut().is_some_and(|last| append_record(last, &step))) {
+            if !cured.last_mut().is_some_and(|last| append_record(last, &step)) {
                 cured.push(step);
             }
             continue;
         };
-        let is_taken = is_meant && (reach == Reach::All || !step.call.action.is_collective());
-        if let Some(blocks) = is_taken.then(|| blocks_of(&step)).flatten() {
-            held.add(step, blocks);
+        let taken = step.access().filter(|it| reach.takes(it)).map(|it| it.routine.direction);
+        if let Some((direction, blocks)) = taken.and_then(|it| Some((it, blocks_of(&step)?))) {
+            reach.hold(&mut held[direction as usize], step, blocks);
             continue;
         }
-        if held.drops_views && matches!(step.call.action, Action::SetView(_) | Action::Seek(_)) {
+        if reach == Reach::All && matches!(step.call.action, Action::SetView(_) | Action::Seek(_)) {
             continue;
         }
-        if step.call.action.is_collective() {
-            let is_joined = |run: &Run| reach == Reach::All || run.is_worth_a_view();
-            let (joined, short): (Vec<_>, _) = held.runs.drain(..).partition(is_joined);
+        let mut has_joined = false;
+        for (direction, runs) in
+            Direction::BOTH.into_iter().zip(held).filter(|_| step.call.action.is_collective())
+        {
+            let (joined, short): (Vec<_>, _) =
+                runs.drain(..).partition(|run| reach == Reach::All || run.is_worth_a_view());
             cured.extend(short.into_iter().flat_map(|run| run.steps));
-            let (rounds, idle) = (most(members, joined.len() as u64)? as usize, Run::default());
-            for run in (0..rounds).map(|round| joined.get(round).unwrap_or(&idle)) {
-                let tiling = Rc::new(run.view()?);
-                cured.push(step.view(tiling.clone()));
-                cured.push(step.beside(Action::Access(whole_view(direction, run.bytes)), tiling));
-                if reach == Reach::Burst {
-                    let reduction = step.beside(Action::SetInfo(Box::default()), Rc::default());
-                    cured.push(step.view(Rc::default()));
-                    cured.extend(vec![reduction; LIBRARYS_REDUCTIONS]);
-                }
+            for round in 0..most(members, joined.len() as u64)? as usize {
+                cured.extend(reach.calls(
+                    joined.get(round).unwrap_or(&Run::default()),
+                    direction,
+                    &step,
+                )?);
+                has_joined = true;
             }
-            if rounds > 0 && !matches!(step.call.action, Action::SetView(_) | Action::Close(_)) {
-                cured.push(step.view(step.tiling.clone()));
-            }
+        }
+        if has_joined && !matches!(step.call.action, Action::SetView(_) | Action::Close(_)) {
+            cured.push(step.view(step.tiling.clone()));
         }
         cured.push(step);
     }

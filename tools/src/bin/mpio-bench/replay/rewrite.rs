@@ -23,7 +23,7 @@ pub fn apply(
         let target = &plan.targets[target];
         // A new view would move the shared file pointer.
         let is_possible =
-            matches!(cure.change, Change::SyncOnce | Change::ResizeOnce | Change::Joined(_))
+            matches!(cure.change, Change::SyncOnce | Change::ResizeOnce | Change::Joined)
                 || !target.has_shared_pointer;
         is_possible && cure.paths.contains(&target.path)
     };
@@ -48,9 +48,9 @@ pub fn apply(
                 }
             }
         }
-        &Change::Collective(way) => joining::join(script, (way, Reach::Independent), &meant, most)?,
-        &Change::CollectiveMode(way) => joining::join(script, (way, Reach::Burst), &meant, most)?,
-        &Change::Joined(way) => joining::join(script, (way, Reach::All), &meant, most)?,
+        &Change::Collective(way) => joining::join(script, Reach::Independent(way), &meant, most)?,
+        &Change::CollectiveMode(way) => joining::join(script, Reach::Burst(way), &meant, most)?,
+        Change::Joined => joining::join(script, Reach::All, &meant, most)?,
     }
     Ok(())
 }
