@@ -19,7 +19,13 @@ pub fn enter<R: Raise>(
     body: impl FnOnce() -> Result<(), R::Error>,
     target: impl FnOnce() -> R,
 ) -> c_int {
-    match crate::guard(body) {
+    /// A thousand entry points share a few copies of this, which keeps the build short.
+    #[inline(never)]
+    fn guarded<E: From<Error>>(body: &mut dyn FnMut() -> Result<(), E>) -> Result<(), E> {
+        crate::guard(body)
+    }
+    let mut body = Some(body);
+    match guarded(&mut || body.take().expect("the body runs once")()) {
         Ok(()) => 0,
         Err(error) => target().raise(call, error),
     }

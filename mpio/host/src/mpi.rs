@@ -74,11 +74,17 @@ impl Mpi {
     /// `F` is the type of a pointer to that function.
     #[inline]
     pub unsafe fn function<F>(&self, cache: &OnceLock<usize>, name: &str) -> F {
+        let address = cache.get().copied().unwrap_or_else(|| self.look_up(cache, name));
+        // SAFETY: as the caller promises.
+        unsafe { std::mem::transmute_copy(&address) }
+    }
+
+    #[cold]
+    fn look_up(&self, cache: &OnceLock<usize>, name: &str) -> usize {
         let missing = || die(&format!("{} has no {name}", self.library.path));
         let find =
             || self.library.function(name).map_or_else(missing, |at: Symbol| at.addr().get());
-        // SAFETY: as the caller promises.
-        unsafe { std::mem::transmute_copy(cache.get_or_init(find)) }
+        *cache.get_or_init(find)
     }
 
     #[inline]

@@ -45,11 +45,18 @@ impl Send {
         to: c_int,
         tag: c_int,
     ) -> Result<Self> {
-        let comm = comm.get()?;
-        Ok(Self { bytes: bytes()?, to: comm.peer(to)?, tag: constants::tag(tag)?, comm })
+        Self::of(comm.get()?, bytes(), to, tag)
     }
 
-    #[inline]
+    fn of(
+        comm: Cow<'static, Arc<CommObject>>,
+        bytes: Result<Span>,
+        to: c_int,
+        tag: c_int,
+    ) -> Result<Self> {
+        Ok(Self { bytes: bytes?, to: comm.peer(to)?, tag: constants::tag(tag)?, comm })
+    }
+
     fn start(&self, mode: Mode) -> Result<Operation> {
         let Some(to) = self.to else { return Ok(Operation::DONE) };
         let start = |bytes: &Span, mode| self.comm.core.start_send(to, self.tag, bytes, mode);

@@ -99,7 +99,17 @@ impl Request {
         start: impl FnOnce() -> Result<Operation>,
     ) -> Result<()> {
         result.set(Self::NULL)?;
-        result.set(Self::new(start()?, error_target, initial)?)
+        Self::hand_out(result, start(), error_target, initial)
+    }
+
+    #[inline(never)]
+    fn hand_out(
+        result: Out<Self>,
+        started: Result<Operation>,
+        error_target: Arc<dyn ErrorTarget>,
+        initial: Status,
+    ) -> Result<()> {
+        result.set(Self::new(started?, error_target, initial)?)
     }
 
     #[inline]

@@ -94,6 +94,14 @@ pub enum Communication {
 /// Makes such a call.
 #[inline(always)]
 pub fn around<T>(communication: Communication, call: impl FnOnce() -> T) -> T {
+    before(communication);
+    let output = call();
+    after();
+    output
+}
+
+#[inline]
+fn before(communication: Communication) {
     match communication {
         Communication::Hears => {}
         Communication::Tells => before_telling(),
@@ -102,19 +110,25 @@ pub fn around<T>(communication: Communication, call: impl FnOnce() -> T) -> T {
             before_telling();
         }
     }
-    let output = call();
+}
+
+#[inline]
+fn after() {
     if is_watched() {
         HEARD.fetch_add(1, SeqCst);
     }
-    output
 }
 
 /// Comes before a call by which another process could learn something. A write that fails is kept
 /// for its file's next call to return.
 #[inline(always)]
 pub fn before_telling() {
-    if is_watched() {
+    #[inline(never)]
+    fn release() {
         each_process(Process::owes, |process, bell| block_on(bell, process.release(None)));
+    }
+    if is_watched() {
+        release();
     }
 }
 
