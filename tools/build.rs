@@ -1,7 +1,5 @@
-//! Builds the C libraries and lists them, with the headers, for the commands to embed.
-//!
-//! `cargo install` delivers nothing but executables, and Cargo cannot make a package depend on
-//! a `cdylib`. Hence a second Cargo builds the libraries, in a target folder of its own.
+//! Lists the C libraries and the headers for the commands to embed, since `cargo install` delivers
+//! nothing but executables.
 
 use std::{
     env,
@@ -14,22 +12,7 @@ use std::{
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// What the libraries are made from, relative to the workspace.
-const SOURCES: &[&str] = &[
-    "Cargo.toml",
-    "Cargo.lock",
-    "adio/base",
-    "adio/layout",
-    "adio/record",
-    "adio/engine",
-    "drivers",
-    "mpio/core",
-    "mpio/file-abi",
-    "mpio/fortran",
-    "mpio/host",
-    "mpio/libmpi",
-    "mpio/overlay",
-];
+const HEADERS: &str = "../mpio/libmpi/include";
 
 /// The names that programs built for MPICH ask for, conda's and then Debian's, by the library that
 /// each leads to.
@@ -40,16 +23,16 @@ const STAND_INS: [(&str, &[&str]); 2] = [
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
-    for source in SOURCES {
-        println!("cargo::rerun-if-changed=../{source}");
+    println!("cargo::rerun-if-changed={HEADERS}");
+    if env::var("HOST")? != env::var("TARGET")? {
+        return Err("the commands hold libraries for the machine that builds them, and so \
+                    cannot be cross-compiled"
+            .into());
     }
-    // Clippy links nothing, and keeps its own copy of this script and its output.
-    let files = if cfg!(clippy) { Vec::new() } else { build_files(&workspace, &out)? };
 
     let mut digest = DefaultHasher::new();
     let mut code = String::from("static FILES: &[(&str, &[u8])] = &[\n");
-    for (name, path) in files {
+    for (name, path) in files(&out)? {
         (&name, fs::read(&path)?).hash(&mut digest);
         writeln!(code, "({name:?}, include_bytes!({path:?})),")?;
     }
@@ -58,12 +41,10 @@ fn main() -> Result<()> {
 }
 
 /// Returns each file's place under a prefix, and where it is now.
-fn build_files(workspace: &Path, out: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let fortran = out.join("fortran");
-    let built = build_libraries(workspace, &out.join("target"), &fortran)?;
+fn files(out: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut files = vec![
-        ("lib/libmpi.so.12".into(), built.join("libmpi.so")),
-        ("lib/libmpio_overlay.so".into(), built.join("libmpio_overlay.so")),
+        ("lib/libmpi.so.12".into(), built("libmpio_libmpi.so")?),
+        ("lib/libmpio_overlay.so".into(), built("libmpio_overlay.so")?),
     ];
     // The linker records a dependency by its soname, so this makes the others name a path.
     let real = out.join("real.so");
@@ -75,25 +56,20 @@ fn build_files(workspace: &Path, out: &Path) -> Result<Vec<(String, PathBuf)>> {
         }
     }
     for folder in ["include", "lib"] {
-        list_files(&fortran.join(folder), folder, &mut files)?;
+        list_files(&Path::new(mpio_fortran::PREFIX).join(folder), folder, &mut files)?;
     }
-    list_files(&workspace.join("mpio/libmpi/include"), "include", &mut files)?;
+    list_files(&Path::new(HEADERS).canonicalize()?, "include", &mut files)?;
     files.sort();
     Ok(files)
 }
 
-fn build_libraries(workspace: &Path, target_dir: &Path, fortran: &Path) -> Result<PathBuf> {
-    let (target, profile) = (env::var("TARGET")?, env::var("PROFILE")?);
-    run(Command::new(env::var("CARGO")?)
-        .args(["build", "--locked", "--target", &target])
-        .args(["-p", "mpio-fortran", "-p", "mpio-libmpi", "-p", "mpio-overlay"])
-        .env("MPIO_FORTRAN_PREFIX", fortran)
-        .args((profile == "release").then_some("--release"))
-        .current_dir(workspace)
-        // The outer Cargo holds the lock on any folder that the user has configured.
-        .env("CARGO_TARGET_DIR", target_dir)
-        .env("CARGO_BUILD_BUILD_DIR", target_dir))?;
-    Ok(target_dir.join(target).join(profile))
+/// Finds the library of a build dependency. Cargo puts its folder at the head of the loader's path,
+/// beside the profile's own, which may hold the copy of an earlier build.
+fn built(name: &str) -> Result<PathBuf> {
+    let folders = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let folders = env::split_paths(&folders).filter(|folder| !folder.join("build").is_dir());
+    let mut places = folders.map(|folder| folder.join(name));
+    places.find(|path| path.exists()).ok_or_else(|| format!("Cargo has not built {name}").into())
 }
 
 /// Links a library that has a name, no code, and one dependency.

@@ -21,4 +21,4 @@ pub use job::{Job, Outcome, Running};
 pub use mpi::{Host, Mpi};
 pub use places::{command, mpio, peer, scratch, source};
 pub use program::{Program, files_in};
-pub use setup::Setup;
+pub use setup::{Setup, rings_work};

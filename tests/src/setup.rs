@@ -1,5 +1,10 @@
 //! The combinations of MPI, nodes and driver that the suites run on.
 
+use std::{
+    io::{self, Write},
+    sync::LazyLock,
+};
+
 use crate::{Host, Job, Mpi, Program, mpio};
 
 #[derive(Clone, Copy, Debug)]
@@ -50,9 +55,15 @@ const HOSTS: [Setup; 3] = [
     },
 ];
 
-/// Whether this process may use io_uring, which containers often forbid.
-fn rings_work() -> bool {
-    io_uring::IoUring::new(1).is_ok_and(|ring| ring.submit().is_ok())
+/// Whether this process may use io_uring, which containers often forbid. If not, it says so once,
+/// past the capture of a test's output.
+pub fn rings_work() -> bool {
+    static WORK: LazyLock<bool> = LazyLock::new(|| {
+        let tried = io_uring::IoUring::new(1).and_then(|ring| ring.submit());
+        let say = |why| writeln!(io::stderr(), "note: the rings are not tested: io_uring: {why}");
+        tried.map_err(say).is_ok()
+    });
+    *WORK
 }
 
 impl Setup {
@@ -71,11 +82,14 @@ impl Setup {
         ..on("valgrind", Mpi::Core)
     };
 
-    /// Every setup that this build and this kernel allow, except the slow [`Setup::VALGRIND`].
+    /// Every setup of this build, except the slow [`Setup::VALGRIND`].
     pub fn all() -> Vec<Setup> {
-        let rings = RINGS.iter().filter(|_| rings_work());
         let hosts = HOSTS.iter().filter(|_| cfg!(feature = "peers"));
-        OWN.iter().chain(rings).chain(hosts).copied().collect()
+        OWN.iter().chain(&RINGS).chain(hosts).copied().collect()
+    }
+
+    pub fn can_run(&self) -> bool {
+        !RINGS.iter().any(|it| it.name == self.name) || rings_work()
     }
 
     pub fn named(name: &str) -> Setup {

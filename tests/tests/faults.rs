@@ -59,7 +59,7 @@ fn a_hundred_thousand_opens_views_and_requests_leak_nothing() {
 
 #[test]
 fn no_setup_leaks() {
-    for setup in Setup::all() {
+    for setup in Setup::all().into_iter().filter(Setup::can_run) {
         setup.check(no_leaks(&setup, 2, "1000"));
     }
 }
@@ -82,7 +82,7 @@ mod privileged {
 
     #[test]
     fn a_full_disk_is_reported_by_every_write() {
-        for setup in Setup::all().iter().filter(|setup| setup.mpi == Mpi::Core) {
+        for setup in Setup::all().iter().filter(|setup| setup.mpi == Mpi::Core && setup.can_run()) {
             let job = setup.job(&setup.mpi.compile("staged/full_disk.c"), 2);
             setup.check(with_tmpfs(job, r#""$PWD""#, "1m"));
         }

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use mpio_tests::{Job, mpio, scratch, source};
+use mpio_tests::{Job, command, mpio, scratch, source};
 use tempfile::TempDir;
 
 /// A name that shells, linkers and pkg-config would each take apart.
@@ -30,6 +30,13 @@ impl Prefix {
     fn installed(name: &str) -> Self {
         let prefix = Self::empty(name);
         install(&prefix.path).run().expect_success();
+        prefix
+    }
+
+    fn with_overlay(name: &str) -> Self {
+        command("mpio-bench");
+        let prefix = Self::empty(name);
+        install(&prefix.path).arg("--overlay").run().expect_success();
         prefix
     }
 
@@ -91,9 +98,24 @@ fn another_mpi_is_not_overwritten() {
     install(&prefix.path.join("a:b")).run().expect_failure(&["colon"]);
 }
 
+#[test]
+fn an_overlay_has_nothing_that_hides_another_mpi() {
+    let prefix = Prefix::with_overlay("plain");
+    let script = r#"cd "$0"; find . -name '*mpi*' ! -name '*mpio*'; ls lib; cd "$OLDPWD"
+        mpio over sh -c 'test "$LD_PRELOAD" -ef "$0/lib/libmpio_overlay.so"' "$0"
+        mpio cc "$1/hello.c"; mpio run -n 2 ./a.out"#;
+    assert_eq!(prefix.script(script), "libmpio_overlay.so\nmpio-overlay\n2 on mpio\n");
+
+    fs::write(prefix.path.join("bin/mpicc"), "the site's").unwrap();
+    install(&prefix.path).arg("--overlay").run().expect_success();
+    install(&prefix.path).run().expect_failure(&["bin/mpicc", "another MPI"]);
+    let whole = Prefix::installed("whole");
+    install(&whole.path).arg("--overlay").run().expect_failure(&["mpio's own MPI"]);
+}
+
 #[cfg(feature = "peers")]
 mod with_other_tools {
-    use mpio_tests::{Host, Mpi, command};
+    use mpio_tests::{Host, Mpi, peer};
 
     use super::*;
 
@@ -130,6 +152,37 @@ mod with_other_tools {
         assert_eq!(stdout, "1 on mpio\n2 on mpio\n3 on mpio\n");
     }
 
+    /// Runs a script under Lmod, and expects this output.
+    fn check_with_modules(prefix: &Prefix, script: &str, expected: &str) {
+        let start = r#". /usr/share/lmod/lmod/init/bash; export MODULEPATH="$0/share/modulefiles""#;
+        let job = Job::plain("bash").arg("-c").arg(format!("{start}; set -e; {script}"));
+        let job = job.arg(&prefix.path).arg(source("tools/project")).env("UCX_TLS", "self,sm");
+        let outcome = job.run().expect_success();
+        assert_eq!(outcome.stdout, expected, "{outcome}");
+    }
+
+    #[test]
+    fn the_module_gives_the_commands_and_their_manual() {
+        let script = r#"module load mpio; mpicc.mpich "$1/hello.c"; export MPIO_EXPLAIN=1
+            LD_LIBRARY_PATH="$0/lib" mpiexec.mpich -n 2 ./a.out >out 2>plain; test ! -s plain
+            mpiexec.mpich -n 2 mpio over ./a.out >out 2>over; grep -c 'driver posix' over
+            man mpio | grep -c 'mpio-doctor(1)'; man mpio-run | grep -c 'The number of ranks'
+            man mpio-bench-advise | grep -c 'To record a program'
+            man 7 mpio-hints | grep -c '^ *cb_buffer_size (default'"#;
+        check_with_modules(&Prefix::with_overlay("a [pre,fix]"), script, &"1\n".repeat(5));
+    }
+
+    #[test]
+    fn the_preloading_module_serves_mpi_programs_and_harms_no_other() {
+        let script = r#"module load mpio-preload; mpicc.mpich "$1/hello.c"; export MPIO_EXPLAIN=1
+            mpiexec.mpich -n 2 ./a.out >out 2>over; grep -c 'driver posix' over
+            MPIO_DISABLE=1 mpiexec.mpich -n 2 ./a.out >out 2>off; test ! -s off
+            mpio run -n 2 ./a.out
+            echo 'int main(void) { return 0; }' | cc -fsanitize=address -xc - 2>&1; ./a.out 2>&1
+            python3 -c 'print("alone")' 2>&1; module unload mpio-preload; echo "[${LD_PRELOAD-}]""#;
+        check_with_modules(&Prefix::with_overlay("site"), script, "1\n2 on mpio\nalone\n[]\n");
+    }
+
     /// Uses every command that needs the libraries.
     fn check_commands(prefix: &Prefix) {
         let script = r#"mpio cc "$1/hello.c"; mpio run -n 2 ./a.out; mpio-bench >&2"#;
@@ -150,19 +203,21 @@ mod with_other_tools {
         let job = Job::plain("tar").arg("-xf").arg(packed.path(packed.stdout.trim()));
         job.args(["--strip-components=1", "-C"]).arg(&prefix.path).run().expect_success();
         check_commands(&prefix);
+        prefix.script(r#"grep -q 'Permission is hereby granted' "$0"/licences/tokio-1*/LICENSE"#);
     }
 
     #[test]
-    fn cargo_install_works_once_the_checkout_is_gone() {
+    fn cargo_install_works_with_the_oldest_rust_once_the_checkout_is_gone() {
         // Without optimisation the build takes a fraction of the time, and delivers the same files.
         // Cargo's own clone goes to a home that shares only the user's registry and settings.
         let script = r#"git clone -q "$1" checkout; git -C checkout checkout -q -B installed
             mkdir home; ln -s "${CARGO_HOME:-$HOME/.cargo}"/* home; rm -f home/git
-            export CARGO_HOME="$PWD/home"
-            "$2" install -q --locked --debug --git "file://$PWD/checkout" --root "$0" mpio-tools"#;
+            export CARGO_HOME="$PWD/home" RUSTC="$2/bin/rustc"
+            "$2/bin/cargo" install -q --locked --debug --git "file://$PWD/checkout" --root "$0" mpio-tools"#;
         let prefix = Prefix::empty("cargo");
         let job = Job::plain("sh").args(["-ec", script]).arg(&prefix.path).arg(source(".."));
-        job.arg(env!("CARGO"))
+        job.arg(peer(concat!("rust-", env!("CARGO_PKG_RUST_VERSION"))))
+            .env("CARGO_PROFILE_DEV_BUILD_OVERRIDE_OPT_LEVEL", "0")
             .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0")
             .seconds(900)
             .run()

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use mpio_tests::{Job, Mpi, mpio};
+use mpio_tests::{Job, Mpi, mpio, source};
 use rustix::process::{Signal, kill_process};
 
 fn script(ranks: usize, text: &str) -> Job {
@@ -128,7 +128,9 @@ fn every_command_has_help_with_examples() {
         assert!(outcome.expect_success().stdout.contains("Examples:\n  "), "{words}");
     }
     let version = Job::plain(mpio()).arg("--version").run().expect_success().stdout;
-    assert_eq!(version, format!("mpio {}\n", env!("CARGO_PKG_VERSION")));
+    assert_eq!(version, format!("mpio {}\n", mpio_version::VERSION));
+    let head = Job::plain("git").arg("-C").arg(source("")).args(["rev-parse", "HEAD"]).run();
+    assert!(!source("../.git").exists() || version.contains(&head.stdout[..7]), "{head}");
     let script = Job::plain(mpio()).args(["completions", "bash"]).run().expect_success().stdout;
     assert!(script.contains("--prefix") && script.contains("complete -F"));
 }

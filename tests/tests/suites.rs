@@ -50,6 +50,7 @@ fn trials_of(folder: &str, path: &Path, does_io: bool) -> Vec<Trial> {
             }
             Ok(())
         })
+        .with_ignored_flag(!setup.can_run())
     };
     let sizes = job_sizes(path);
     setups.into_iter().flat_map(|setup| sizes.iter().map(move |&n| trial(setup, n))).collect()
@@ -67,11 +68,14 @@ fn model_trials() -> Vec<Trial> {
         };
         for &ranks in sizes {
             let seed = 10_000 * (10 * place + ranks);
-            trials.push(Trial::test(format!("model::{}::{ranks}", setup.name), move || {
-                let job = setup.job(&setup.mpi.compile("model"), ranks);
-                setup.check(job.args([seed.to_string(), cases.to_string()]).seconds(300));
-                Ok(())
-            }));
+            trials.push(
+                Trial::test(format!("model::{}::{ranks}", setup.name), move || {
+                    let job = setup.job(&setup.mpi.compile("model"), ranks);
+                    setup.check(job.args([seed.to_string(), cases.to_string()]).seconds(300));
+                    Ok(())
+                })
+                .with_ignored_flag(!setup.can_run()),
+            );
         }
     }
     trials

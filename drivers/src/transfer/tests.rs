@@ -88,7 +88,7 @@ fn a_write_that_moves_nothing_is_an_error() {
 fn rings_resubmit_short_completions() {
     for kind in [Kind::Uring, Kind::TokioUring] {
         let Ok(ring) = Transfer::ring(kind, &Hints::default()) else {
-            assert!(io_uring::IoUring::new(1).is_err(), "rings are allowed here");
+            assert!(!mpio_tests::rings_work(), "rings are allowed here");
             continue;
         };
         let ((reader, mut writer), data) = (io::pipe().unwrap(), pattern(1000));

@@ -98,7 +98,7 @@ fn files_open_without_statx() {
 
 #[test]
 fn the_thread_of_a_driver_takes_no_signals() {
-    if !rings_are_allowed() {
+    if !mpio_tests::rings_work() {
         return;
     }
     let _file = Scratch::new("mpio_driver=tokio-uring").open(CREATE);

@@ -235,7 +235,7 @@ fn advice_changes_nothing(scratch: &Scratch) {
 fn reports_what_it_is(scratch: &Scratch) {
     let (file, hints) = (scratch.open(CREATE), hints(&scratch.hints));
     let (profile, asked) = (file.profile(), hints.text(DRIVER.key()).unwrap());
-    let refused = asked.ends_with("uring") && !rings_are_allowed();
+    let refused = asked.ends_with("uring") && !mpio_tests::rings_work();
     assert_eq!(file.name(), if refused { "posix" } else { asked });
     assert_eq!(profile.striping.is_some(), asked == "stripe");
     assert!(profile.cache == Cache::PerClient || asked != "nfs");

@@ -79,7 +79,7 @@ fn a_hint_gives_way_where_a_prefix_fails() {
 #[test]
 fn direct_transfers_choose_a_ring() {
     let file = Scratch::new("direct_write=true").open(CREATE);
-    let ring = reported(&*file, DIRECT_WRITE.key()) == "true" && rings_are_allowed();
+    let ring = reported(&*file, DIRECT_WRITE.key()) == "true" && mpio_tests::rings_work();
     assert_eq!(file.name(), if ring { "uring" } else { "posix" });
 }
 

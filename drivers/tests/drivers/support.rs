@@ -110,10 +110,6 @@ pub fn names_in(folder: &Path) -> Vec<String> {
     names
 }
 
-pub fn rings_are_allowed() -> bool {
-    io_uring::IoUring::new(1).is_ok_and(|ring| ring.submit().is_ok())
-}
-
 #[track_caller]
 pub fn failure<T>(outcome: io::Result<T>) -> io::Error {
     outcome.err().expect("the call should fail")

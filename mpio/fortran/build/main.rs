@@ -31,27 +31,21 @@ fn main() -> Result<()> {
     let extensions = extensions.ok_or("the list of extensions is missing")?.split_whitespace();
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    println!("cargo::rerun-if-env-changed=MPIO_FORTRAN_PREFIX");
-    let prefix = env::var_os("MPIO_FORTRAN_PREFIX").map_or(out.clone(), PathBuf::from);
     for folder in ["include", "lib"] {
-        fs::create_dir_all(prefix.join(folder))?;
+        fs::create_dir_all(out.join(folder))?;
     }
-    fs::write(prefix.join("include/mpif.h"), constants::include_file(&constants))?;
-    fs::write(prefix.join("include/mpio_modules.f90"), modules::source(&constants, &functions))?;
+    fs::write(out.join("include/mpif.h"), constants::include_file(&constants))?;
+    fs::write(out.join("include/mpio_modules.f90"), modules::source(&constants, &functions))?;
     fs::write(out.join("library.c"), library::source(&constants, &functions, extensions))?;
-    if cfg!(clippy) {
-        return Ok(());
-    }
 
     // The C library is not built yet. An empty one gives the linker its name.
     let libmpi = out.join("libmpi.so");
     run(compiler("libmpi.so.12").args(["-nostdlib", "-lc", "-o"]).arg(&libmpi))?;
     run(compiler("libmpifort.so.12")
-        .arg(if env::var("PROFILE")? == "release" { "-O1" } else { "-O0" })
         .args(["-Wall", "-Werror", "-fPIC", "-s", "-Wl,-rpath,$ORIGIN", "-Ic", "-I", INCLUDE])
         .args([out.join("library.c"), libmpi])
         .arg("-o")
-        .arg(prefix.join("lib/libmpifort.so.12")))
+        .arg(out.join("lib/libmpifort.so.12")))
 }
 
 /// The C compiler, set to link a shared library.

@@ -1,5 +1,5 @@
-//! The Fortran bindings of the standalone library. The crate is internal to mpio, and has no Rust
-//! API: its build script makes these files in `$MPIO_FORTRAN_PREFIX`, or else in `$OUT_DIR`.
+//! The Fortran bindings of the standalone library. The crate is internal to mpio. Its build script
+//! makes these files under [`PREFIX`].
 //!
 //! | File | Is |
 //! |---|---|
@@ -10,3 +10,5 @@
 //! All three come from the prototypes and constants of `mpi.h`, so a function that C gains is in
 //! Fortran too. The library is C that converts arguments and calls the C function. So building it
 //! needs no Fortran compiler, and a profiler of the C functions sees Fortran's calls.
+
+pub const PREFIX: &str = env!("OUT_DIR");

@@ -19,7 +19,7 @@ use std::{
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
-use self::preload::can_preload;
+pub use self::preload::can_preload;
 
 // `FILES` holds each file's place under a prefix and its bytes; `DIGEST` is a hash of them all.
 include!(concat!(env!("OUT_DIR"), "/files.rs"));
@@ -27,12 +27,15 @@ include!(concat!(env!("OUT_DIR"), "/files.rs"));
 /// The names by which the linker finds the libraries, and the files that they lead to.
 const LINKS: [(&str, &str); 2] =
     [("lib/libmpi.so", "libmpi.so.12"), ("lib/libmpifort.so", "libmpifort.so.12")];
+pub const OVERLAY: &str = "lib/libmpio_overlay.so";
 /// A place for linking to the overlay, where the search finds no `libmpi` but the host's.
 const OVERLAY_LINK: &str = "lib/mpio-overlay/libmpio_overlay.so";
 /// The folder of the empty libraries that take the place of MPICH's, and depend on ours.
 const STAND_INS: &str = "lib/mpio/";
 /// Holds the digest, in a prefix that [`Bundle::install`] has filled.
 const STAMP: &str = "lib/mpio/digest";
+/// The same for [`Bundle::install_overlay`].
+const OVERLAY_STAMP: &str = "lib/mpio-overlay/digest";
 /// The file in a cached bundle that a process locks while it unpacks.
 const UNPACKING_LOCK: &str = "lock";
 /// A process waits this often for one that unpacks, each time a step longer: 50 s in all.
@@ -48,15 +51,22 @@ pub struct Bundle {
 impl Bundle {
     /// The prefix that this command is installed in, or else the user's cache.
     pub fn for_compiler() -> Result<Self> {
-        Self::installed().map_or_else(Self::cached, Ok)
+        Self::installed(STAMP, Self::names()).map_or_else(Self::cached, Ok)
     }
 
     /// The same, but only at a path that `LD_PRELOAD` can name.
     pub fn for_loader() -> Result<Self> {
-        Self::installed().filter(|it| can_preload(&it.root)).map_or_else(Self::cached, Ok)
+        Self::installed(STAMP, Self::names())
+            .filter(Self::can_preload)
+            .map_or_else(Self::cached, Ok)
     }
 
-    fn installed() -> Option<Self> {
+    fn can_preload(&self) -> bool {
+        can_preload(&self.root)
+    }
+
+    /// The prefix of this command, if it has these files of this build.
+    fn installed(stamp: &str, names: impl IntoIterator<Item = &'static str>) -> Option<Self> {
         let command = env::current_exe().ok()?;
         let root = command.parent()?.parent()?;
         // Somebody else could have made a `lib` near a command that was only copied here.
@@ -64,9 +74,9 @@ impl Bundle {
         let is_owners = |path: &Path| {
             fs::symlink_metadata(root.join(path)).is_ok_and(|it| [0, owner].contains(&it.uid()))
         };
-        let complete = Path::new(STAMP).ancestors().take(3).all(is_owners)
-            && fs::read_to_string(root.join(STAMP)).ok()? == DIGEST
-            && FILES.iter().all(|(name, _)| root.join(name).exists());
+        let complete = Path::new(stamp).ancestors().take(3).all(is_owners)
+            && fs::read_to_string(root.join(stamp)).ok()? == DIGEST
+            && names.into_iter().all(|name| root.join(name).exists());
         complete.then(|| Self { root: root.into(), temporary: false })
     }
 
@@ -129,27 +139,39 @@ impl Bundle {
 
     /// The places under a prefix that [`Bundle::install`] writes.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        FILES.iter().map(|(name, _)| *name).chain(LINKS.map(|(link, _)| link)).chain([OVERLAY_LINK])
+        FILES
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(LINKS.map(|(link, _)| link))
+            .filter(|name| *name != OVERLAY)
     }
 
-    /// Whether some version of mpio is installed in a prefix.
+    /// Whether some version of mpio's own MPI is installed in a prefix.
     pub fn is_in(prefix: &Path) -> bool {
         prefix.join(STAMP).exists()
     }
 
-    /// Writes the files under a prefix, in place of those that are there.
+    /// Writes mpio's own MPI under a prefix, in place of the files that are there.
     pub fn install(prefix: &Path) -> Result<()> {
         // An interrupted installation is thus known as mpio's, yet is never used.
         replace_file(&prefix.join(STAMP), b"", 0o644)?;
-        for (name, bytes) in FILES {
+        for (name, bytes) in FILES.iter().filter(|(name, _)| *name != OVERLAY) {
             let mode = if name.starts_with("lib/") { 0o755 } else { 0o644 };
             replace_file(&prefix.join(name), bytes, mode)?;
         }
         for (link, file) in LINKS {
             replace_link(&prefix.join(link), file)?;
         }
-        replace_link(&prefix.join(OVERLAY_LINK), "../libmpio_overlay.so")?;
         replace_file(&prefix.join(STAMP), DIGEST.as_bytes(), 0o644)
+    }
+
+    /// The same for the overlay.
+    pub fn install_overlay(prefix: &Path) -> Result<()> {
+        let (_, bytes) = FILES.iter().find(|(name, _)| *name == OVERLAY).context(OVERLAY)?;
+        replace_file(&prefix.join(OVERLAY_STAMP), b"", 0o644)?;
+        replace_file(&prefix.join(OVERLAY), bytes, 0o755)?;
+        replace_link(&prefix.join(OVERLAY_LINK), "../libmpio_overlay.so")?;
+        replace_file(&prefix.join(OVERLAY_STAMP), DIGEST.as_bytes(), 0o644)
     }
 
     pub fn include_dir(&self) -> PathBuf {
@@ -177,8 +199,10 @@ impl Bundle {
     }
 
     /// Makes a program use mpio's I/O on its own MPI.
-    pub fn over_host(&self, program: &OsStr, args: &[OsString]) -> Command {
-        preload::command(&[self.root.join("lib/libmpio_overlay.so")], program, args)
+    pub fn over_host(program: &OsStr, args: &[OsString]) -> Result<Command> {
+        let installed = Self::installed(OVERLAY_STAMP, [OVERLAY]).filter(Self::can_preload);
+        let bundle = installed.map_or_else(Self::cached, Ok)?;
+        Ok(preload::command(&[bundle.root.join(OVERLAY)], program, args))
     }
 }
 

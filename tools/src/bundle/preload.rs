@@ -9,7 +9,7 @@ use std::{
 };
 
 /// `LD_PRELOAD` splits at blanks and colons, expands some words after `$`, and has no escapes.
-pub(super) fn can_preload(path: &Path) -> bool {
+pub fn can_preload(path: &Path) -> bool {
     !path.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte))
 }
 

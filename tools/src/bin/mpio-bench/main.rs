@@ -30,13 +30,16 @@ use std::{
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser, ValueHint};
 use clap_complete::Shell;
-use mpio_tools::launch::{self, Failure};
+use mpio_tools::{
+    launch::{self, Failure},
+    manual,
+};
 
 /// Measure MPI-IO, see why it is as fast as it is, and find better hints
 ///
 /// Without a command, it times a short verified collective write and read.
 #[derive(Parser)]
-#[command(name = "mpio-bench", bin_name = "mpio-bench", version)]
+#[command(name = "mpio-bench", bin_name = "mpio-bench", version = mpio_version::VERSION)]
 #[command(override_usage = "mpio-bench [COMMAND] [OPTIONS]")]
 #[command(after_help = "Examples:
   mpio-bench
@@ -127,6 +130,10 @@ enum Inner {
         program: OsString,
         args: Vec<OsString>,
     },
+    /// Is asked for by `mpio install`.
+    InstallManual {
+        prefix: PathBuf,
+    },
     Rank {
         request: String,
         prefixes: Vec<PathBuf>,
@@ -155,6 +162,7 @@ fn execute(words: Vec<OsString>) -> Result<()> {
             return launch::run(ranks, &program, &args);
         }
         Ok(Inner::Rank { request, prefixes }) => return rank::run_once(&request, &prefixes),
+        Ok(Inner::InstallManual { prefix }) => return manual::install(Cli::command(), &prefix),
         Err(_) => {}
     }
     match parse(words)? {

@@ -12,7 +12,7 @@ use std::{
 use anyhow::Result;
 use mpio_tools::bundle::Bundle;
 
-use crate::modules::Gfortran;
+use crate::gfortran::Gfortran;
 
 /// How build systems ask a wrapper for its command line.
 const SHOW: [&str; 5] = ["-show", "-compile-info", "-link-info", "-compile_info", "-link_info"];

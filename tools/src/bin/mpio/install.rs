@@ -1,23 +1,29 @@
-//! `mpio install`: the layout that build systems expect of an MPI.
+//! `mpio install`: what a cluster needs, and beside that the layout that build systems expect of
+//! an MPI.
 //!
-//! The commands are links to `mpio`, which finds `lib` and `include` from its own place. Only the
-//! files for pkg-config hold the prefix.
+//! MPI's commands are links to `mpio`, which finds `lib` and `include` from its own place. Only the
+//! modulefiles and the files for pkg-config hold the prefix.
 
 use std::{
     env, fs,
     io::{self, Write},
     os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{self, Path},
-    process::Command,
+    process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use mpio_tools::bundle::{Bundle, replace_file, replace_link};
+use clap::CommandFactory;
+use mpio_tools::{
+    bundle::{Bundle, replace_file, replace_link},
+    manual,
+};
 
 use crate::{
-    ALIASES,
+    ALIASES, Cli,
     compile::{Language, escaped},
-    modules::Gfortran,
+    gfortran::Gfortran,
+    hints, modulefile,
 };
 
 /// The names under which projects ask pkg-config for an MPI.
@@ -29,12 +35,26 @@ const COMPLETIONS: [(&str, &str); 3] = [
     ("zsh", "share/zsh/site-functions/_%"),
 ];
 
-pub fn run(prefix: &Path) -> Result<()> {
+pub fn run(prefix: &Path, only_overlay: bool) -> Result<()> {
     let prefix = &path::absolute(prefix)?;
     ensure!(
         !prefix.as_os_str().as_bytes().iter().any(|byte| b":\n\r".contains(byte)),
         "PATH and the loader cannot name {prefix:?}, which has a colon or a line break"
     );
+    if !only_overlay {
+        install_mpi(prefix)?;
+    } else if Bundle::is_in(prefix) {
+        bail!("{prefix:?} holds mpio's own MPI; leave out --overlay, or choose another prefix");
+    }
+    Bundle::install_overlay(prefix)?;
+    copy_commands(prefix)?;
+    replace_file(&prefix.join("share/man/man7/mpio-hints.7"), hints::page().as_bytes(), 0o644)?;
+    modulefile::install(prefix)?;
+    let (bin, modules) = (prefix.join("bin"), prefix.join("share/modulefiles"));
+    Ok(writeln!(io::stdout(), "Installed. Put {bin:?} on PATH, or {modules:?} on MODULEPATH.")?)
+}
+
+fn install_mpi(prefix: &Path) -> Result<()> {
     let links = ALIASES.map(|(alias, _)| format!("bin/{alias}"));
     let packages = PACKAGES.map(|name| format!("lib/pkgconfig/{name}.pc"));
     if !Bundle::is_in(prefix) {
@@ -47,7 +67,6 @@ pub fn run(prefix: &Path) -> Result<()> {
     }
 
     Bundle::install(prefix)?;
-    copy_commands(prefix)?;
     for link in links {
         replace_link(&prefix.join(link), "mpio")?;
     }
@@ -60,26 +79,36 @@ pub fn run(prefix: &Path) -> Result<()> {
     {
         eprintln!("mpio: warning: the prefix has no Fortran modules: {error:#}");
     }
-    Ok(writeln!(io::stdout(), "Installed. Put {:?} on PATH.", prefix.join("bin"))?)
+    Ok(())
 }
 
-/// Copies this command, and `mpio-bench` if that stands beside it, each with its completions.
+/// Copies this command, and `mpio-bench` if that stands beside it, each with its completions and
+/// manual pages.
 fn copy_commands(prefix: &Path) -> Result<()> {
     let this = env::current_exe().context("find this command's file")?;
     // In a folder that others write to, the file of that name could be anybody's.
     let owner = |path: &Path| path.symlink_metadata().ok().map(|found| found.uid());
     let bench = Some(this.with_file_name("mpio-bench")).filter(|path| owner(path) == owner(&this));
+    manual::install(Cli::command(), prefix)?;
+    if let Some(bench) = &bench {
+        output_of(Command::new(bench).arg("install-manual").arg(prefix))?;
+    }
     for (name, source) in [("mpio", this)].into_iter().chain(bench.map(|it| ("mpio-bench", it))) {
         let bytes = fs::read(&source).with_context(|| format!("read {source:?}"))?;
         for (shell, place) in COMPLETIONS {
-            let script = Command::new(&source).args(["completions", shell]).output();
-            let script = script.with_context(|| format!("run {source:?}"))?;
-            ensure!(script.status.success(), "{source:?} gives no completions for {shell}");
-            replace_file(&prefix.join(place.replace('%', name)), &script.stdout, 0o644)?;
+            let script = output_of(Command::new(&source).args(["completions", shell]))?;
+            replace_file(&prefix.join(place.replace('%', name)), &script, 0o644)?;
         }
         replace_file(&prefix.join("bin").join(name), &bytes, 0o755)?;
     }
     Ok(())
+}
+
+fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let done =
+        command.stderr(Stdio::inherit()).output().with_context(|| format!("run {command:?}"))?;
+    ensure!(done.status.success(), "{command:?} has failed");
+    Ok(done.stdout)
 }
 
 fn package_text(prefix: &Path, libraries: &str) -> Vec<u8> {

@@ -2,9 +2,10 @@
 
 mod compile;
 mod doctor;
+mod gfortran;
 mod hints;
 mod install;
-mod modules;
+mod modulefile;
 mod stripe;
 
 use std::{
@@ -25,6 +26,7 @@ use mpio_tools::{
     bundle::Bundle,
     launch::{self, Failure},
 };
+use mpio_version::VERSION;
 
 /// The usual names of MPI's commands, and the subcommands that they stand for.
 const ALIASES: [(&str, &str); 8] = [
@@ -40,15 +42,17 @@ const ALIASES: [(&str, &str); 8] = [
 
 /// MPI-IO, on one machine by itself or on a cluster over the site's MPI
 #[derive(Parser)]
-#[command(name = "mpio", bin_name = "mpio", version)]
+#[command(name = "mpio", bin_name = "mpio", version = VERSION)]
 #[command(after_help = "Examples:
   mpio cc app.c -o app             Build a program
   mpio run -n 4 ./app              Run it, or any program built for MPICH, on this machine
-  mpiexec -n 512 mpio over ./app   Run a program on its own MPI, with mpio's I/O")]
+  mpiexec -n 512 mpio over ./app   Run a program on its own MPI, with mpio's I/O
+
+`mpio hints` and the manual page mpio-hints(7) list the hints. mpio-bench(1) finds what is slow.")]
 enum Cli {
     /// Start a program as several ranks on this machine
     #[command(
-        version,
+        version = VERSION,
         display_name = "mpio",
         after_help = "Examples:
   mpio run -n 4 ./app input.dat
@@ -113,14 +117,17 @@ Begin a bug report with its output. It does not open a file that PATH names.")]
   mpio stripe export out.dat plain.dat
   mpio stripe import plain.dat in.dat --unit 4m --targets /disk0,/disk1")]
     Stripe(stripe::Command),
-    /// Lay out mpicc, mpicxx, mpifort, mpiexec, the headers and the libraries, as other MPIs do
+    /// Install mpio as a machine's MPI, or only as the I/O of a cluster's MPI
     #[command(after_help = "Examples:
-  mpio install --prefix ~/opt/mpio
-  cmake -S . -B build -DMPI_HOME=$HOME/opt/mpio")]
+  mpio install --prefix ~/opt/mpio                With mpicc, mpiexec, headers and libmpi
+  mpio install --prefix /sw/mpio --overlay        With nothing that hides the site's MPI")]
     Install {
-        /// The folder to put bin, include, lib and share in
+        /// The folder to put bin, lib and share in
         #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
         prefix: PathBuf,
+        /// Install only the commands, the overlay, manual pages, completions and modulefiles
+        #[arg(long)]
+        overlay: bool,
     },
     /// Print the completion script for a shell
     #[command(after_help = "Examples:
@@ -176,16 +183,14 @@ fn execute(cli: Cli) -> Result<()> {
         Cli::Run { ranks, program: Program { words } } => {
             launch::run(ranks as usize, &words[0], &words[1..])
         }
-        Cli::Over(Program { words }) => {
-            become_program(Bundle::for_loader()?.over_host(&words[0], &words[1..]))
-        }
+        Cli::Over(Program { words }) => become_program(Bundle::over_host(&words[0], &words[1..])?),
         Cli::Cc(CompilerArgs { args }) => compile::run(Language::C, args),
         Cli::Cxx(CompilerArgs { args }) => compile::run(Language::Cxx, args),
         Cli::Fc(CompilerArgs { args }) => compile::run(Language::Fortran, args),
         Cli::Doctor { path } => doctor::run(&path),
         Cli::Hints => hints::print(),
         Cli::Stripe(command) => stripe::run(command),
-        Cli::Install { prefix } => install::run(&prefix),
+        Cli::Install { prefix, overlay } => install::run(&prefix, overlay),
         Cli::Completions { shell } => Ok(io::stdout().write_all(&completions(shell))?),
     }
 }

@@ -43,7 +43,7 @@ pub fn run(path: &Path) -> Result<()> {
         return Ok(());
     }
     let mut report = Report::default();
-    report.facts.push(("mpio", env!("CARGO_PKG_VERSION").into()));
+    report.facts.push(("mpio", mpio_version::VERSION.into()));
     report.facts.extend(job.facts.clone());
     report.facts.push(("Folder", format!("{folder:?}")));
     report.facts.extend(mpio_drivers::describe_mount(folder).map(|it| ("File system", it)));
