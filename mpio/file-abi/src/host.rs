@@ -1,6 +1,7 @@
 //! What the file routines need from the MPI whose handles they are given.
 
 use std::{
+    borrow::Cow,
     ffi::{OsStr, c_int},
     sync::Arc,
 };
@@ -75,10 +76,8 @@ pub trait Host: Sized + 'static {
 
     fn datatype(handle: Self::Handle) -> Result<Datatype>;
 
-    /// Like [`Host::datatype`], where MPI demands a committed one.
-    fn committed_datatype(handle: Self::Handle) -> Result<Datatype> {
-        Self::datatype(handle)
-    }
+    /// Like [`Host::datatype`], where MPI demands a committed one. A predefined one is only lent.
+    fn committed_datatype(handle: Self::Handle) -> Result<Cow<'static, Datatype>>;
 
     /// The predefined handle, or else a new and committed one.
     fn new_datatype(datatype: &Datatype) -> Result<Self::Handle>;

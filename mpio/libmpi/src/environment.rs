@@ -104,7 +104,7 @@ export! {
     fn Get_library_version(
         version: Out<c_char> [MAX_LIBRARY_VERSION_STRING], resultlen: Out<c_int>,
     ) [NoObject] {
-        resultlen.fit(version.set_text(&format!("mpio {}", mpio_version::VERSION))?)
+        resultlen.fit(version.set_text(format!("mpio {}", mpio_version::VERSION))?)
     }
 
     fn Get_processor_name(

@@ -1,6 +1,6 @@
 //! The file routines, over the handles of this library.
 
-use std::{ffi::c_int, sync::Arc};
+use std::{borrow::Cow, ffi::c_int, sync::Arc};
 
 use mpio_base::{Error, Result};
 use mpio_engine::hints::Hints;
@@ -54,8 +54,8 @@ impl Host for Core {
     }
 
     #[inline]
-    fn committed_datatype(handle: c_int) -> Result<Datatype> {
-        Ok(Type(handle).committed()?.into_owned())
+    fn committed_datatype(handle: c_int) -> Result<Cow<'static, Datatype>> {
+        Type(handle).committed()
     }
 
     fn new_datatype(datatype: &Datatype) -> Result<c_int> {

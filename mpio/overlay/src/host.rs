@@ -96,8 +96,12 @@ impl Host for Overlay {
         result(|new| mpi().group_union(group.0, group.0, new))
     }
 
-    #[inline]
     fn datatype(handle: Handle) -> Result<Datatype> {
+        Self::committed_datatype(handle).map(Cow::into_owned)
+    }
+
+    #[inline]
+    fn committed_datatype(handle: Handle) -> Result<Cow<'static, Datatype>> {
         datatype::get(mpi().abi.clean(handle))
     }
 

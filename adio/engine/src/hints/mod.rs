@@ -131,11 +131,13 @@ impl Hints {
 
     /// Takes in the hints of another rank. Returns a hint on which the two must agree and do not.
     pub(crate) fn merge(&mut self, other: Hints) -> Option<Key> {
-        let differs =
-            |key: &Key| self.given(*key).zip(other.given(*key)).is_some_and(|(a, b)| a != b);
-        let conflict =
-            Key::all().iter().copied().filter(|key| key.hint().scope != Scope::Rank).find(differs);
-        *self = std::mem::take(self).over(other);
+        let differs = |(key, theirs): &(&Key, &Value)| {
+            key.hint().scope != Scope::Rank && self.given(**key).is_some_and(|it| it != *theirs)
+        };
+        let conflict = other.values.iter().find(differs).map(|(key, _)| *key);
+        if other != Hints::default() {
+            *self = std::mem::take(self).over(other);
+        }
         conflict
     }
 

@@ -157,7 +157,7 @@ impl<H: Host> Arguments<H> {
         if entry.has_datarep.load(Relaxed)
             && let Some(datarep) = entry.datarep.lock().clone()
         {
-            let outlives = outlives.then_some(&datatype);
+            let outlives = outlives.then_some(&*datatype);
             *converter = datarep
                 .converter(self.direction, self.base, self.datatype, outlives)?
                 .map(Adapter::Converter);

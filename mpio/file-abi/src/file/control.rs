@@ -70,6 +70,7 @@ pub fn set_view<H: Host>(
         let displacement =
             Some(displacement).filter(|&bytes| bytes != H::constants().displacement_current);
         let (etype, filetype) = (H::committed_datatype(etype)?, H::committed_datatype(filetype)?);
+        let (etype, filetype) = (etype.into_owned(), filetype.into_owned());
         Ok((View { displacement, etype, filetype, datarep }, H::hints(info)?))
     });
     let outcome = entry.collectively(arguments, |file, (view, hints)| file.set_view(view, hints));

@@ -6,7 +6,7 @@
 mod decode;
 mod encode;
 
-use std::{ptr, sync::LazyLock};
+use std::{borrow::Cow, ptr, sync::LazyLock};
 
 pub use encode::encode;
 use mpio_base::{Result, ensure};
@@ -57,11 +57,10 @@ fn predefined(handle: Handle) -> Option<&'static Datatype> {
 }
 
 #[inline]
-pub fn get(handle: Handle) -> Result<Datatype> {
-    nested(handle, 0)
+pub fn get(handle: Handle) -> Result<Cow<'static, Datatype>> {
+    predefined(handle).map_or_else(|| nested(handle, 0).map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))
 }
 
-#[inline]
 fn nested(handle: Handle, depth: u32) -> Result<Datatype> {
     if let Some(datatype) = predefined(handle) {
         return Ok(datatype.clone());
