@@ -154,7 +154,7 @@ static MPI_File many_requests(void)
 
 static MPI_File excess_bytes(void)
 {
-    MPI_File file = create(faulty ? "mpio_mapping=disable" : "");
+    MPI_File file = create("mpio_driver=nfs");
     scatter(file, 32 * KIB, RECORD, faulty ? 4 * RECORD : RECORD, !faulty);
     return file;
 }

@@ -167,9 +167,9 @@ mod with_other_tools {
             LD_LIBRARY_PATH="$0/lib" mpiexec.mpich -n 2 ./a.out >out 2>plain; test ! -s plain
             mpiexec.mpich -n 2 mpio over ./a.out >out 2>over; grep -c 'driver posix' over
             man mpio | grep -c 'mpio-doctor(1)'; man mpio-run | grep -c 'The number of ranks'
-            man mpio-bench-advise | grep -c 'To record a program'
+            man mpio-bench-advise | grep -c 'MPIO_RECORD=rec'
             man 7 mpio-hints | grep -c '^ *cb_buffer_size (default'"#;
-        check_with_modules(&Prefix::with_overlay("a [pre,fix]"), script, &"1\n".repeat(5));
+        check_with_modules(&Prefix::with_overlay("a[pre,fix]"), script, &"1\n".repeat(5));
     }
 
     #[test]

@@ -20,6 +20,7 @@ fn run_page(page: &str) -> Outcome {
     let path = env::join_paths(first.into_iter().chain(env::split_paths(&usual))).unwrap();
     let job = Job::plain("sh").arg("-exc").arg(format!("ln -s \"$0\" docs\n{script}"));
     let job = job.arg(source("../docs")).env("PATH", path).env("MPICH_CC", "cc");
+    let job = job.env("LD_RUN_PATH", Host::Mpich.prefix().join("lib"));
     job.env("UCX_TLS", "self,sm").env("FI_PROVIDER", "shm").seconds(600).run().expect_success()
 }
 

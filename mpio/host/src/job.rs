@@ -35,13 +35,17 @@ pub fn launched_rank() -> Option<usize> {
     names.into_iter().find_map(|name| env::var(name).ok()).or_else(of_slurm)?.parse().ok()
 }
 
-/// Where MPICH's `mpiexec` listens, which the proxy that starts a node's ranks is told.
-fn hydra_port() -> Option<String> {
-    let parent_of = |process: &u32| {
+/// This process's parent, the parent of that, and so on.
+pub(crate) fn ancestors() -> impl Iterator<Item = u32> {
+    iter::successors(Some(parent_id()), |process| {
         let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
         status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()
-    };
-    iter::successors(Some(parent_id()), parent_of).find_map(|process| {
+    })
+}
+
+/// Where MPICH's `mpiexec` listens, which the proxy that starts a node's ranks is told.
+fn hydra_port() -> Option<String> {
+    ancestors().find_map(|process| {
         let words = fs::read_to_string(format!("/proc/{process}/cmdline")).ok()?;
         let mut words = words.split('\0');
         words.next().filter(|program| program.ends_with("hydra_pmi_proxy"))?;

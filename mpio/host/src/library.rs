@@ -37,6 +37,13 @@ impl Library {
         String::from_utf8_lossy(&version).trim_end_matches('\0').into()
     }
 
+    /// The name and the number from that, such as `MPICH 5.0.0`.
+    pub fn release(&self) -> String {
+        let version = self.version();
+        let words = version.split(['\n', ',']).next().unwrap_or_default().split_whitespace();
+        Vec::from_iter(words.filter(|word| *word != "Version:")).join(" ")
+    }
+
     /// Whether it is mpio's standalone library, which cannot be a host.
     pub fn is_mpio(&self) -> bool {
         self.version().starts_with("mpio")

@@ -4,13 +4,13 @@ use std::{
     env,
     ffi::{CStr, CString},
     fs,
-    os::unix::{ffi::OsStrExt, process::parent_id},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
 use mpio_base::{Class, Error, Result, ensure};
 
-use crate::{library::Library, mpi::abi_of};
+use crate::{job, library::Library, mpi::abi_of};
 
 /// Names the library outright.
 pub const VARIABLE: &str = "MPIO_MPI_LIBRARY";
@@ -24,28 +24,36 @@ const LIBRARY_FOLDERS: [&str; 3] = ["lib", "lib64", "lib/release"];
 
 /// Fails unless the process has an MPI that can be a host.
 pub fn check() -> Result<()> {
-    let library = Library::find()
-        .ok_or_else(|| Error::new(Class::Other, "the program has loaded no shared MPI library"))?;
-    abi_of(&library).map(drop)
+    abi_of(&loaded()?).map(drop)
 }
 
-/// Makes sure that the process has a host. An MPI that is loaded already comes first.
+fn loaded() -> Result<Library> {
+    Library::find()
+        .ok_or_else(|| Error::new(Class::Other, "the program has loaded no shared MPI library"))
+}
+
+/// Makes sure that the process has a host.
 pub fn load() -> Result<()> {
+    abi_of(&any_mpi(&[])?).map(drop)
+}
+
+/// An MPI that is loaded already, or else that of the launcher, which may lie under one of the prefixes.
+pub fn any_mpi(prefixes: &[PathBuf]) -> Result<Library> {
     if Library::find().is_none() {
         let mut causes = Vec::new();
         let is_open = |path: &PathBuf| open(path).map_err(|cause| causes.push(cause)).is_ok();
         ensure!(
-            candidates().iter().any(is_open),
+            candidates(prefixes).iter().any(is_open),
             Other,
             "cannot load the MPI that started this program ({}); set {VARIABLE} to the path of its \
              library",
             causes.join("; ")
         );
     }
-    check()
+    loaded()
 }
 
-fn candidates() -> Vec<PathBuf> {
+fn candidates(prefixes: &[PathBuf]) -> Vec<PathBuf> {
     if let Some(path) = env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
         return vec![path.into()];
     }
@@ -56,7 +64,8 @@ fn candidates() -> Vec<PathBuf> {
         // `srun --mpi=pmix` starts either kind.
         _ => [&OPEN_MPI_NAMES[..], &MPICH_NAMES].concat(),
     };
-    let folders = prefix.iter().flat_map(|prefix| LIBRARY_FOLDERS.map(|it| prefix.join(it)));
+    let folders =
+        prefixes.iter().chain(&prefix).flat_map(|prefix| LIBRARY_FOLDERS.map(|it| prefix.join(it)));
     let beside = folders.flat_map(|folder| names.iter().map(move |name| folder.join(name)));
     // A bare name makes the loader search its own path.
     beside.filter(|path| path.exists()).chain(names.iter().map(PathBuf::from)).collect()
@@ -64,11 +73,7 @@ fn candidates() -> Vec<PathBuf> {
 
 /// Where the nearest launcher among this process's ancestors is installed.
 fn launcher_prefix() -> Option<PathBuf> {
-    let parent_of = |process: &u32| {
-        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()
-    };
-    std::iter::successors(Some(parent_id()), parent_of).find_map(|process| {
+    job::ancestors().find_map(|process| {
         let program = fs::read_link(format!("/proc/{process}/exe")).ok()?;
         let name = program.file_name()?.to_str()?;
         let is_launcher = LAUNCHERS.iter().any(|start| name.starts_with(start));

@@ -10,7 +10,7 @@ use std::{
 use mpio_base::{Class, Error, Result, ensure};
 
 use crate::{
-    abi::{Abi, Handle, Status, mpich, open_mpi, standard},
+    abi::{Abi, Handle, Status},
     library::{Library, Symbol},
 };
 
@@ -25,8 +25,7 @@ pub struct Mpi {
 pub(crate) fn abi_of(library: &Library) -> Result<Abi> {
     let path = &library.path;
     ensure!(!library.is_mpio(), Other, "{path} is mpio's own MPI, which cannot be a host");
-    let adapters = [standard::adapt, open_mpi::adapt, mpich::adapt];
-    let Some(abi) = adapters.into_iter().find_map(|adapt| adapt(library)) else {
+    let Some(abi) = Abi::of(library) else {
         let message = format!(
             "{path} has none of the binary interfaces that mpio knows: those of MPICH, Open MPI and \
              the MPI 5 standard"
@@ -49,8 +48,7 @@ pub fn mpi() -> &'static Mpi {
     static MPI: LazyLock<Mpi> = LazyLock::new(|| {
         let library = Library::find().expect("a host has been found");
         let abi = abi_of(&library).expect("the host has been checked");
-        let byte = abi.datatypes.iter().find(|entry| entry.0 == "MPI_BYTE").map(|entry| entry.1);
-        Mpi { library, abi, byte: byte.unwrap_or_default(), addresses: Addresses::default() }
+        Mpi { library, byte: abi.datatype("MPI_BYTE"), abi, addresses: Addresses::default() }
     });
     &MPI
 }

@@ -14,7 +14,8 @@ fn numbers(said: &str, text: &str) -> Vec<u64> {
 
 #[test]
 fn requests_and_bytes_are_those_of_strace_for_each_method() {
-    let unmapped = "mpio_mapping=disable;romio_ds_read=enable;romio_ds_write=enable";
+    // This driver writes holes by read, modify and write.
+    let unmapped = "mpio_driver=nfs;romio_ds_read=enable;romio_ds_write=enable";
     let across_nodes =
         format!("{unmapped};mpio_ranks_per_node=1;romio_cb_read=enable;cb_buffer_size=256k");
     for (arguments, hints, method) in [
@@ -25,7 +26,7 @@ fn requests_and_bytes_are_those_of_strace_for_each_method() {
         ),
         ("independent", unmapped, "data sieving through a buffer"),
         ("independent", "mpio_mapping=enable", "data sieving through a mapping"),
-        ("collective", unmapped, "two-phase I/O"),
+        ("collective", &format!("{unmapped};romio_cb_write=enable"), "two-phase I/O"),
         ("collective", &across_nodes, "two-phase I/O"),
         ("collective 8", unmapped, "combining records"),
         (

@@ -1,12 +1,14 @@
 //! The binary interfaces of hosts. They differ only in numbers, so each adapter is a table.
 
-pub(crate) mod mpich;
-pub(crate) mod open_mpi;
-pub(crate) mod standard;
+mod mpich;
+mod open_mpi;
+mod standard;
 
 use std::ffi::c_int;
 
 use mpio_base::Class;
+
+use crate::library::Library;
 
 /// Any handle of the host: a pointer, or an `int` in the low half.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -110,6 +112,21 @@ macro_rules! classic_combiners {
 use classic_combiners;
 
 impl Abi {
+    pub fn of(library: &Library) -> Option<Self> {
+        // It exports the function by which the standard interface is known, but only to refuse it.
+        if library.is_mpio() {
+            return mpich::adapt(library);
+        }
+        [standard::adapt, open_mpi::adapt, mpich::adapt]
+            .into_iter()
+            .find_map(|adapt| adapt(library))
+    }
+
+    /// A predefined datatype that every MPI has.
+    pub fn datatype(&self, name: &str) -> Handle {
+        self.datatypes.iter().find(|entry| entry.0 == name).map(|entry| entry.1).unwrap_or_default()
+    }
+
     /// Clears what a register held above an `int` argument.
     #[inline]
     pub fn clean(&self, handle: Handle) -> Handle {

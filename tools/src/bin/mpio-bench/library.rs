@@ -1,10 +1,6 @@
 //! The MPI-IO libraries that can be measured, and where their MPIs are installed.
 
-use std::{
-    env, fmt, fs,
-    os::unix::process::parent_id,
-    path::{Path, PathBuf},
-};
+use std::{env, fmt, path::PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
@@ -50,37 +46,11 @@ impl Library {
     }
 }
 
-/// The variables by which launchers tell a process that it is a rank, beginning with Open MPI's.
+/// The variables by which launchers tell a process that it is a rank.
 const RANK_VARIABLES: [&str; 5] =
     ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID"];
-const MPICH: [&str; 3] = ["libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12"];
-const OPEN_MPI: [&str; 1] = ["libmpi.so.40"];
 
 /// Whether a launcher started this process as one of its ranks.
 pub fn is_rank() -> bool {
     mpio_core::launch::is_launched() || RANK_VARIABLES.iter().any(|it| env::var_os(it).is_some())
-}
-
-/// The files that may be this rank's MPI, the likeliest first: under the prefixes, beside the
-/// launcher, and wherever the loader looks.
-pub fn candidates(prefixes: &[PathBuf]) -> Vec<PathBuf> {
-    if mpio_core::launch::is_launched() {
-        return vec![MPICH[0].into()];
-    }
-    let sonames = match RANK_VARIABLES.iter().position(|it| env::var_os(it).is_some()) {
-        Some(0) => OPEN_MPI.to_vec(),
-        Some(1 | 2) => [&MPICH[..], &OPEN_MPI].concat(),
-        _ => [&OPEN_MPI[..], &MPICH].concat(),
-    };
-    let launcher = fs::read_link(format!("/proc/{}/exe", parent_id())).unwrap_or_default();
-    let prefixes = prefixes.iter().map(PathBuf::as_path).chain(launcher.ancestors().nth(2));
-    let folders = prefixes.flat_map(|it| ["lib", "lib64", "lib/release"].map(|lib| it.join(lib)));
-    let folders: Vec<_> = folders.collect();
-    let places = |soname: &'static str| {
-        let installed = folders.iter().map(move |it| it.join(soname)).filter(|it| it.exists());
-        installed.chain([Path::new(soname).into()])
-    };
-    let (installed, searched): (Vec<_>, _) =
-        sonames.into_iter().flat_map(places).partition(|path| path.components().count() > 1);
-    [installed, searched].concat()
 }

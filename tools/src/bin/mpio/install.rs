@@ -50,8 +50,7 @@ pub fn run(prefix: &Path, only_overlay: bool) -> Result<()> {
     copy_commands(prefix)?;
     replace_file(&prefix.join("share/man/man7/mpio-hints.7"), hints::page().as_bytes(), 0o644)?;
     modulefile::install(prefix)?;
-    let (bin, modules) = (prefix.join("bin"), prefix.join("share/modulefiles"));
-    Ok(writeln!(io::stdout(), "Installed. Put {bin:?} on PATH, or {modules:?} on MODULEPATH.")?)
+    Ok(writeln!(io::stdout(), "Installed. Put {:?} on PATH.", prefix.join("bin"))?)
 }
 
 fn install_mpi(prefix: &Path) -> Result<()> {

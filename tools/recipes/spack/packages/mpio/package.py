@@ -2,7 +2,16 @@
 
 from pathlib import Path
 
-from spack.package import Executable, Package, Prefix, Spec, depends_on, license, variant, version
+from spack.package import (
+    Executable,
+    Package,
+    Prefix,
+    Spec,
+    depends_on,
+    license,
+    variant,
+    version,
+)
 
 
 class Mpio(Package):

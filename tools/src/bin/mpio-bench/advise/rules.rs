@@ -231,9 +231,9 @@ fn unaligned(file: &FileSummary, dialect: Dialect) -> Option<Symptom> {
         // A unit that is written in two parts costs about twice as much.
         Symptom {
             share: partial / 2.0,
-            ..symptom.or_by(
-                change,
-                is_collective || suits_collective_mode(file, Direction::Write, dialect),
+            ..symptom.cured_by(
+                (is_collective || suits_collective_mode(file, Direction::Write, dialect))
+                    .then_some(change),
             )
         }
     })

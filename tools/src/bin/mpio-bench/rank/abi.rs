@@ -1,12 +1,16 @@
-//! Loads an MPI library, and finds its functions and predefined handles.
+//! The functions and predefined handles of the rank's MPI.
+//!
+//! Names are looked up in the whole process, as a linked program's are, so that a preloaded library
+//! such as mpio's overlay comes first.
 
-use std::{
-    ffi::{c_char, c_int, c_void},
-    path::PathBuf,
+use std::ffi::{c_char, c_int, c_void};
+
+use anyhow::{Context, Result, bail};
+use mpio_base::loader::Scope;
+use mpio_host::{
+    abi::{Abi, Family},
+    library::Library,
 };
-
-use anyhow::{Result, bail};
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 
 /// MPICH's handles are ints and Open MPI's are pointers. On the 64-bit little-endian machines
 /// that mpio runs on, both travel in one register or stack slot, with an int in its first half.
@@ -26,12 +30,12 @@ macro_rules! functions {
         }
 
         impl Functions {
-            fn find(scope: &Library) -> Result<Self> {
+            pub fn find() -> Result<Self> {
                 // SAFETY: the types are those that the MPI standard gives these names.
                 Ok(unsafe {
                     Self {
-                        $($name: *scope.get(stringify!($name).as_bytes())?,)*
-                        $($transfer: *scope.get(stringify!($transfer).as_bytes())?,)*
+                        $($name: find(stringify!($name))?,)*
+                        $($transfer: find(stringify!($transfer))?,)*
                     }
                 })
             }
@@ -43,7 +47,6 @@ functions! {
     MPI_Init(*mut c_int, *mut c_void);
     MPI_Finalize();
     MPI_Abort(Handle, c_int);
-    MPI_Get_library_version(*mut u8, *mut c_int);
     MPI_Error_string(c_int, *mut u8, *mut c_int);
     MPI_Comm_rank(Handle, *mut c_int);
     MPI_Comm_size(Handle, *mut c_int);
@@ -96,58 +99,35 @@ pub struct Constants {
 }
 
 impl Constants {
-    fn find(scope: &Library) -> Self {
-        let address = |name: &str| {
-            // SAFETY: the symbol is only taken for its address.
-            let symbol = unsafe { scope.get::<*mut c_void>(format!("ompi_mpi_{name}").as_bytes()) };
-            symbol.ok().map(|symbol| symbol.into_raw() as Handle)
+    pub fn of(library: &Library) -> Result<Self> {
+        let Some(abi) = Abi::of(library).filter(|it| !matches!(it.family, Family::Standard)) else {
+            bail!("{} has the binary interface neither of MPICH nor of Open MPI", library.path)
         };
-        let is_open_mpi = address("comm_world").is_some();
-        Self {
-            is_open_mpi,
-            world: address("comm_world").unwrap_or(0x4400_0000),
-            alone: address("comm_self").unwrap_or(0x4400_0001),
-            byte: address("byte").unwrap_or(0x4c00_010d),
-            double: address("double").unwrap_or(0x4c00_080b),
-            uint64: address("uint64_t").unwrap_or(0x4c00_083e),
-            max: address("op_max").unwrap_or(0x5800_0001),
-            sum: address("op_sum").unwrap_or(0x5800_0003),
-            order_c: if is_open_mpi { 0 } else { 56 },
-        }
+        let datatype = |name| abi.datatype(name).0 as Handle;
+        let op =
+            |name, mpichs| library.variable(name).map_or(mpichs, |it| it.addr().get() as Handle);
+        Ok(Self {
+            is_open_mpi: !abi.is_narrow,
+            world: abi.comm_world.0 as Handle,
+            alone: abi.comm_self.0 as Handle,
+            byte: datatype("MPI_BYTE"),
+            double: datatype("MPI_DOUBLE"),
+            uint64: datatype("MPI_UINT64_T"),
+            max: op("ompi_mpi_op_max", 0x5800_0001),
+            sum: op("ompi_mpi_op_sum", 0x5800_0003),
+            order_c: abi.orders[0],
+        })
     }
 }
 
-/// Loads the first of the files that can be, for the life of the process.
-///
-/// Names are then looked up in the whole process, as a linked program's are, so that a preloaded
-/// library such as mpio's overlay comes first.
-pub fn load(candidates: &[PathBuf]) -> Result<(Functions, Constants)> {
-    let mut reasons = Vec::new();
-    for path in candidates {
-        // SAFETY: an MPI library is made to be loaded, and it is never unloaded.
-        match unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) } {
-            Ok(library) => {
-                library.into_raw();
-                let scope = Library::this();
-                return Ok((Functions::find(&scope)?, Constants::find(&scope)));
-            }
-            Err(error) => reasons.push(error.to_string()),
-        }
-    }
-    bail!("cannot load the launcher's MPI; give its folder with --mpi ({})", reasons.join("; "))
-}
-
-/// A further function of the MPI that has been loaded.
-///
 /// # Safety
 /// `T` is the type of that function.
-pub unsafe fn find<T: Copy>(name: &str) -> Result<T> {
-    // SAFETY: the caller vouches for the type, and the library is never unloaded.
-    Ok(*unsafe { Library::this().get(name.as_bytes())? })
+pub unsafe fn find<T>(name: &str) -> Result<T> {
+    // SAFETY: the caller vouches for the type.
+    unsafe { Scope::GLOBAL.function(name) }.with_context(|| format!("the MPI has no {name}"))
 }
 
 /// Whether `mpio over` started this process.
 pub fn has_overlay() -> bool {
-    // SAFETY: this loads nothing, and closing it undoes only this call's reference.
-    unsafe { Library::open(Some("libmpio_overlay.so"), RTLD_LAZY | libc::RTLD_NOLOAD).is_ok() }
+    Scope::of_library(c"libmpio_overlay.so").is_some()
 }

@@ -129,7 +129,7 @@ fn conclude(mpi: &Mpi, library: Library, mut hints: Settings, seconds: Both<f64>
     let is_right = hints.contains_key("mpio_driver") == (library == Library::Mpio);
     ensure!(is_right, "another library than {library} did the I/O; look at LD_PRELOAD");
     mpi.barrier()?;
-    Ok(Run { mpi: mpi.version()?, effective_hints: hints, seconds, profile: None })
+    Ok(Run { mpi: mpi.release.clone(), effective_hints: hints, seconds, profile: None })
 }
 
 /// The slowest rank's times for a write or a read, and the hints in effect.

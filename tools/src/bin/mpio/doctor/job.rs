@@ -80,11 +80,8 @@ fn start_host() -> Result<Vec<(&'static str, String)>> {
         (true, false) => "MPI_THREAD_MULTIPLE",
         (false, _) => "below MPI_THREAD_MULTIPLE, unless the program asks for that",
     };
-    let version = host.library.version();
-    let words: Vec<_> =
-        version.split(['\n', ',']).next().unwrap_or_default().split_whitespace().collect();
     Ok(vec![
-        ("MPI", format!("{}, {}", words.join(" "), host.library.path)),
+        ("MPI", format!("{}, {}", host.library.release(), host.library.path)),
         ("Thread level", level.into()),
     ])
 }

@@ -14,11 +14,11 @@ use mpio_record::{Direction, Rights};
 use super::abi::{self, Constants, Functions, Handle};
 use crate::{
     hints::Settings,
-    library::{self, Library},
+    library::Library,
     pattern::{Calls, Selection, WORD},
 };
 
-/// Room for the longest text that any MPI returns, which is MPICH's version.
+/// Room for the longest text that any MPI returns.
 const TEXT: usize = 8192;
 /// Open MPI ends a job that sets a key of this length, and so has no such hint.
 const OPEN_MPI_MAX_INFO_KEY: usize = 36;
@@ -52,6 +52,7 @@ pub struct Group(Handle);
 pub struct Mpi {
     functions: Functions,
     constants: Constants,
+    pub release: String,
     pub rank: usize,
     pub size: usize,
 }
@@ -63,8 +64,9 @@ fn text(bytes: &[u8]) -> String {
 impl Mpi {
     /// Joins the job that this process is a rank of.
     pub fn init(prefixes: &[PathBuf]) -> Result<Self> {
-        let (functions, constants) = abi::load(&library::candidates(prefixes))?;
-        let mpi = Self { functions, constants, rank: 0, size: 0 };
+        let library = mpio_host::load::any_mpi(prefixes)?;
+        let (functions, constants) = (Functions::find()?, Constants::of(&library)?);
+        let mpi = Self { functions, constants, release: library.release(), rank: 0, size: 0 };
         let (mut rank, mut size) = (0, 0);
         call!(mpi, MPI_Init(ptr::null_mut(), ptr::null_mut()))?;
         call!(mpi, MPI_Comm_rank(mpi.constants.world, &mut rank))?;
@@ -103,15 +105,6 @@ impl Mpi {
             true => Library::Ompio,
             false => Library::Romio,
         }
-    }
-
-    /// The MPI's name and version.
-    pub fn version(&self) -> Result<String> {
-        let mut version = [0; TEXT];
-        call!(self, MPI_Get_library_version(version.as_mut_ptr(), &mut 0))?;
-        let version = text(&version);
-        let words = version.split(['\n', ',']).next().unwrap_or_default().split_whitespace();
-        Ok(words.filter(|word| *word != "Version:").collect::<Vec<_>>().join(" "))
     }
 
     pub fn barrier(&self) -> Result<()> {
