@@ -65,7 +65,9 @@ impl Mapping for PlainFile {
         if is_write && !is_dense && window.blocks.is_some_and(|blocks| blocks < 2 * pages_touched) {
             return Ok(false);
         }
-        if let Some(blocks) = window.blocks.filter(|_| is_write && len <= LARGEST_FOLIO)
+        let fills_folio = is_dense && !whole_huge_pages(span).is_empty();
+        let is_short = is_write && len <= LARGEST_FOLIO && !fills_folio;
+        if let Some(blocks) = window.blocks.filter(|_| is_short)
             && let Some(mut recent) = self.recent.try_lock()
         {
             return self.copy_to_folio(&mut recent, (window, blocks, folio), copy);
@@ -167,6 +169,12 @@ fn is_dense(MappedWindow { span, wide_gaps, .. }: &MappedWindow) -> bool {
     *wide_gaps <= (span.end - span.start) / 8
 }
 
+/// The huge pages of which the span reaches every small page.
+fn whole_huge_pages(span: &Range<u64>) -> Range<u64> {
+    let page = page_size() as u64;
+    (span.start / page * page).next_multiple_of(HUGE)..span.end.next_multiple_of(page) / HUGE * HUGE
+}
+
 /// Advice only makes things faster or smaller, so its failures do not matter.
 fn advise_on((map, offset): (&MmapRaw, u64), range: Range<u64>, advice: Advice) {
     let (start, len) = (range.start - offset, range.end.saturating_sub(range.start));
@@ -174,8 +182,7 @@ fn advise_on((map, offset): (&MmapRaw, u64), range: Range<u64>, advice: Advice) 
 }
 
 fn advise((map, folios): (&MmapRaw, &Range<u64>), window: &MappedWindow) {
-    let (at, span) = ((map, folios.start), &window.span);
-    let huge = span.start.next_multiple_of(HUGE)..span.end / HUGE * HUGE;
+    let (at, huge) = ((map, folios.start), whole_huge_pages(&window.span));
     let huge = if is_dense(window) && !huge.is_empty() { huge } else { folios.end..folios.end };
     if window.direction == Direction::Write {
         // Reading ahead would bring in large pages, and a store into one fills all its holes.
