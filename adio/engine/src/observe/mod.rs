@@ -27,7 +27,7 @@ pub(crate) use event::now;
 pub(crate) use explain::Heading;
 use mpio_base::Identity;
 pub(crate) use mpio_record::Method;
-use stats::{Counter, PROCESS, TIMING};
+use stats::{Counter, IS_COUNTING, PROCESS};
 pub(crate) use watch::{Interest, Watch, deleted};
 
 use crate::{
@@ -73,9 +73,9 @@ impl Observer {
 
     #[inline]
     pub fn count(&self, counter: Counter, amount: u64) {
-        PROCESS.add(counter, amount);
-        if let Some(watch) = self.watch() {
-            watch.count(counter, amount);
+        if self.is_counting() {
+            PROCESS.add(counter, amount);
+            self.watch().inspect(|watch| watch.count(counter, amount));
         }
     }
 
@@ -130,14 +130,14 @@ impl Observer {
     }
 
     #[inline]
-    fn is_timing(&self) -> bool {
-        self.watch.is_some() || TIMING.load(Relaxed)
+    fn is_counting(&self) -> bool {
+        self.watch.is_some() || IS_COUNTING.load(Relaxed)
     }
 
     /// Counts the time until the timer is dropped.
     #[inline]
     pub fn time(&self, counter: Counter) -> Option<Timer<'_>> {
-        self.is_timing().then(|| Timer::start(self, counter))
+        self.is_counting().then(|| Timer::start(self, counter))
     }
 
     #[inline]
@@ -149,7 +149,7 @@ impl Observer {
 
     /// Runs a collective call, and counts as waiting whatever time no timer has claimed.
     pub async fn time_waiting<T>(&self, call: impl Future<Output = T>) -> T {
-        let Some(start) = self.is_timing().then(now) else {
+        let Some(start) = self.is_counting().then(now) else {
             return call.await;
         };
         let (mut call, mut busy, stored) = (std::pin::pin!(call), 0, Counter::Io.read());

@@ -36,7 +36,7 @@ counters! {
 }
 
 impl Counter {
-    /// Whether it counts nanoseconds, which it does only after [`start_timing`].
+    /// Whether it counts nanoseconds.
     pub fn is_time(self) -> bool {
         self as usize >= Counter::Planning as usize
     }
@@ -47,13 +47,13 @@ impl Counter {
     }
 }
 
-/// Makes the counters of time run from now on. Reading the clock costs a little, so until then
-/// they run only for files that are explained, traced or recorded.
-pub fn start_timing() {
-    TIMING.store(true, Relaxed);
+/// Makes the counters run from now on. That costs a little, so until then they run only for files
+/// that are explained, traced or recorded.
+pub fn start_counting() {
+    IS_COUNTING.store(true, Relaxed);
 }
 
-pub(super) static TIMING: AtomicBool = AtomicBool::new(false);
+pub(super) static IS_COUNTING: AtomicBool = AtomicBool::new(false);
 pub(super) static PROCESS: Counters = Counters::new();
 
 pub(super) struct Counters([AtomicU64; Counter::ALL.len()]);

@@ -147,9 +147,7 @@ export! {
             count.set(1)?;
             handle.set(made)?;
             meters.insert(made, Meter { counter, value: 0, mark: None });
-            if counter.is_time() {
-                stats::start_timing();
-            }
+            stats::start_counting();
             Ok(())
         })
     }

@@ -6,7 +6,14 @@
 mod decode;
 mod encode;
 
-use std::{borrow::Cow, ptr, sync::LazyLock};
+use std::{
+    borrow::Cow,
+    ptr,
+    sync::{
+        LazyLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 pub use encode::encode;
 use mpio_base::{Result, ensure};
@@ -52,8 +59,14 @@ fn origin(datatype: &Datatype) -> Option<Handle> {
 
 #[inline]
 fn predefined(handle: Handle) -> Option<&'static Datatype> {
-    let index = PREDEFINED.binary_search_by_key(&handle, |entry| entry.0).ok()?;
-    Some(&PREDEFINED[index].1)
+    /// The search costs a tenth of a small read, and a loop's calls mostly have one datatype.
+    static LATEST: AtomicUsize = AtomicUsize::new(0);
+    let (all, mut index) = (&*PREDEFINED, LATEST.load(Relaxed));
+    if all[index].0 != handle {
+        index = all.binary_search_by_key(&handle, |entry| entry.0).ok()?;
+        LATEST.store(index, Relaxed);
+    }
+    Some(&all[index].1)
 }
 
 #[inline]
