@@ -82,12 +82,13 @@ impl Descriptor {
         self.drop_pages(EVERYTHING)
     }
 
-    /// NFS forgets the size here, and BeeGFS its buffer. Elsewhere asking for it can wait until a read ends early, which
-    /// [`Descriptor::has_grown`] then checks.
+    /// NFS forgets the size here, and BeeGFS its buffer. Reads through ceph-fuse rely on the size.
+    /// Elsewhere asking for it can wait until a read ends early, which [`Descriptor::has_grown`]
+    /// then checks.
     pub fn refresh(&self) -> io::Result<()> {
         match self.system() {
             FileSystem::Gluster { caches: true } => gluster::refresh(self)?,
-            FileSystem::Nfs | FileSystem::BeeGfs | FileSystem::Unknown => {
+            FileSystem::Nfs | FileSystem::BeeGfs | FileSystem::CephFuse | FileSystem::Unknown => {
                 os::current_size(self.as_fd())?;
             }
             _ => {}
@@ -100,7 +101,7 @@ impl Descriptor {
         if !self.system().may_be_stale() {
             return Ok(None);
         }
-        if matches!(self.system(), FileSystem::Nfs | FileSystem::BeeGfs) {
+        if matches!(self.system(), FileSystem::Nfs | FileSystem::BeeGfs | FileSystem::CephFuse) {
             os::current_size(self.as_fd())?;
         }
         self.drop_pages(range.clone())?;
@@ -114,7 +115,8 @@ impl Descriptor {
             thread::sleep(pauses.next().ok_or_else(fault)?);
             self.drop_pages(range.clone())?;
         }
-        let is_set = self.direct.is_none() && fs::fadvise(self, 0, None, Advice::Random).is_ok();
+        let reads_ahead = self.direct.is_none() && !self.system().misreads_past_the_end();
+        let is_set = reads_ahead && fs::fadvise(self, 0, None, Advice::Random).is_ok();
         Ok(is_set.then_some(self).map(NoReadAhead))
     }
 

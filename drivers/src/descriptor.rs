@@ -78,6 +78,10 @@ impl Descriptor {
                 return Err(io::Error::new(io::ErrorKind::InvalidFilename, fault));
             }
         };
+        if how.write && mount.system.misreads_past_the_end() {
+            // The kernel's read-ahead would pass the end of a file that other ranks are extending.
+            rustix::fs::fadvise(&fd, 0, None, rustix::fs::Advice::Random)?;
+        }
         let regular = status.file_type == FileType::RegularFile;
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), mount.system, hints)).flatten();
         let (size_limit, failure) = Default::default();

@@ -147,6 +147,11 @@ impl FileSystem {
         self.is_fuse()
     }
 
+    /// Whether a read that passes the end of the file can give wrong bytes while the file grows.
+    pub fn misreads_past_the_end(self) -> bool {
+        self == Self::CephFuse
+    }
+
     /// Whom a lock excludes. `options` are those of the mount, if they can be found.
     fn locks(self, options: Option<&str>) -> LockScope {
         match self {

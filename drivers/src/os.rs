@@ -114,6 +114,11 @@ pub(crate) fn current_size(file: BorrowedFd<'_>) -> io::Result<u64> {
     }
 }
 
+/// The size that the kernel last heard of, or 0. It asks neither a server nor a FUSE daemon.
+pub(crate) fn remembered_size(file: BorrowedFd<'_>) -> u64 {
+    statx(file, libc::AT_STATX_DONT_SYNC, libc::STATX_SIZE).map_or(0, |status| status.stx_size)
+}
+
 /// Waits until no page of the range is dirty.
 pub(crate) fn write_back(file: BorrowedFd<'_>, range: Range<u64>) -> Result<(), Errno> {
     let (start, len) = (range.start as i64, (range.end - range.start) as i64);

@@ -144,7 +144,9 @@ impl Driver for PlainFile {
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
         self.announce_more(pieces);
         let mut end = self.read_once(pieces)?;
-        if pieces.last().is_some_and(|last| end < last.end()) && self.file.has_grown(end)? {
+        let has_asked = self.file.system().misreads_past_the_end();
+        let is_short = pieces.last().is_some_and(|last| end < last.end());
+        if is_short && !has_asked && self.file.has_grown(end)? {
             end = self.read_once(pieces)?;
         }
         Ok(bytes_before(pieces, end))

@@ -17,6 +17,11 @@ const MAX_SLICES: usize = libc::UIO_MAXIOV as usize;
 pub(crate) trait Buffer: AsRef<[u8]> + Sized {
     const DIRECTION: Direction;
 
+    /// The memory, if it is for a read.
+    fn for_reading(&mut self) -> Option<&mut [u8]> {
+        None
+    }
+
     fn split(self, at: usize) -> (Self, Self);
 
     fn into_raw(self) -> iovec;
@@ -30,6 +35,10 @@ pub(crate) trait Buffer: AsRef<[u8]> + Sized {
 
 impl Buffer for &mut [u8] {
     const DIRECTION: Direction = Direction::Read;
+
+    fn for_reading(&mut self) -> Option<&mut [u8]> {
+        Some(self)
+    }
 
     fn split(self, at: usize) -> (Self, Self) {
         self.split_at_mut(at)

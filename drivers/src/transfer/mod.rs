@@ -2,6 +2,7 @@
 
 mod batch;
 mod direct;
+mod growing;
 mod posix;
 mod tokio;
 mod uring;
@@ -102,14 +103,34 @@ impl Transfer {
     /// Whether [`move_one`] may stand in for [`Transfer::run`] with this piece of this file.
     #[inline]
     pub fn is_simple<B: Buffer>(&self, file: &Descriptor, piece: &Piece<B>) -> bool {
-        let is_short = B::DIRECTION == Direction::Write
-            || piece.bytes.as_ref().len() as u64 <= self.longest_read;
-        self.kind == Kind::Posix && file.direct.is_none() && is_short
+        let is_plain = B::DIRECTION == Direction::Write
+            || piece.bytes.as_ref().len() as u64 <= self.longest_read
+                && !file.system().misreads_past_the_end();
+        self.kind == Kind::Posix && file.direct.is_none() && is_plain
     }
 
     /// Moves the pieces of `lists[i]`, which ascend, to or from `files[i]`. Returns for each file
     /// the offset from which reading found nothing, or `u64::MAX`.
     pub fn run<B: Buffer>(
+        &self,
+        files: &[Descriptor],
+        lists: impl IntoIterator<Item = Vec<Piece<B>>>,
+    ) -> Result<Vec<u64>, Failure> {
+        if B::DIRECTION == Direction::Write
+            || !files.iter().any(|file| file.system().misreads_past_the_end())
+        {
+            return self.run_at_once(files, lists);
+        }
+        let read = |(index, (file, mut pieces)): (usize, (_, Vec<Piece<B>>))| {
+            let pieces = pieces.iter_mut().filter_map(|piece| {
+                Some(Piece { offset: piece.offset, bytes: piece.bytes.for_reading()? })
+            });
+            self.read_within(file, pieces.collect()).map_err(|error| Failure { file: index, error })
+        };
+        files.iter().zip(lists).enumerate().map(read).collect()
+    }
+
+    fn run_at_once<B: Buffer>(
         &self,
         files: &[Descriptor],
         lists: impl IntoIterator<Item = Vec<Piece<B>>>,
