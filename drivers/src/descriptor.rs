@@ -78,8 +78,8 @@ impl Descriptor {
                 return Err(io::Error::new(io::ErrorKind::InvalidFilename, fault));
             }
         };
-        if how.write && mount.system.misreads_past_the_end() {
-            // The kernel's read-ahead would pass the end of a file that other ranks are extending.
+        if mount.system.misreads_past_the_end() {
+            // The kernel's read-ahead would pass the end of a file that another client is extending.
             rustix::fs::fadvise(&fd, 0, None, rustix::fs::Advice::Random)?;
         }
         let regular = status.file_type == FileType::RegularFile;

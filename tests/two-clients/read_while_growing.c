@@ -1,6 +1,7 @@
 // One client reads past the end of a file while the other makes it longer. The bytes that were there
-// come back right. In the variant that read is the one of a sieved write, which must not lose them.
-// variants: sieve
+// come back right. In one variant that read is the one of a sieved write, which must not lose them.
+// In the other it is a short one, of a read-only handle, which the kernel's read-ahead would extend.
+// variants: sieve short
 #include "clients.h"
 
 enum { FILES = 30, OLD = 12430, FAR = 1 << 18, WIDE = 100000, BLOCK = 50 };
@@ -8,7 +9,7 @@ enum { FILES = 30, OLD = 12430, FAR = 1 << 18, WIDE = 100000, BLOCK = 50 };
 int main(int argc, char **argv)
 {
     static int values[WIDE], back[WIDE];
-    int rank = start(2), is_sieve = is_variant(argv, "sieve");
+    int rank = start(2), is_sieve = is_variant(argv, "sieve"), is_short = is_variant(argv, "short");
     for (int i = 0; i < WIDE; i++)
         values[i] = i + 1;
     for (int f = 0; f < FILES; f++) {
@@ -20,6 +21,9 @@ int main(int argc, char **argv)
         settle(fh);
         if (is_sieve)
             strided_view(fh, rank * FAR, 1, BLOCK);
+        MPI_File reader = fh;
+        if (is_short)
+            reader = open_file(name, MPI_MODE_RDONLY, "");
         MPI_Barrier(MPI_COMM_WORLD);
         // The files try different moments of the other client's write.
         usleep(rank == 0 ? f * 200 : 2000);
@@ -34,10 +38,12 @@ int main(int argc, char **argv)
             settle(fh);
         }
         if (rank == 0) {
-            CHECK_OK(MPI_File_read_at(fh, 0, back, WIDE, MPI_INT, MPI_STATUS_IGNORE));
-            for (int i = 0; i < OLD; i++)
+            CHECK_OK(MPI_File_read_at(reader, 0, back, is_short ? OLD / 2 : WIDE, MPI_INT, MPI_STATUS_IGNORE));
+            for (int i = 0; i < (is_short ? OLD / 2 : OLD); i++)
                 CHECK_EQ(back[i], values[i]);
         }
+        if (is_short)
+            CHECK_OK(MPI_File_close(&reader));
         CHECK_OK(MPI_File_close(&fh));
     }
     return finish();
