@@ -56,7 +56,7 @@ def launcher(peer: str = "mpich", ranks: int = 2) -> list[str]:
 
 def attempt(command: list[str], hints: str = "", seconds: int = SECONDS) -> subprocess.CompletedProcess[str]:
     """Runs a job in an empty folder, which on a bed all nodes share."""
-    env = os.environ | {"MPIO_HINTS": hints} | ({} if NODES else ONE_MACHINE)
+    env = os.environ | ({"MPIO_HINTS": hints} if hints else {}) | ({} if NODES else ONE_MACHINE)
     with tempfile.TemporaryDirectory(dir=os.environ.get("CLUSTER_DIR")) as empty:
         return subprocess.run(["timeout", "-k", "5", str(seconds), *command],
                               cwd=empty, env=env, stdin=subprocess.DEVNULL, text=True, capture_output=True, check=False)

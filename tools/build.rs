@@ -43,8 +43,8 @@ fn main() -> Result<()> {
 /// Returns each file's place under a prefix, and where it is now.
 fn files(out: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut files = vec![
-        ("lib/libmpi.so.12".into(), built("libmpio_libmpi.so")?),
-        ("lib/libmpio_overlay.so".into(), built("libmpio_overlay.so")?),
+        ("lib/libmpi.so.12".into(), built("mpio-libmpi")?),
+        ("lib/libmpio_overlay.so".into(), built("mpio-overlay")?),
     ];
     // The linker records a dependency by its soname, so this makes the others name a path.
     let real = out.join("real.so");
@@ -63,13 +63,16 @@ fn files(out: &Path) -> Result<Vec<(String, PathBuf)>> {
     Ok(files)
 }
 
-/// Finds the library of a build dependency. Cargo puts its folder at the head of the loader's path,
-/// beside the profile's own, which may hold the copy of an earlier build.
-fn built(name: &str) -> Result<PathBuf> {
-    let folders = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let folders = env::split_paths(&folders).filter(|folder| !folder.join("build").is_dir());
-    let mut places = folders.map(|folder| folder.join(name));
-    places.find(|path| path.exists()).ok_or_else(|| format!("Cargo has not built {name}").into())
+/// Finds the library of a build dependency. Cargo puts it in `deps` beside the folder `build` that
+/// holds this script, and from version 1.100 on in a folder of the package's own within `build`.
+fn built(package: &str) -> Result<PathBuf> {
+    let (script, name) = (env::current_exe()?, format!("lib{}.so", package.replace('-', "_")));
+    let build = script.ancestors().find(|it| it.ends_with("build")).ok_or("no folder `build`")?;
+    let units = fs::read_dir(build.join(package)).into_iter().flatten().flatten();
+    let folders = units.map(|unit| unit.path().join("out")).chain([build.with_file_name("deps")]);
+    let dated = |path: PathBuf| Some((path.metadata().ok()?.modified().ok()?, path));
+    let newest = folders.filter_map(|folder| dated(folder.join(&name))).max();
+    Ok(newest.ok_or(format!("Cargo has not built {name}"))?.1)
 }
 
 /// Links a library that has a name, no code, and one dependency.

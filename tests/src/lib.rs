@@ -19,6 +19,6 @@ mod setup;
 pub use directives::{directive, is_strict_on, job_sizes, runs_on};
 pub use job::{Job, Outcome, Running};
 pub use mpi::{Host, Mpi};
-pub use places::{command, mpio, peer, scratch, source};
+pub use places::{command, mpio, peer, profile_folder, scratch, source};
 pub use program::{Program, files_in};
 pub use setup::{Setup, rings_work};

@@ -11,9 +11,10 @@ use std::{
 use tempfile::TempDir;
 
 /// The folder of this build's profile, such as `target/debug`.
-fn profile_folder() -> PathBuf {
+pub fn profile_folder() -> PathBuf {
     let test = env::current_exe().expect("the test knows its own path");
-    test.ancestors().nth(2).expect("tests are built in the folder `deps`").into()
+    let within = test.ancestors().find(|it| it.ends_with("deps") || it.ends_with("build"));
+    within.and_then(Path::parent).expect("Cargo builds tests in one of those folders").into()
 }
 
 /// A folder for what the tests make, on the file system of the build.

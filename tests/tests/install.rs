@@ -89,6 +89,14 @@ fn installing_again_works_and_everyone_may_read_the_result() {
 }
 
 #[test]
+fn a_bench_of_another_version_is_left_out() {
+    let script = r#"cp "$0/bin/mpio" .; printf '#!/bin/sh\necho mpio-bench 0.1.0' >mpio-bench
+        chmod +x mpio-bench; ./mpio install --overlay --prefix new >out 2>said
+        ls new/bin; grep -c 'another version' said"#;
+    assert_eq!(Prefix::installed("plain").script(script), "mpio\n1\n");
+}
+
+#[test]
 fn another_mpi_is_not_overwritten() {
     let prefix = Prefix::empty("taken");
     fs::create_dir_all(prefix.path.join("bin")).unwrap();
@@ -177,7 +185,7 @@ mod with_other_tools {
         let script = r#"module load mpio-preload; mpicc.mpich "$1/hello.c"; export MPIO_EXPLAIN=1
             mpiexec.mpich -n 2 ./a.out >out 2>over; grep -c 'driver posix' over
             MPIO_DISABLE=1 mpiexec.mpich -n 2 ./a.out >out 2>off; test ! -s off
-            mpio run -n 2 ./a.out
+            mpio run -n 2 ./a.out; MPIO_EXPLAIN= mpio-bench run -s 1m -r 1 --library romio >&2
             echo 'int main(void) { return 0; }' | cc -fsanitize=address -xc - 2>&1; ./a.out 2>&1
             python3 -c 'print("alone")' 2>&1; module unload mpio-preload; echo "[${LD_PRELOAD-}]""#;
         check_with_modules(&Prefix::with_overlay("site"), script, "1\n2 on mpio\nalone\n[]\n");

@@ -42,6 +42,7 @@ fn main() -> Result<()> {
     let libmpi = out.join("libmpi.so");
     run(compiler("libmpi.so.12").args(["-nostdlib", "-lc", "-o"]).arg(&libmpi))?;
     run(compiler("libmpifort.so.12")
+        .arg(if env::var("PROFILE")? == "release" { "-O1" } else { "-O0" })
         .args(["-Wall", "-Werror", "-fPIC", "-s", "-Wl,-rpath,$ORIGIN", "-Ic", "-I", INCLUDE])
         .args([out.join("library.c"), libmpi])
         .arg("-o")

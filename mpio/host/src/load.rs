@@ -54,13 +54,15 @@ pub fn any_mpi(prefixes: &[PathBuf]) -> Result<Library> {
 }
 
 fn candidates(prefixes: &[PathBuf]) -> Vec<PathBuf> {
-    if let Some(path) = env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
+    if let Some(path) = env::var_os(VARIABLE).filter(|path| !path.is_empty() && prefixes.is_empty())
+    {
         return vec![path.into()];
     }
     let prefix = launcher_prefix();
     let names = match () {
         _ if env::var_os("OMPI_COMM_WORLD_SIZE").is_some() => OPEN_MPI_NAMES.to_vec(),
-        _ if prefix.is_some() || env::var_os("PMI_SIZE").is_some() => MPICH_NAMES.to_vec(),
+        _ if prefix.is_some() => MPICH_NAMES.to_vec(),
+        _ if env::var_os("PMI_SIZE").is_some() => [&MPICH_NAMES[..], &OPEN_MPI_NAMES].concat(),
         // `srun --mpi=pmix` starts either kind.
         _ => [&OPEN_MPI_NAMES[..], &MPICH_NAMES].concat(),
     };

@@ -1,13 +1,13 @@
 //! The programs in `examples/`, which `cargo test` builds unless it is told to build one test only.
 
-use std::{env, fs, path::PathBuf};
+use std::{fs, path::PathBuf};
 
 use mpio_tests::{Job, Mpi};
 
 use crate::numbers;
 
 pub fn program(name: &str) -> PathBuf {
-    env::current_exe().unwrap().with_file_name("../examples").join(name)
+    mpio_tests::profile_folder().join("examples").join(name)
 }
 
 fn example(name: &str, ranks: usize) -> Job {

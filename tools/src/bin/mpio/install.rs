@@ -18,6 +18,7 @@ use mpio_tools::{
     bundle::{Bundle, replace_file, replace_link},
     manual,
 };
+use mpio_version::VERSION;
 
 use crate::{
     ALIASES, Cli,
@@ -88,6 +89,14 @@ fn copy_commands(prefix: &Path) -> Result<()> {
     // In a folder that others write to, the file of that name could be anybody's.
     let owner = |path: &Path| path.symlink_metadata().ok().map(|found| found.uid());
     let bench = Some(this.with_file_name("mpio-bench")).filter(|path| owner(path) == owner(&this));
+    let bench = bench.filter(|bench| {
+        let said = output_of(Command::new(bench).arg("--version")).unwrap_or_default();
+        let is_same = said == format!("mpio-bench {VERSION}\n").as_bytes();
+        if !is_same {
+            eprintln!("mpio: warning: {bench:?} is not installed, since it is of another version");
+        }
+        is_same
+    });
     manual::install(Cli::command(), prefix)?;
     if let Some(bench) = &bench {
         output_of(Command::new(bench).arg("install-manual").arg(prefix))?;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use mpio_base::loader::Scope;
 use mpio_host::{
     abi::{Abi, Family},
+    environment,
     library::Library,
 };
 
@@ -127,7 +128,7 @@ pub unsafe fn find<T>(name: &str) -> Result<T> {
     unsafe { Scope::GLOBAL.function(name) }.with_context(|| format!("the MPI has no {name}"))
 }
 
-/// Whether `mpio over` started this process.
+/// Whether the overlay is loaded, and not switched off.
 pub fn has_overlay() -> bool {
-    Scope::of_library(c"libmpio_overlay.so").is_some()
+    Scope::of_library(c"libmpio_overlay.so").is_some() && !environment::is_disabled()
 }

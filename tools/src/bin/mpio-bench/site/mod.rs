@@ -225,7 +225,8 @@ impl<'a> Site<'a> {
         };
         let mut command = Command::new(mpiexec);
         let unset = OPEN_MPI_SETTINGS.into_iter().filter(|(name, _)| env::var_os(name).is_none());
-        command.args(["-n", &ranks.to_string()]).envs(unset);
+        // A site may preload the overlay for every job.
+        command.args(["-n", &ranks.to_string()]).envs(unset).env("MPIO_DISABLE", "1");
         Ok(command)
     }
 
