@@ -123,6 +123,7 @@ mod peers {
         assert_eq!(found["job"]["name"], "libraries.py");
         assert!(kinds(&found).contains(&"small-calls"), "{found:#}");
         assert!(!found["findings"].to_string().contains("collective"), "{found:#}");
+        assert!(!kinds(&found).contains(&"unaligned"), "{found:#}");
     }
 
     #[test]
@@ -136,6 +137,11 @@ mod peers {
         assert_has(
             &advice_for("series")["findings"].to_string(),
             &["overwritten", "set_fill_off()"],
+        );
+        // HDF5 passes the defaults back as hints, which does not make them the program's own.
+        assert_has(
+            &advice_for("series")["findings"].to_string(),
+            &["MPIO_HINTS=mpio_write_behind"],
         );
         assert!(!kinds(&advice_for("series_without_fill")).contains(&"overwritten"));
     }

@@ -1,5 +1,6 @@
 //! What to do about each kind of finding, in the terms of the library that the program uses.
 
+use mpio_engine::hints::Key;
 use mpio_record::{Direction, Format, Library};
 
 use super::symptom::Kind;
@@ -101,7 +102,7 @@ impl Dialect {
     /// How to make a change that a replay can try.
     pub fn cure(self, change: &Change, file: &FileSummary) -> String {
         match change {
-            Change::Set(name, value) if file.hints.iter().any(|hint| hint.0 == *name) => {
+            Change::Set(name, value) if is_set(file, name) => {
                 format!("Change `{name}` to {value} where it is set, since the program's own hints come first.")
             }
             Change::Set(name, value) => {
@@ -174,4 +175,10 @@ impl Dialect {
             _ => self.larger_calls(),
         }
     }
+}
+
+/// HDF5 passes all hints in effect back with each view, so a default does not count.
+fn is_set(file: &FileSummary, name: &str) -> bool {
+    let default = Key::find(name).and_then(|key| key.hint().default);
+    file.hints.iter().any(|(given, value)| given == name && default != Some(value))
 }

@@ -214,7 +214,11 @@ fn late_rank(job: &Summary) -> Option<Symptom> {
 fn unaligned(file: &FileSummary, dialect: Dialect) -> Option<Symptom> {
     let (load, partial) = (file.loads.of(Class::Unaligned), file.alignment.partial_share());
     let is_shared = file.loads.of(Class::Part(Part::Data)).ranks > 1;
-    (is_shared && file.alignment.misses >= MANY_MISSES && partial >= 0.25).then(|| {
+    let is_collective = file.loads.of(Class::Collective(Direction::Write)).total.bytes > 0;
+    let is_curable = is_collective || suits_collective_mode(file, Direction::Write, dialect);
+    // In a page cache, padding small blocks costs more than it saves.
+    let matters = is_shared && (is_curable || is_remote(file));
+    (matters && file.alignment.misses >= MANY_MISSES && partial >= 0.25).then(|| {
         let evidence = format!(
             "{} written blocks start within one of the storage's units of {}. So {:.0}% of the \
              units are written in parts, for which the ranks take turns.",
@@ -222,20 +226,13 @@ fn unaligned(file: &FileSummary, dialect: Dialect) -> Option<Symptom> {
             rough_size(file.open.unit),
             100.0 * partial
         );
-        let is_collective = file.loads.of(Class::Collective(Direction::Write)).total.bytes > 0;
         let change = match is_collective {
             true => Change::set(Key::CbWrite.name(), "enable"),
             false => dialect.collective(Direction::Write),
         };
         let symptom = Symptom::new(Kind::Unaligned, "Unaligned blocks".into(), load, evidence);
         // A unit that is written in two parts costs about twice as much.
-        Symptom {
-            share: partial / 2.0,
-            ..symptom.cured_by(
-                (is_collective || suits_collective_mode(file, Direction::Write, dialect))
-                    .then_some(change),
-            )
-        }
+        Symptom { share: partial / 2.0, ..symptom.cured_by(is_curable.then_some(change)) }
     })
 }
 
