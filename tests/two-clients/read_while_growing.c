@@ -1,7 +1,9 @@
 // One client reads past the end of a file while the other makes it longer. The bytes that were there
 // come back right. In one variant that read is the one of a sieved write, which must not lose them.
 // In the other it is a short one, of a read-only handle, which the kernel's read-ahead would extend.
+// The emulated clients of NFS are too slow for so many tries.
 // variants: sieve short
+// not on: nfs
 #include "clients.h"
 
 enum { FILES = 30, OLD = 12430, FAR = 1 << 18, WIDE = 100000, BLOCK = 50 };

@@ -10,7 +10,7 @@ use std::{
 };
 
 use libtest_mimic::Trial;
-use mpio_tests::{Job, Mpi, Outcome, mpio, source};
+use mpio_tests::{Job, Mpi, Outcome, mpio, runs_on, source};
 
 use crate::two_clients::{self, Case};
 
@@ -43,7 +43,8 @@ const JOB_SECONDS: u64 = 200;
 pub fn trials(is_selected: impl Fn(&Trial) -> bool) -> Vec<Trial> {
     let name_of = |(setup, case): &(Setup, Case)| format!("nfs::{}::{}", case.name, setup.name);
     let pairs = SETUPS.map(|setup| two_clients::cases().into_iter().map(move |case| (setup, case)));
-    let jobs: Vec<_> = pairs.into_iter().flatten().collect();
+    let jobs: Vec<_> =
+        pairs.into_iter().flatten().filter(|(_, case)| runs_on(&case.source, "nfs")).collect();
     let selected = jobs.iter().filter(|job| is_selected(&Trial::test(name_of(job), || Ok(()))));
     let guest = Arc::new((selected.cloned().collect::<Vec<_>>(), OnceLock::new()));
     let trial = |job: &(Setup, Case)| {

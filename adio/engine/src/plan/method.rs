@@ -23,6 +23,9 @@ const FEW_BLOCKS_ACROSS_NODES: u64 = 2048;
 /// A rank sends its bytes along if there is room for so many parts of that size, or for all ranks'.
 const LIKELY_SENDERS: u64 = 64;
 
+/// Blocks of this size are mostly written one by one.
+const SELDOM_SIEVED: u64 = 256 << 10;
+
 /// How many ranks can each pass over the same cached range before one pass and an exchange wins.
 const SHARED_PASSES: u64 = 8;
 
@@ -313,11 +316,12 @@ impl Plan {
         Self { is_fenced: true, keeps_whole_windows: false, ..self }
     }
 
-    /// Whether some rank may read, modify and write in a call of this shape.
+    /// Whether some rank may read, modify and write in a call of this shape. It decides on an
+    /// agreement, and so must not depend on a hint that ranks may give differently.
     pub fn may_modify(&self, all: &Shape) -> bool {
         (self.holes, self.direction) == (Holes::Buffer, Direction::Write)
             && (self.route == Route::Independent || all.bytes < all.extent())
-            && (self.must_sieve || all.bytes / all.blocks < self.buffer_size / 4)
+            && (self.must_sieve || all.bytes / all.blocks < SELDOM_SIEVED)
             && all.blocks > all.ranks
     }
 }
