@@ -9,7 +9,8 @@ int main(void)
     int rank = start(2);
     const char *names[] = {"ufs:a", "nfs:b", "gpfs:c", "xfs:d", "panfs:e", "daos:f", "PVFS2:g",
                            "ime:h", "quobyte:i", "testfs:j"};
-    for (int i = 0; i < COUNT_OF(names); i++) {
+    // Over a host, the last five send the file to the host's own I/O.
+    for (int i = 0; i < COUNT_OF(names) - (is_on_core() ? 0 : 5); i++) {
         MPI_File fh = open_file(names[i], CREATE_RDWR, "");
         CHECK_OK(MPI_File_close(&fh));
         const char *path = strchr(names[i], ':') + 1;

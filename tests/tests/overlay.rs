@@ -220,7 +220,7 @@ mod hosts {
         let job = Job::new(Mpi::Alone(host), 2, mpio()).arg("doctor").env(SHARE, "0");
         let said = job.run().expect_success().stdout;
         let is_mpich = host == Host::Mpich;
-        assert!(said.contains(if is_mpich { "MPICH Version" } else { "Open MPI" }), "{said}");
+        assert!(said.contains(if is_mpich { "MPICH 5." } else { "Open MPI" }), "{said}");
         assert!(said.contains("2 on 2") && said.contains("read back right"), "{said}");
         assert_eq!(said.contains("MPIO_RAISE_THREAD_LEVEL=1"), !is_mpich, "{said}");
     }
