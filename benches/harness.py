@@ -19,6 +19,7 @@ NOISE = 0.9  # a library timed against itself differs by about this much
 PACKAGES = {
     "mpich": ["mpich=5"],
     "openmpi": ["openmpi=5"],
+    "pnetcdf": ["libpnetcdf=1.15=mpi_openmpi_*"],
     "clients-mpich": ["python=3.12", "mpi4py", *(f"{it}=*=mpi_mpich_*" for it in ("hdf5", "libpnetcdf", "h5py", "netcdf4"))],
 }
 ONE_MACHINE = {"UCX_TLS": "self,sm", "FI_PROVIDER": "shm", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm",
@@ -39,19 +40,20 @@ def prefix(peer: str) -> Path:
     return PEERS / peer
 
 
-def build(source: Path, folder: str, peer: str = "mpich") -> str:
+def build(source: Path, folder: str, peer: str = "mpich", libraries: tuple[str, ...] = ()) -> str:
     program, mpi = f"{folder}/{source.stem}-{peer}", prefix(peer)
     subprocess.run(["cc", "-O2", f"-I{mpi}/include", f"-I{TOP}/tests/include", source, "-o", program,
-                    f"-L{mpi}/lib", f"-Wl,-rpath,{mpi}/lib", "-lmpi"], check=True)
+                    f"-L{mpi}/lib", f"-Wl,-rpath,{mpi}/lib", *libraries, "-lmpi"], check=True)
     return program
 
 
 def launcher(peer: str = "mpich", ranks: int = 2) -> list[str]:
     words = [f"{prefix(peer)}/bin/mpiexec", "-n", str(ranks)]
+    is_open_mpi = (PEERS / peer / "bin/ompi_info").exists()
     if NODES:
         hosts = ",".join(f"{node}:{math.ceil(ranks / len(NODES))}" for node in NODES)
-        return [*words, "--host" if peer == "openmpi" else "-hosts", hosts]
-    return [*words, "--oversubscribe"] if peer == "openmpi" else words
+        return [*words, "--host" if is_open_mpi else "-hosts", hosts]
+    return [*words, "--oversubscribe"] if is_open_mpi else words
 
 
 def attempt(command: list[str], hints: str = "", seconds: int = SECONDS) -> subprocess.CompletedProcess[str]:
