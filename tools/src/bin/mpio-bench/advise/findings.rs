@@ -173,7 +173,7 @@ impl Finding {
         let texts = [("Evidence", printable(&self.evidence)), (WHAT_TO_DO, self.advice.clone())];
         let cures = self.cures.iter().map(|Trial { title, measured, .. }| {
             let Some(Measured { seconds_before, seconds_after, gain }) = *measured else {
-                return ("To measure", format!("{title}, with `advise --measure`"));
+                return ("To measure", format!("{title}, with advise --measure"));
             };
             let [before, after] = [seconds_before, seconds_after].map(words::seconds);
             let gain = gain.map_or("no gain".into(), |gain| format!("{gain:.1}x as fast"));

@@ -17,7 +17,7 @@ from spack.package import (
 class Mpio(Package):
     """MPI-IO over MPICH or Open MPI, or by itself on one machine."""
 
-    git = Path(__file__).resolve().parents[5].as_uri()
+    git = Path(__file__).resolve().parents[6].as_uri()
 
     license("MIT")
     version("main", branch="main")

@@ -1,2 +1,3 @@
 repo:
   namespace: mpio
+  api: v2.2
