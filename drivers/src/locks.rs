@@ -6,6 +6,7 @@ use std::{
     os::fd::{AsFd, AsRawFd},
 };
 
+use mpio_base::thread::without_signals;
 use mpio_engine::driver::{Holder, Lock, LockScope, Locks};
 use rustix::{fs::FileType, io::Errno};
 
@@ -93,9 +94,9 @@ impl Descriptor {
             l_pid: 0,
         };
         // SAFETY: the commands for locks take a pointer to one `flock`, which outlives the call.
-        match os::call(|| unsafe {
-            libc::fcntl(self.as_fd().as_raw_fd(), command, &raw mut request)
-        }) {
+        let call = || unsafe { libc::fcntl(self.as_fd().as_raw_fd(), command, &raw mut request) };
+        // GlusterFS's client can hang if a signal interrupts it. None of these requests waits for a lock.
+        match without_signals(|| os::call(call)) {
             Ok(()) => Ok((i32::from(request.l_type) != libc::F_UNLCK).then_some(request)),
             Err(errno) => Err(match errno.raw_os_error() {
                 libc::ENOSYS | libc::ENOLCK | libc::EOPNOTSUPP | libc::EINVAL | ENOTSUPP => {

@@ -16,8 +16,8 @@ pub fn spawn<T: Send + 'static>(
     without_signals(|| Builder::new().name(name.into()).spawn(body))
 }
 
-/// Runs `start` with signals blocked. The threads that it starts inherit that, and keep it.
-pub fn without_signals<T>(start: impl FnOnce() -> T) -> T {
+/// Runs `body` with signals blocked. The threads that it starts inherit that, and keep it.
+pub fn without_signals<T>(body: impl FnOnce() -> T) -> T {
     // SAFETY: zeros are a valid signal set, and the calls use only the sets that they are given.
     unsafe {
         let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
@@ -26,8 +26,8 @@ pub fn without_signals<T>(start: impl FnOnce() -> T) -> T {
             libc::sigdelset(&mut blocked, signal);
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        let started = start();
+        let outcome = body();
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
-        started
+        outcome
     }
 }

@@ -222,6 +222,11 @@ impl Locks for Open {
             let is_alone = |held: &Held| ![held.kind, kind].contains(&Lock::Shared);
             let is_allowed = world.locks.of(self.owner).all(is_alone);
             world.require(is_allowed, rank, "holds a shared lock together with another");
+            let is_apart = |held: &Held| {
+                held.range.end <= wanted.range.start || wanted.range.end <= held.range.start
+            };
+            let is_new = world.locks.of(self.owner).all(is_apart);
+            world.require(is_new, rank, "locks a byte that it has locked");
             let is_possible =
                 if kind == Lock::Shared { self.profile.readable } else { self.how.write };
             world.require(is_possible, rank, "locks against the mode of its open");

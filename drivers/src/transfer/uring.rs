@@ -9,37 +9,43 @@ use parking_lot::Mutex;
 use super::batch::{Mover, Run};
 use crate::direct::MAX_ALIGNMENT;
 
+/// The process's rings with nothing in flight. Each thread in a call has one to itself.
+///
+/// They outlive their files. Some time after a ring ends, Linux interrupts each thread that has used it, and
+/// GlusterFS's client can hang if a request for a lock is interrupted.
+static IDLE: Mutex<Vec<IoUring>> = Mutex::new(Vec::new());
+
 pub(crate) struct Uring {
     depth: u32,
-    /// Rings with nothing in flight. Each thread in a call has one to itself.
-    idle: Mutex<Vec<IoUring>>,
 }
 
 impl Uring {
     pub fn new(depth: u32) -> io::Result<Self> {
-        let ring = new_ring(depth)?;
+        let ring = take_ring(depth)?;
         // A filter may allow making a ring and still forbid using it.
         ring.submit()?;
-        Ok(Self { depth, idle: Mutex::new(vec![ring]) })
+        IDLE.lock().push(ring);
+        Ok(Self { depth })
     }
 }
 
-fn new_ring(depth: u32) -> io::Result<IoUring> {
+fn take_ring(depth: u32) -> io::Result<IoUring> {
+    let idle = IDLE.lock().extract_if(.., |ring| ring.params().sq_entries() >= depth).next();
     // Completions need not interrupt a thread that will ask for them. Linux 5.19 has the flag.
-    IoUring::builder().setup_coop_taskrun().build(depth).or_else(|_| IoUring::new(depth))
+    let new = || IoUring::builder().setup_coop_taskrun().build(depth);
+    idle.map_or_else(|| new().or_else(|_| IoUring::new(depth)), Ok)
 }
 
 impl Mover for Uring {
     fn execute(&self, runs: &mut [Run<'_>]) {
         // This deals the objects of a striped file in turn.
         runs.sort_by_key(Run::offset);
-        let idle = self.idle.lock().pop();
-        let used = idle.map_or_else(|| new_ring(self.depth), Ok).and_then(|ring| {
+        let used = take_ring(self.depth).and_then(|ring| {
             let waiting = (0..runs.len()).rev().collect();
             Flight { ring, runs, waiting, in_flight: 0 }.complete(self.depth as usize)
         });
         match used {
-            Ok(ring) => self.idle.lock().push(ring),
+            Ok(ring) => IDLE.lock().push(ring),
             Err(error) => _ = runs[0].advance(Err(error)),
         }
     }

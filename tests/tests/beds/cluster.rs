@@ -149,6 +149,12 @@ fn plain_trials() -> Vec<Trial> {
             Ok(())
         }));
     }
+    for hint in ["mpio_driver=posix", "mpio_driver=uring", "mpio_driver=tokio-uring"] {
+        trials.push(trial(format!("interrupted::{hint}"), move || {
+            let program = Mpi::Over(Host::Mpich).compile("staged/interrupted_locks.c");
+            job(Host::Mpich, &program, 2, COHERENT).arg(hint).seconds(60)
+        }));
+    }
     trials.push(Trial::test("cluster::slurm", || {
         a_batch_job_writes_the_right_file();
         Ok(())

@@ -6,6 +6,7 @@
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
     ops::Range,
+    sync::atomic::Ordering::SeqCst,
     time::Duration,
 };
 
@@ -112,12 +113,24 @@ impl<L: Layer> Consistency<L> {
                 _ => {}
             }
             let is_urgent = waited > term || holder.is_some_and(|it| it.start == LEASE.start);
-            let has_flag = is_urgent && self.try_lock(WAITING, kind).await?;
-            self.progress.sleep(self.pause(waited)).await;
-            if has_flag {
-                self.below.submit(Request::Unlock(WAITING)).await?;
+            let pause = self.pause(waited);
+            if is_urgent && !self.is_flagging.swap(true, SeqCst) {
+                let flagged = self.show_waiting(kind, pause).await;
+                self.is_flagging.store(false, SeqCst);
+                flagged?;
+            } else {
+                self.progress.sleep(pause).await;
             }
         }
+    }
+
+    async fn show_waiting(&self, kind: Lock, pause: Duration) -> Result<()> {
+        let has_flag = self.try_lock(WAITING, kind).await?;
+        self.progress.sleep(pause).await;
+        if has_flag {
+            self.below.submit(Request::Unlock(WAITING)).await?;
+        }
+        Ok(())
     }
 
     /// Whether the rank must wait for another process's lock on the whole file.

@@ -1,7 +1,7 @@
 //! The layer that keeps a write from undoing another, whatever the clients cache. Its rules:
 //!
 //! 1. A rank that is not writing holds no lock, from at most a second after its last write.
-//! 2. No request waits for a lock, and a descriptor holds a shared lock only alone.
+//! 2. No request waits for a lock, a descriptor holds a shared lock only alone, and it never locks a byte twice.
 //! 3. Bytes that a call does not own are written back only under an exclusive lock, after a read
 //!    that no cache has answered or beyond the end of the file. Every other write holds a shared lock.
 //! 4. A write has left its client before its lock is given up.
@@ -17,7 +17,7 @@ mod writing;
 
 use std::sync::{
     Arc, Weak,
-    atomic::{AtomicU64, Ordering::SeqCst},
+    atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
 };
 
 use mpio_base::{Progress, Result, until};
@@ -41,6 +41,9 @@ pub(crate) struct Consistency<L> {
     this: Weak<Self>,
     counts: Counts,
     state: Mutex<claims::State>,
+    /// Whether one of the rank's tasks is showing that it waits. CephFS's metadata server garbles a lock
+    /// beyond byte 2^31 that its owner takes a second time.
+    is_flagging: AtomicBool,
 }
 
 /// Each count but `changed` and `expired` says how far one of those two was when a request began
@@ -96,6 +99,7 @@ impl<L: Layer> Consistency<L> {
             this: Weak::clone(this),
             counts,
             state,
+            is_flagging: AtomicBool::new(false),
         })
     }
 
