@@ -4,6 +4,7 @@ use std::{
     io,
     ops::Range,
     os::fd::{AsFd, IntoRawFd},
+    sync::atomic::Ordering::Relaxed,
     thread,
     time::Duration,
 };
@@ -93,7 +94,17 @@ impl Descriptor {
             }
             _ => {}
         }
+        if self.was_refreshed.swap(true, Relaxed) {
+            self.expect_other_writers();
+        }
         self.evict()
+    }
+
+    /// If the file cannot be opened once more, reads go on as any program's do.
+    pub fn expect_other_writers(&self) {
+        if self.system().keeps_overwritten_bytes() {
+            let _ = self.uncached.open(self.as_fd());
+        }
     }
 
     /// Makes the next read of the range go to the server.
@@ -101,7 +112,11 @@ impl Descriptor {
         if !self.system().may_be_stale() {
             return Ok(None);
         }
-        if matches!(self.system(), FileSystem::Nfs | FileSystem::BeeGfs | FileSystem::CephFuse) {
+        if self.system().keeps_overwritten_bytes() {
+            let busy = |error| io::Error::new(io::ErrorKind::ResourceBusy, error);
+            return self.uncached.open(self.as_fd()).map(|()| None).map_err(busy);
+        }
+        if matches!(self.system(), FileSystem::Nfs | FileSystem::BeeGfs) {
             os::current_size(self.as_fd())?;
         }
         self.drop_pages(range.clone())?;
@@ -115,8 +130,7 @@ impl Descriptor {
             thread::sleep(pauses.next().ok_or_else(fault)?);
             self.drop_pages(range.clone())?;
         }
-        let reads_ahead = self.direct.is_none() && !self.system().misreads_past_the_end();
-        let is_set = reads_ahead && fs::fadvise(self, 0, None, Advice::Random).is_ok();
+        let is_set = self.direct.is_none() && fs::fadvise(self, 0, None, Advice::Random).is_ok();
         Ok(is_set.then_some(self).map(NoReadAhead))
     }
 

@@ -6,11 +6,11 @@ use std::{
     ops::Range,
     os::fd::{AsFd, AsRawFd, BorrowedFd},
     path::Path,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
 use mpio_engine::{
-    driver::{Cache, FileId, OpenMode, Profile},
+    driver::{Cache, Direction, FileId, OpenMode, Profile},
     hints::Hints,
 };
 use parking_lot::Mutex;
@@ -25,6 +25,7 @@ use crate::{
     hints::FILE_PERM,
     mount::{self, FileSystem, Mount},
     os::{self, Status},
+    uncached::Uncached,
     writeback,
 };
 
@@ -40,6 +41,9 @@ pub(crate) struct Descriptor {
     pub mount: Mount,
     pub readable: bool,
     pub direct: Option<Direct>,
+    pub uncached: Uncached,
+    /// Whether it has been refreshed, which precedes the first read from a FUSE file system.
+    pub was_refreshed: AtomicBool,
     /// `RLIMIT_FSIZE` when a write last looked, or 0.
     size_limit: AtomicU64,
     /// The first error of a write that had already returned.
@@ -84,8 +88,31 @@ impl Descriptor {
         }
         let regular = status.file_type == FileType::RegularFile;
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), mount.system, hints)).flatten();
-        let (size_limit, failure) = Default::default();
-        Ok(Self { fd, status, mount, readable, direct, size_limit, failure })
+        let (uncached, was_refreshed, size_limit, failure) = Default::default();
+        let file = Self {
+            fd,
+            status,
+            mount,
+            readable,
+            direct,
+            uncached,
+            was_refreshed,
+            size_limit,
+            failure,
+        };
+        if how.is_shared {
+            file.expect_other_writers();
+        }
+        Ok(file)
+    }
+
+    /// The descriptor for the transfers that no hint makes direct.
+    #[inline]
+    pub fn for_transfer(&self, direction: Direction) -> BorrowedFd<'_> {
+        match direction {
+            Direction::Read => self.uncached.get().unwrap_or(self.as_fd()),
+            Direction::Write => self.as_fd(),
+        }
     }
 
     pub fn id(&self) -> FileId {

@@ -26,6 +26,7 @@ mod record;
 mod storage;
 pub mod stripe;
 mod transfer;
+mod uncached;
 mod writeback;
 
 pub use mount::describe_mount;

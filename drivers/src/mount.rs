@@ -152,6 +152,11 @@ impl FileSystem {
         self == Self::CephFuse
     }
 
+    /// Whether a client's own cache can keep bytes that another client has overwritten, for any time.
+    pub fn keeps_overwritten_bytes(self) -> bool {
+        self == Self::CephFuse
+    }
+
     /// Whom a lock excludes. `options` are those of the mount, if they can be found.
     fn locks(self, options: Option<&str>) -> LockScope {
         match self {

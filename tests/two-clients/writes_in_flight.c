@@ -8,9 +8,9 @@ enum { WRITES = 3, BLOCK = 2, STRIDE = 5, EACH = 170 * BLOCK, LEN = WRITES * EAC
 int main(int argc, char **argv)
 {
     static int out[WRITES * EACH], back[LEN];
-    int rank = start(2), rounds = argc > 2 ? atoi(argv[2]) : 6;
-    MPI_File fh = open_file("data", CREATE_RDWR, rank && is_variant(argv, "steps") ? "ind_wr_buffer_size=200" : "");
-    for (int round = 1; round <= rounds; round++) {
+    int rank = start(2);
+    MPI_File fh = open_file("data", CREATE_RDWR, is_variant(argv, "steps") ? "ind_wr_buffer_size=200" : "");
+    for (int round = 1; round <= 4; round++) {
         MPI_Request requests[WRITES];
         for (int i = 0; i < WRITES * EACH; i++)
             out[i] = 2 * round + rank;

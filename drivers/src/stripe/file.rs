@@ -71,7 +71,7 @@ impl StripedFile {
             }
         }
         let folder = Folder::load(path)?;
-        let open = |index| folder.open_object(index, &folder.object_path(index), how.write, hints);
+        let open = |index| folder.open_object(index, &folder.object_path(index), how, hints);
         let objects = (0..folder.record.objects as usize).map(|index| Ok(open(index)?.0));
         let objects = objects.collect::<io::Result<_>>()?;
         let file = Self::new(folder, objects, hints)?;

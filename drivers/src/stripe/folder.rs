@@ -38,10 +38,16 @@ const OBJECT_SUFFIX: &str = "object";
 const DEFAULT_UNIT: u64 = 1 << 20;
 const DEFAULT_OBJECTS: u64 = 4;
 
-pub(super) const READ: OpenMode =
-    OpenMode { read: true, write: false, create: false, exclusive: false, nodes: 1 };
+pub(super) const READ: OpenMode = OpenMode {
+    read: true,
+    write: false,
+    create: false,
+    exclusive: false,
+    nodes: 1,
+    is_shared: false,
+};
 const CREATE: OpenMode =
-    OpenMode { read: true, write: true, create: true, exclusive: true, nodes: 1 };
+    OpenMode { read: true, write: true, create: true, exclusive: true, nodes: 1, is_shared: false };
 
 #[derive(Clone)]
 pub(super) struct Folder {
@@ -104,11 +110,12 @@ impl Folder {
         &self,
         index: usize,
         path: &Path,
-        write: bool,
+        how: OpenMode,
         hints: &Hints,
     ) -> io::Result<(Descriptor, u64)> {
         let open = || {
-            let file = Descriptor::open(path, OpenMode { write, ..READ }, hints, OFlags::empty())?;
+            let file =
+                Descriptor::open(path, OpenMode { create: false, ..how }, hints, OFlags::empty())?;
             let (_, len) = object::verify(&file, self.record.id, index)?;
             Ok((file, len))
         };

@@ -67,7 +67,7 @@ pub fn inspect(striped: &Path) -> io::Result<Report> {
     let examine = |index| {
         let path = folder.object_path(index);
         let state = folder
-            .open_object(index, &path, false, &hints)
+            .open_object(index, &path, READ, &hints)
             .map(|(_, len)| len.saturating_sub(start));
         ObjectReport { path, state }
     };
@@ -89,7 +89,14 @@ pub fn inspect(striped: &Path) -> io::Result<Report> {
 pub fn adopt(striped: &Path) -> io::Result<()> {
     let adopt = || {
         let (folder, hints) = (Folder::load(without_prefix(striped))?, Hints::default());
-        let open = |index| folder.open_object(index, &folder.object_path(index), true, &hints);
+        let open = |index| {
+            folder.open_object(
+                index,
+                &folder.object_path(index),
+                OpenMode { write: true, ..READ },
+                &hints,
+            )
+        };
         let objects =
             (0..folder.record.objects as usize).map(open).collect::<io::Result<Vec<_>>>()?;
         // The first decides, so it comes last.

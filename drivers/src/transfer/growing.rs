@@ -34,6 +34,7 @@ impl Transfer {
             let found = ends.map_err(|failure| failure.error)?[0];
             // The page cache asks for whole pages, so it may have passed the end after all.
             let is_right = pieces.is_empty()
+                || file.uncached.get().is_some()
                 || limit.next_multiple_of(page_size() as u64) <= size
                 || mem::replace(&mut size, file.size()?) == size;
             if is_right {

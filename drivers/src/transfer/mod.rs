@@ -7,7 +7,7 @@ mod posix;
 mod tokio;
 mod uring;
 
-use std::{io, os::fd::AsFd};
+use std::io;
 
 use mpio_engine::{
     driver::{Direction, Piece},
@@ -31,7 +31,7 @@ pub(crate) fn move_one<B: Buffer>(file: &Descriptor, piece: Piece<B>) -> io::Res
     if B::DIRECTION == Direction::Write {
         file.check_limit(piece.offset..piece.end())?;
     }
-    Run::alone(file.as_fd(), piece, posix::finish)
+    Run::alone(file.for_transfer(B::DIRECTION), piece, posix::finish)
 }
 
 pub(crate) fn reborrow<'a>(piece: &'a mut Piece<&mut [u8]>) -> Piece<&'a mut [u8]> {
@@ -147,7 +147,7 @@ impl Transfer {
             if B::DIRECTION == Direction::Write {
                 file.check_limit(pieces[0].offset..end).map_err(failure)?;
             }
-            let cached = Port::cached(index, file.as_fd());
+            let cached = Port::cached(index, file.for_transfer(B::DIRECTION));
             let Some(route) =
                 file.direct.as_ref().and_then(|it| Route::new(it, index, B::DIRECTION))
             else {

@@ -36,13 +36,17 @@ fn folder_on(mount: &str) -> TempDir {
     TempDir::new_in(env::var_os(mount).unwrap()).expect("the volume is writable")
 }
 
-/// A job whose ranks are divided between the two nodes.
-fn job(host: Host, program: &Program, ranks: usize, mount: &str) -> Job {
+/// It divides the ranks between the two nodes.
+fn launcher(host: Host, ranks: usize, mount: &str) -> Job {
     let option = if host == Host::OpenMpi { "--host" } else { "-hosts" };
     let nodes = format!("node0:{0},node1:{0}", ranks.div_ceil(2));
     let launcher =
         Job::plain(host.tool("mpiexec")).args([option, &nodes, "-n", &ranks.to_string()]);
-    launcher.arg(mpio()).arg("over").arg(&program.path).in_folder(folder_on(mount)).seconds(300)
+    launcher.in_folder(folder_on(mount)).seconds(300)
+}
+
+fn job(host: Host, program: &Program, ranks: usize, mount: &str) -> Job {
+    launcher(host, ranks, mount).arg(mpio()).arg("over").arg(&program.path)
 }
 
 fn trial(name: String, job: impl FnOnce() -> Job + Send + 'static) -> Trial {
@@ -64,8 +68,39 @@ pub fn trials(bed: &str) -> Vec<Trial> {
             hints_set_a_layout_that_aligns_the_writes();
             Ok(())
         }));
+        trials.push(Trial::test("cluster::ceph-cache", || {
+            writers_on_two_nodes_read_past_the_client();
+            Ok(())
+        }));
+        trials.push(trial("model::ceph".into(), || {
+            job(Host::Mpich, &Mpi::Over(Host::Mpich).compile("model"), 2, COHERENT)
+                .args(["77000", "10"])
+        }));
     }
     trials
+}
+
+/// ceph-fuse's cache misleads only about one sieve in 3000, so this looks at the descriptors.
+fn writers_on_two_nodes_read_past_the_client() {
+    let program = Mpi::Over(Host::Mpich).compile("two-clients/writes_in_flight.c");
+    let strace =
+        ["strace", "-ff", "-y", "-o", "trace", "-e", "trace=openat,pread64,preadv,preadv2"];
+    let outcome = launcher(Host::Mpich, 2, COHERENT).args(strace).arg(mpio()).arg("over");
+    let outcome = outcome.arg(&program.path).run().expect_mpio();
+    let traces = fs::read_dir(outcome.path("")).unwrap().map(|entry| entry.unwrap().path());
+    let text = String::from_iter(
+        traces.filter(|it| it.extension().is_some()).map(|it| fs::read_to_string(it).unwrap()),
+    );
+    let calls = || text.lines().filter(|line| line.contains("/data>"));
+    let direct = calls()
+        .filter(|line| line.contains("O_DIRECT"))
+        .filter_map(|line| line.rsplit("= ").next());
+    let direct = Vec::from_iter(direct.map(|descriptor| format!("({descriptor},")));
+    let reads = Vec::from_iter(calls().filter(|line| line.starts_with("pread")));
+    assert!(reads.len() > 10, "{text}");
+    for read in reads {
+        assert!(direct.iter().any(|it| read.contains(it)), "{read} is none of {direct:?}");
+    }
 }
 
 fn hints_set_a_layout_that_aligns_the_writes() {

@@ -81,6 +81,8 @@ pub struct OpenMode {
     pub exclusive: bool,
     /// With `create`: how many nodes open the file, which may steer its layout.
     pub nodes: usize,
+    /// Whether ranks on other nodes have it open for writing too.
+    pub is_shared: bool,
 }
 
 /// Memory and the file offset of its first byte.

@@ -232,6 +232,7 @@ impl Opening {
             create,
             exclusive: create && exclusive,
             nodes: 1,
+            is_shared: !read_only && self.group.comm.neighbours().len() < self.group.size,
         }
     }
 

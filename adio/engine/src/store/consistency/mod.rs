@@ -109,7 +109,7 @@ impl<L: Layer> Consistency<L> {
     }
 
     async fn carry_out(&self, request: Request<'_, '_>) -> Result<u64> {
-        let Counts { changed, announced, expired, refreshed, .. } = &self.counts;
+        let Counts { changed, announced, .. } = &self.counts;
         match request {
             Request::Read(_) | Request::Size => {
                 if self.cache() == Cache::PerClient {
@@ -117,7 +117,7 @@ impl<L: Layer> Consistency<L> {
                 }
                 // Only a client that caches writes misleads its driver about the size.
                 if self.cache() == Cache::WriteBack || !matches!(request, Request::Size) {
-                    self.catch_up((refreshed, expired), Request::Refresh).await?;
+                    self.refresh().await?;
                 }
                 return self.below.submit(request).await;
             }
@@ -178,6 +178,11 @@ impl<L: Layer> Consistency<L> {
             count.fetch_max(goal, SeqCst);
         }
         Ok(())
+    }
+
+    async fn refresh(&self) -> Result<()> {
+        let Counts { expired, refreshed, .. } = &self.counts;
+        self.catch_up((refreshed, expired), Request::Refresh).await
     }
 
     async fn flush(&self) -> Result<()> {

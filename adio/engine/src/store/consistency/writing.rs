@@ -121,6 +121,10 @@ impl<L: Layer> Consistency<L> {
 
     /// Gives how many bytes lay before the end of the file, unless only a cache could have answered.
     async fn reread(&self, offset: u64, bytes: &mut [u8]) -> Result<Option<usize>> {
+        // A driver may trust the size that its client has heard of, if the client holds no writes back.
+        if !self.cache().keeps_writes() {
+            self.refresh().await?;
+        }
         match self.below.submit(Request::Reread(Piece { offset, bytes })).await {
             Err(error) if error.class == Class::FileInUse => Ok(None),
             read => Ok(Some(read? as usize)),
