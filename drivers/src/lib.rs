@@ -27,6 +27,7 @@ mod storage;
 pub mod stripe;
 mod transfer;
 mod uncached;
+mod unchanged;
 mod writeback;
 
 pub use mount::describe_mount;

@@ -157,6 +157,11 @@ impl FileSystem {
         self == Self::CephFuse
     }
 
+    /// Whether the server can tell of any write that has returned, by times in nanoseconds.
+    pub fn dates_every_write(self) -> bool {
+        self == Self::CephFuse
+    }
+
     /// Whom a lock excludes. `options` are those of the mount, if they can be found.
     fn locks(self, options: Option<&str>) -> LockScope {
         match self {

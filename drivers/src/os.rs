@@ -114,6 +114,18 @@ pub(crate) fn current_size(file: BorrowedFd<'_>) -> io::Result<u64> {
     }
 }
 
+/// A file's size, and the times of its last write and its last change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Version(u64, [(i64, u32); 2]);
+
+/// Asks the server, as [`current_size`] does.
+pub(crate) fn current_version(file: BorrowedFd<'_>) -> Option<Version> {
+    let mask = libc::STATX_SIZE | libc::STATX_MTIME | libc::STATX_CTIME;
+    let status = statx(file, libc::AT_STATX_FORCE_SYNC, mask).ok()?;
+    let times = [status.stx_mtime, status.stx_ctime].map(|time| (time.tv_sec, time.tv_nsec));
+    Some(Version(status.stx_size, times))
+}
+
 /// The size that the kernel last heard of, or 0. It asks neither a server nor a FUSE daemon.
 pub(crate) fn remembered_size(file: BorrowedFd<'_>) -> u64 {
     statx(file, libc::AT_STATX_DONT_SYNC, libc::STATX_SIZE).map_or(0, |status| status.stx_size)

@@ -24,7 +24,7 @@ use crate::{
     hints::{DRIVER, OVERSTRIPING_RATIO, START_IODEVICE, STRIPE_TARGETS, STRIPING_FACTOR},
     layout::{Layout, Wish, system_at},
     lustre::{self, Announcement},
-    mapping::RecentFolio,
+    mapping::RecentFolios,
     mount::FileSystem,
     transfer::{Buffer, Transfer, bytes_before, move_one, reborrow, share},
     writeback::Pacing,
@@ -38,7 +38,7 @@ pub(crate) struct PlainFile {
     layout: Option<Layout>,
     announcement: Option<Announcement>,
     pacing: Pacing,
-    pub recent: Mutex<RecentFolio>,
+    pub recent: Mutex<RecentFolios>,
 }
 
 impl PlainFile {

@@ -25,6 +25,12 @@ use crate::{
 const WASTE_FOR_A_BYTE: u64 = 1;
 const WASTE_FOR_A_BLOCK: u64 = 512;
 
+/// In a file without holes, waste allocates nothing, and only adds to what is written back.
+const MORE_WASTE_WITHOUT_HOLES: u64 = 8;
+
+/// Rank 0 writes the small parts of several ranks, which may lie far apart.
+const RECENT_FOLIOS: usize = 8;
+
 const HUGE: u64 = HUGE_PAGE as u64;
 
 /// A new mapping costs as much as a call for each of so many blocks.
@@ -33,20 +39,42 @@ const WORTH_A_MAPPING: u64 = 16;
 /// Populating costs a call, and saves about half of a fault for each page.
 const WORTH_POPULATING: u64 = 32 << 10;
 
-/// The folio in which a file's last short write began. Such writes share one mapping of it and of
-/// the next folio.
+/// The folios in which a file's last short writes began, the latest last.
 #[derive(Default)]
-pub(crate) struct RecentFolio {
+pub(crate) struct RecentFolios {
+    folios: Vec<RecentFolio>,
+    /// Whether a store may have passed without a fault, which is what sets a file's time.
+    owes_time: bool,
+}
+
+/// Short writes share one mapping of it and of the next folio.
+#[derive(Default)]
+struct RecentFolio {
     start: u64,
     /// Of the writes to it that have gone without a mapping.
     bytes: u64,
     blocks: u64,
     map: Option<MmapRaw>,
-    /// Whether a store may have passed without a fault, which is what sets a file's time.
-    owes_time: bool,
 }
 
-impl RecentFolio {
+impl RecentFolios {
+    fn at(&mut self, start: u64) -> &mut RecentFolio {
+        let mut take = |is_it: &dyn Fn(&RecentFolio) -> bool| {
+            self.folios.iter().rposition(is_it).map(|index| self.folios.remove(index))
+        };
+        let folio = take(&|it| it.start == start).unwrap_or_else(|| {
+            // Writes that have paid for one folio and go on into the next will pay for that too.
+            let before = take(&|it| it.map.is_some() && it.start + LARGEST_FOLIO == start);
+            RecentFolio { start, map: None, ..before.unwrap_or_default() }
+        });
+        if self.folios.len() == RECENT_FOLIOS {
+            self.folios.remove(0);
+        }
+        self.owes_time |= folio.map.is_some();
+        self.folios.push(folio);
+        self.folios.last_mut().expect("it was just added")
+    }
+
     pub fn settle_time(&mut self, file: &Descriptor) {
         if std::mem::take(&mut self.owes_time) {
             // SAFETY: without times, the call takes the present. A failure loses no data.
@@ -60,21 +88,23 @@ impl Mapping for PlainFile {
         let (MappedWindow { direction, span, .. }, page) = (window, page_size() as u64);
         let (is_write, len) = (*direction == Direction::Write, span.end - span.start);
         let (folio, is_dense) = (span.start / LARGEST_FOLIO * LARGEST_FOLIO, is_dense(window));
-        // A fault costs as much as a call, so each page must save one.
+        // A fault costs as much as a call, so each small page must save one.
         let pages_touched = (len - window.wide_gaps).div_ceil(page);
-        if is_write && !is_dense && window.blocks.is_some_and(|blocks| blocks < 2 * pages_touched) {
+        let fills_folio = is_dense && !whole_huge_pages(span).is_empty();
+        let has_small_pages =
+            !is_dense || !fills_folio && len / window.blocks.unwrap_or(len) > page;
+        if is_write && has_small_pages && window.blocks.is_some_and(|it| it < 2 * pages_touched) {
             return Ok(false);
         }
-        let fills_folio = is_dense && !whole_huge_pages(span).is_empty();
         let is_short = is_write && len <= LARGEST_FOLIO && !fills_folio;
         if let Some(blocks) = window.blocks.filter(|_| is_short)
             && let Some(mut recent) = self.recent.try_lock()
         {
-            return self.copy_to_folio(&mut recent, (window, blocks, folio), copy);
+            return self.copy_to_folio(recent.at(folio), (window, blocks), copy);
         }
         let is_too_dear = |blocks| {
             is_write && blocks < WORTH_A_MAPPING
-                || waste(&self.file, *direction, span) > worth(len, blocks)
+                || !is_worth(&self.file, waste(&self.file, *direction, span), (len, blocks))
         };
         if window.blocks.is_some_and(is_too_dear) {
             return Ok(false);
@@ -98,22 +128,19 @@ impl PlainFile {
     fn copy_to_folio(
         &self,
         recent: &mut RecentFolio,
-        (window, blocks, start): (&MappedWindow, u64, u64),
+        (window, blocks): (&MappedWindow, u64),
         copy: &mut dyn FnMut(*mut u8, u64),
     ) -> io::Result<bool> {
-        let span = &window.span;
-        if recent.start != start {
-            // Writes that have paid for one folio and go on into the next will pay for that too.
-            let goes_on = recent.map.is_some() && start == recent.start + LARGEST_FOLIO;
-            let (bytes, blocks) = if goes_on { (recent.bytes, recent.blocks) } else { (0, 0) };
-            *recent = RecentFolio { start, bytes, blocks, map: None, owes_time: recent.owes_time };
-        }
-        recent.owes_time |= recent.map.is_some();
+        let (span, start) = (&window.span, recent.start);
         if recent.map.is_none() {
             (recent.bytes, recent.blocks) =
                 (recent.bytes + span.end - span.start, recent.blocks + blocks);
             if recent.blocks >= WORTH_A_MAPPING
-                && waste(&self.file, Direction::Write, span) <= worth(recent.bytes, recent.blocks)
+                && is_worth(
+                    &self.file,
+                    waste(&self.file, Direction::Write, span),
+                    (recent.bytes, recent.blocks),
+                )
             {
                 recent.map = self.map(Direction::Write, &(start..start + 2 * LARGEST_FOLIO));
                 recent.map.iter().for_each(|map| _ = map.advise(Advice::Random));
@@ -160,8 +187,9 @@ impl PlainFile {
     }
 }
 
-fn worth(bytes: u64, blocks: u64) -> u64 {
-    bytes * WASTE_FOR_A_BYTE + blocks * WASTE_FOR_A_BLOCK
+fn is_worth(file: &Descriptor, waste: u64, (bytes, blocks): (u64, u64)) -> bool {
+    let worth = bytes * WASTE_FOR_A_BYTE + blocks * WASTE_FOR_A_BLOCK;
+    waste <= worth || waste <= worth * MORE_WASTE_WITHOUT_HOLES && !is_sparse(file)
 }
 
 /// Whether nearly every page of the span is touched.
@@ -194,12 +222,17 @@ fn advise((map, folios): (&MmapRaw, &Range<u64>), window: &MappedWindow) {
 }
 
 fn populate(at: (&MmapRaw, u64), window: &MappedWindow) {
-    let advice = match window.direction {
-        Direction::Read => Advice::PopulateRead,
-        Direction::Write => Advice::PopulateWrite,
-    };
-    if is_dense(window) {
-        advise_on(at, window.span.clone(), advice);
+    let (span, huge) = (window.span.clone(), whole_huge_pages(&window.span));
+    match window.direction {
+        _ if !is_dense(window) => {}
+        Direction::Read => advise_on(at, span, Advice::PopulateRead),
+        Direction::Write => {
+            // Each fault would otherwise read its one small page.
+            let huge = if huge.is_empty() { span.end..span.end } else { huge };
+            advise_on(at, span.start..huge.start, Advice::WillNeed);
+            advise_on(at, huge.end..span.end, Advice::WillNeed);
+            advise_on(at, span, Advice::PopulateWrite);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{Read, Write},
-    os::fd::BorrowedFd,
+    os::fd::{AsFd, BorrowedFd},
     thread,
     time::Duration,
 };

@@ -107,7 +107,7 @@ impl Plan {
             (Holes::Skip, _) => false,
             _ if self.must_sieve => true,
             (_, Direction::Read) => bytes / blocks < profile.best_size,
-            (Holes::Mapping, _) => blocks >= MAPPED_BLOCKS && span / blocks <= request,
+            (Holes::Mapping, _) => blocks >= MAPPED_BLOCKS && span / blocks <= 2 * request,
             (Holes::Buffer, _) => {
                 let sieved = 2 * (span + request + profile.lock_cost);
                 sieved < bytes.saturating_add(blocks.saturating_mul(request))
