@@ -72,6 +72,7 @@ impl Process {
     }
 
     /// Starts a collective, which goes on whenever a thread of the program waits or tests.
+    #[inline(never)]
     pub fn start(&self, future: impl Future<Output = Result<()>> + Send + 'static) -> Request {
         let (request, completer) = Request::manual();
         self.spawn(Box::pin(async move { completer.complete(future.await.map(|()| 0)) }));

@@ -3,7 +3,7 @@
 use std::{
     cell::RefCell,
     mem,
-    pin::pin,
+    pin::{Pin, pin},
     sync::{
         Arc, OnceLock,
         atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering},
@@ -143,7 +143,11 @@ impl Runtime {
     /// Runs a collective on this thread.
     #[inline]
     pub fn block_on<T>(&self, call: Call, future: impl Future<Output = T>) -> T {
-        let mut future = pin!(future);
+        self.poll_until_ready(call, pin!(future))
+    }
+
+    #[inline(never)]
+    fn poll_until_ready<T>(&self, call: Call, mut future: Pin<&mut dyn Future<Output = T>>) -> T {
         let mut state = poll_once(future.as_mut());
         loop {
             if let Poll::Ready(output) = state {

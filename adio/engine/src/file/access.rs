@@ -100,7 +100,7 @@ impl File {
 
     /// The same as a future, which advances the shared file pointer only as it runs. That may take
     /// another rank's progress thread, for which this rank's own must never stop to wait.
-    pub fn access_in_turn(&self, access: Access) -> impl Future<Output = Result<u64>> + use<> {
+    pub fn access_in_turn(&self, access: Access) -> Operation<u64> {
         let (kind, routine) = access.routine();
         let make = |access| self.operation_of(kind, routine, self.prepare(access, kind));
         self.watched_access(access, Completion::Blocking, make)
@@ -132,7 +132,7 @@ impl File {
     }
 
     /// The same as waiting for [`File::access`], with the future on the stack.
-    #[inline(always)]
+    #[inline(never)]
     pub fn transfer(&self, access: Access) -> Result<u64> {
         match self.watch() {
             None => self.as_one_request(&access).unwrap_or_else(|| self.transfer_now(access)),

@@ -4,6 +4,7 @@
 use std::{
     ffi::{OsStr, OsString},
     io,
+    pin::Pin,
     sync::{Arc, atomic::AtomicBool},
 };
 
@@ -82,21 +83,26 @@ impl File {
     }
 
     /// The same, but gives all ranks `None` if rank 0 declines its name and the hints of all sources.
-    pub async fn open_unless(
+    // An `async fn` would be compiled again, with all layers of the storage, in each crate that calls it.
+    #[inline(never)]
+    pub fn open_unless(
         declines: Declines,
         comm: Arc<dyn Comm>,
         storage: Arc<dyn Storage>,
         arguments: Result<Open>,
-    ) -> Result<Option<File>> {
-        let shown = arguments.as_ref().map(|open| open.name.to_string_lossy()).unwrap_or_default();
-        let group = Group::new(comm, &shown);
-        match arguments.and_then(|open| open.mode.check().map(|()| open)) {
-            Ok(Open { name, mode, hints }) => {
-                let absolute = storage.absolute(&name);
-                Opening { group, storage, name, absolute, mode, declines }.run(hints).await
+    ) -> Pin<Box<dyn Future<Output = Result<Option<File>>> + Send>> {
+        Box::pin(async move {
+            let shown =
+                arguments.as_ref().map(|open| open.name.to_string_lossy()).unwrap_or_default();
+            let group = Group::new(comm, &shown);
+            match arguments.and_then(|open| open.mode.check().map(|()| open)) {
+                Ok(Open { name, mode, hints }) => {
+                    let absolute = storage.absolute(&name);
+                    Opening { group, storage, name, absolute, mode, declines }.run(hints).await
+                }
+                Err(error) => Err(group.refuse(Routine::Open, error).await),
             }
-            Err(error) => Err(group.refuse(Routine::Open, error).await),
-        }
+        })
     }
 }
 

@@ -15,12 +15,12 @@ use clap::{
 use crate::{
     hints::{self, Axis, Settings},
     library::Library,
-    output,
+    machine, output,
     pattern::{Pattern, Shape, Workload},
     recording::Recording,
     replay::Plan,
     results::Point,
-    site::{Site, machine},
+    site::Site,
     words::{self, distinct, name_of},
 };
 

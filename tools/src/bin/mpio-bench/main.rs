@@ -2,22 +2,13 @@
 
 mod advise;
 mod experiment;
-mod hints;
-mod library;
 mod output;
-mod pattern;
-mod profile;
-mod rank;
-mod recording;
-mod replay;
 mod report;
-mod results;
 mod simulate;
 mod site;
 mod sweep;
 mod tune;
 mod verdict;
-mod words;
 
 use std::{
     env,
@@ -33,6 +24,9 @@ use clap_complete::Shell;
 use mpio_tools::{
     launch::{self, Failure},
     manual,
+};
+use mpio_workload::{
+    hints, library, machine, pattern, profile, rank, recording, replay, results, words,
 };
 
 /// Measure MPI-IO, see why it is as fast as it is, and find better hints

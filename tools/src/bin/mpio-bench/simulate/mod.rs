@@ -223,7 +223,7 @@ impl Options {
         workload.size = self.size.unwrap_or(usual);
         // The ranks share one buffer, so a mesh's lists of runs are what takes memory.
         let needed = if self.pattern == Pattern::Mesh { workload.memory(self.ranks)? } else { 0 };
-        site::machine::check_memory(needed).context("choose a smaller --size")?;
+        crate::machine::check_memory(needed).context("choose a smaller --size")?;
         Ok(workload)
     }
 

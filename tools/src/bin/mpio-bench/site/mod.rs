@@ -1,8 +1,6 @@
 //! Where runs happen: in jobs that this command starts, or in the job that it is a rank of.
 
 mod child;
-pub mod machine;
-pub mod scratch;
 
 use std::{
     cell::OnceCell,
@@ -23,7 +21,10 @@ use clap::{Args, ValueHint};
 use indicatif::{ProgressBar, ProgressStyle};
 use mpio_core::launch::MAX_RANKS;
 use mpio_tools::launch::ending_signals;
-use scratch::Scratch;
+use mpio_workload::{
+    machine,
+    scratch::{self, Scratch},
+};
 use signal_hook::iterator::Signals;
 
 use crate::{

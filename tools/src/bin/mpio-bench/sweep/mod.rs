@@ -13,9 +13,10 @@ use crate::{
     experiment::Experiment,
     hints,
     library::Library,
+    machine::Machine,
     output::{self, Format},
     results::{Point, Results, Row, Run},
-    site::{self, Manner, Place, Site, machine::Machine},
+    site::{self, Manner, Place, Site},
     words::distinct,
 };
 

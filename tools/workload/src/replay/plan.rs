@@ -1,6 +1,6 @@
 //! What all ranks of a replay must agree on: the files, the groups, and how far to go.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use mpio_record::{Action, Call, Completion, Direction, Open, Pointer};
@@ -19,7 +19,7 @@ pub struct Plan {
     /// The ranks of each group that is neither the whole job nor one rank.
     pub groups: Vec<Vec<u32>>,
     /// The ranks and starts of the writes that later ones replace, once a cure has asked for them.
-    pub overwritten: BTreeSet<(u32, u64)>,
+    pub overwritten: HashSet<(u32, u64)>,
     /// In the order of their names. An open that is not in the files of all its ranks is left out.
     openings: Vec<Opening>,
     /// By direction.
@@ -44,7 +44,7 @@ pub struct Target {
     last_close: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Hash, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Members {
     All,
     Alone,
@@ -128,7 +128,7 @@ impl Plan {
     }
 
     fn survey(&mut self, rank: u32, seen: &mut BTreeMap<(u32, u32), Seen>) -> Result<()> {
-        let mut collectives = BTreeMap::<_, u64>::new();
+        let mut collectives = HashMap::<_, u64>::new();
         let (mut calls, mut bytes, mut largest) = (0, 0_u64, 0);
         let (mut blocked_until, mut is_threaded) = (0, false);
         self.recording.walk(rank, |call, handle: Option<&mut Handle<()>>| {

@@ -1,6 +1,9 @@
 //! Finds the writes whose bytes are all written again later, by any rank of the same open.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+};
 
 use mpio_record::Direction;
 
@@ -46,7 +49,7 @@ impl Plan {
             }
         }
         writes.sort_by_key(|write| write.0);
-        let mut files = BTreeMap::<_, Written>::new();
+        let mut files = HashMap::<_, Written>::new();
         for (start, rank, open, selection) in writes.into_iter().rev() {
             let (later, mut is_replaced) = (files.entry(open).or_default(), true);
             selection.blocks(|block| is_replaced &= later.add(block));

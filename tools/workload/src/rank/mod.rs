@@ -26,7 +26,7 @@ use crate::{
     pattern::{Calls, Pattern, Selection, Share, WORD},
     profile::Profile,
     results::{Both, Point, Run},
-    site::scratch,
+    scratch,
 };
 
 /// The file in which a job of one run leaves its result.

@@ -6,7 +6,7 @@ mod data;
 mod stage;
 
 use std::{
-    collections::{BTreeMap, btree_map::Entry},
+    collections::{BTreeMap, HashMap, btree_map::Entry},
     time::{Duration, Instant},
 };
 
@@ -89,7 +89,7 @@ fn sides(stage: &Stage) -> Vec<Direction> {
         _ => None,
     };
     let accesses = steps.iter().filter_map(|step| Some((step.call.handle, step.direction()?)));
-    let mut next = BTreeMap::new();
+    let mut next = HashMap::new();
     next.extend(accesses);
     let mut sides = Vec::from_iter(steps.iter().rev().map(|step| {
         next.extend(step.direction().map(|direction| (step.call.handle, direction)));

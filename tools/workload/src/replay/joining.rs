@@ -1,7 +1,7 @@
 //! Joins a rank's accesses into few collective calls, each with a view of its own.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{HashMap, HashSet},
     mem,
     ops::Range,
     rc::Rc,
@@ -117,15 +117,15 @@ impl Reach {
 pub fn join(
     script: &mut Script,
     reach: Reach,
-    meant: &BTreeMap<u32, Members>,
+    meant: &HashMap<u32, Members>,
     most: impl Fn(Members, u64) -> Result<u64>,
 ) -> Result<()> {
     // The program's views can go only if no rank has an access that needs them.
     let needs_view =
         |step: &&Step| reach == Reach::All && step.access().is_some() && blocks_of(step).is_none();
-    let spared =
-        BTreeSet::from_iter(script.steps.iter().filter(needs_view).map(|step| step.call.handle));
-    let (mut cured, mut handles) = (Vec::new(), BTreeMap::<u32, [Vec<Run>; 2]>::new());
+    let spared: HashSet<_> =
+        HashSet::from_iter(script.steps.iter().filter(needs_view).map(|step| step.call.handle));
+    let (mut cured, mut handles) = (Vec::new(), HashMap::<u32, [Vec<Run>; 2]>::new());
     for step in mem::take(&mut script.steps) {
         let handle = step.call.handle;
         let Some(&members) = meant.get(&handle) else {

@@ -1,6 +1,6 @@
 //! Changes a rank's script as a cure would change the program.
 
-use std::{collections::BTreeMap, mem, rc::Rc};
+use std::{collections::HashMap, mem, rc::Rc};
 
 use anyhow::Result;
 use mpio_record::Action;
@@ -28,7 +28,7 @@ pub fn apply(
         is_possible && cure.paths.contains(&target.path)
     };
     let meant = script.opens.iter().filter(|(_, opened)| is_meant(opened.opening.target));
-    let meant = BTreeMap::from_iter(meant.map(|(&handle, it)| (handle, it.opening.members)));
+    let meant = HashMap::from_iter(meant.map(|(&handle, it)| (handle, it.opening.members)));
     match &cure.change {
         Change::Set(name, value) => script.set_hint(name, Some(value)),
         Change::Unset(name) => script.set_hint(name, None),
@@ -55,7 +55,7 @@ pub fn apply(
     Ok(())
 }
 
-fn keep_last(steps: &mut Vec<Step>, meant: BTreeMap<u32, Members>, is_such: fn(&Action) -> bool) {
+fn keep_last(steps: &mut Vec<Step>, meant: HashMap<u32, Members>, is_such: fn(&Action) -> bool) {
     let mut unseen = meant.clone();
     steps.reverse();
     steps.retain(|Step { call, .. }| {
@@ -66,8 +66,8 @@ fn keep_last(steps: &mut Vec<Step>, meant: BTreeMap<u32, Members>, is_such: fn(&
 }
 
 /// An open takes over the handle that the same group has closed last, and only resets its view.
-fn open_once(script: &mut Script, meant: &BTreeMap<u32, Members>) {
-    let (mut kept, mut closed, mut aliases) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+fn open_once(script: &mut Script, meant: &HashMap<u32, Members>) {
+    let (mut kept, mut closed, mut aliases) = (Vec::new(), HashMap::new(), HashMap::new());
     for mut step in mem::take(&mut script.steps) {
         let (own, opened) = (step.call.handle, &script.opens[&step.call.handle]);
         let file = (opened.opening.target, opened.opening.members, opened.rights as u8);

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     hints::{self, Settings},
     library::Library,
+    machine::Machine,
     pattern::Workload,
     profile::Profile,
-    site::machine::Machine,
     words::{MIB, counted, distinct, rough_size},
 };
 

@@ -1,6 +1,9 @@
 //! The calls of one rank of a replay, in the order in which they started.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    rc::Rc,
+};
 
 use mpio_drivers::hints::{DRIVER, FILE_PERM, START_IODEVICE, STRIPE_TARGETS};
 use mpio_engine::hints::Hint;
@@ -58,7 +61,7 @@ pub struct Script {
     pub rank: u32,
     pub steps: Vec<Step>,
     /// By handle.
-    pub opens: BTreeMap<u32, Opened>,
+    pub opens: HashMap<u32, Opened>,
     /// Hints that replace the recorded ones of the same names, or that remove them.
     overrides: BTreeMap<String, Option<String>>,
 }
