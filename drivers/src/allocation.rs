@@ -36,7 +36,6 @@ impl Descriptor {
 
     /// Not every file system tells where its holes are, so each block of zeros may be one.
     fn write_zeros_over_zeros(&self, range: Range<u64>) -> io::Result<()> {
-        self.expect_other_writers();
         self.refresh()?;
         let (size, mut buffer) =
             (self.size()?, vec![0; STEP.min(range.end - range.start) as usize]);

@@ -4,9 +4,8 @@ use std::{
     io,
     ops::Range,
     os::fd::{AsFd, IntoRawFd},
-    sync::atomic::Ordering::Relaxed,
     thread,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use rustix::{
@@ -19,8 +18,7 @@ use crate::{
     descriptor::{Descriptor, LARGEST_FOLIO},
     gluster,
     mount::FileSystem,
-    os::{self, Version},
-    unchanged,
+    os, unchanged,
 };
 
 /// Every byte that a file can have.
@@ -81,46 +79,39 @@ impl Descriptor {
     }
 
     pub fn evict(&self) -> io::Result<()> {
-        // Asking for the version is a round trip, which only a client that caches pages repays.
-        let has_pages = || os::cached_pages(self.as_fd(), &EVERYTHING).is_some_and(|it| it.0 > 0);
-        let is_worth_asking = self.system().dates_every_write() && has_pages();
-        self.drop_all_pages(is_worth_asking.then(|| os::current_version(self.as_fd())).flatten())
-    }
-
-    fn drop_all_pages(&self, version: Option<Version>) -> io::Result<()> {
-        self.drop_pages(EVERYTHING)?;
-        // Linux keeps a page that another process has mapped or is reading.
-        let is_empty = || os::cached_pages(self.as_fd(), &EVERYTHING).is_some_and(|it| it.0 == 0);
-        if let Some(version) = version.filter(|_| is_empty()) {
-            unchanged::note_dropped(&self.status, version);
-        }
-        Ok(())
+        self.drop_pages(EVERYTHING)
     }
 
     /// NFS forgets the size here, and BeeGFS its buffer. Reads through ceph-fuse rely on the size.
     /// Elsewhere asking for it can wait until a read ends early, which [`Descriptor::has_grown`]
     /// then checks.
     pub fn refresh(&self) -> io::Result<()> {
-        let is_first = !self.was_refreshed.swap(true, Relaxed);
-        if !is_first {
-            self.expect_other_writers();
-        }
-        let version = self.system().dates_every_write().then(|| os::current_version(self.as_fd()));
-        match (self.system(), version.flatten()) {
-            (_, Some(now)) if is_first && unchanged::is_unchanged(&self.status, now) => {
-                return Ok(());
-            }
-            (_, Some(_)) => {}
-            (FileSystem::Gluster { caches: true }, _) => gluster::refresh(self)?,
-            (
-                FileSystem::Nfs | FileSystem::BeeGfs | FileSystem::CephFuse | FileSystem::Unknown,
-                _,
-            ) => {
+        self.expect_other_writers();
+        match self.system() {
+            FileSystem::Gluster { caches: true } => gluster::refresh(self)?,
+            FileSystem::Nfs | FileSystem::BeeGfs | FileSystem::CephFuse | FileSystem::Unknown => {
                 os::current_size(self.as_fd())?;
             }
             _ => {}
         }
-        self.drop_all_pages(version.flatten())
+        self.evict()
+    }
+
+    /// The server of CephFS learns the times of every write that has returned, so they show whether the
+    /// pages of an earlier open are still valid.
+    pub fn refresh_at_open(&self) -> io::Result<()> {
+        if self.system() != FileSystem::CephFuse {
+            return self.refresh();
+        }
+        let version = os::current_version(self.as_fd())?;
+        if !unchanged::is_unchanged(&self.status, version) {
+            self.evict()?;
+            // Linux keeps a page that another process has mapped or is reading.
+            if os::cached_pages(self.as_fd(), &EVERYTHING).is_none_or(|(cached, _)| cached == 0) {
+                unchanged::note_dropped(&self.status, version, SystemTime::now());
+            }
+        }
+        Ok(())
     }
 
     /// If the file cannot be opened once more, reads go on as any program's do.

@@ -6,7 +6,7 @@ use std::{
     ops::Range,
     os::fd::{AsFd, AsRawFd, BorrowedFd},
     path::Path,
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use mpio_engine::{
@@ -42,8 +42,6 @@ pub(crate) struct Descriptor {
     pub readable: bool,
     pub direct: Option<Direct>,
     pub uncached: Uncached,
-    /// Whether it has been refreshed, which precedes the first read from a FUSE file system.
-    pub was_refreshed: AtomicBool,
     /// `RLIMIT_FSIZE` when a write last looked, or 0.
     size_limit: AtomicU64,
     /// The first error of a write that had already returned.
@@ -88,18 +86,8 @@ impl Descriptor {
         }
         let regular = status.file_type == FileType::RegularFile;
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), mount.system, hints)).flatten();
-        let (uncached, was_refreshed, size_limit, failure) = Default::default();
-        let file = Self {
-            fd,
-            status,
-            mount,
-            readable,
-            direct,
-            uncached,
-            was_refreshed,
-            size_limit,
-            failure,
-        };
+        let (uncached, size_limit, failure) = Default::default();
+        let file = Self { fd, status, mount, readable, direct, uncached, size_limit, failure };
         if how.is_shared {
             file.expect_other_writers();
         }

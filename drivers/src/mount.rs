@@ -157,9 +157,9 @@ impl FileSystem {
         self == Self::CephFuse
     }
 
-    /// Whether the server can tell of any write that has returned, by times in nanoseconds.
-    pub fn dates_every_write(self) -> bool {
-        self == Self::CephFuse
+    /// Whether a client can hang if Linux interrupts a request for a lock, as it may just after a ring's request.
+    pub fn minds_interruptions(self) -> bool {
+        matches!(self, Self::Gluster { .. })
     }
 
     /// Whom a lock excludes. `options` are those of the mount, if they can be found.

@@ -108,22 +108,34 @@ impl Status {
 /// Asks the server for the attributes of a file or folder, and returns its size. Asking for the time
 /// of the last change too makes NFS send its writes first.
 pub(crate) fn current_size(file: BorrowedFd<'_>) -> io::Result<u64> {
-    match statx(file, libc::AT_STATX_FORCE_SYNC, libc::STATX_SIZE | libc::STATX_MTIME) {
-        Err(Errno::NOSYS | Errno::PERM | Errno::INVAL) => Ok(stat(file)?.st_size as u64),
-        status => Ok(status?.stx_size),
-    }
+    current_version(file).map(|version| version.size)
 }
 
-/// A file's size, and the times of its last write and its last change.
+/// A file's size, and the seconds and nanoseconds of its last write and its last change.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Version(u64, [(i64, u32); 2]);
+pub(crate) struct Version {
+    pub size: u64,
+    pub written: (i64, i64),
+    pub changed: (i64, i64),
+}
 
-/// Asks the server, as [`current_size`] does.
-pub(crate) fn current_version(file: BorrowedFd<'_>) -> Option<Version> {
+/// Asks the server.
+pub(crate) fn current_version(file: BorrowedFd<'_>) -> io::Result<Version> {
     let mask = libc::STATX_SIZE | libc::STATX_MTIME | libc::STATX_CTIME;
-    let status = statx(file, libc::AT_STATX_FORCE_SYNC, mask).ok()?;
-    let times = [status.stx_mtime, status.stx_ctime].map(|time| (time.tv_sec, time.tv_nsec));
-    Some(Version(status.stx_size, times))
+    match statx(file, libc::AT_STATX_FORCE_SYNC, mask) {
+        Err(Errno::NOSYS | Errno::PERM | Errno::INVAL) => {
+            let it = stat(file)?;
+            let (written, changed) =
+                ((it.st_mtime, it.st_mtime_nsec), (it.st_ctime, it.st_ctime_nsec));
+            Ok(Version { size: it.st_size as u64, written, changed })
+        }
+        status => {
+            let it = status?;
+            let [written, changed] =
+                [it.stx_mtime, it.stx_ctime].map(|time| (time.tv_sec, time.tv_nsec.into()));
+            Ok(Version { size: it.stx_size, written, changed })
+        }
+    }
 }
 
 /// The size that the kernel last heard of, or 0. It asks neither a server nor a FUSE daemon.

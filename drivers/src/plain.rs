@@ -198,6 +198,10 @@ impl Driver for PlainFile {
         self.file.refresh()
     }
 
+    fn refresh_at_open(&self) -> io::Result<()> {
+        self.file.refresh_at_open()
+    }
+
     fn close(&self) -> io::Result<()> {
         self.recent.lock().settle_time(&self.file);
         self.file.close()

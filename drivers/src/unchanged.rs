@@ -1,10 +1,17 @@
 //! Which files have not changed since this process last dropped their pages, so that all pages read since are valid.
 
-use std::collections::VecDeque;
+use std::{
+    collections::VecDeque,
+    time::{Duration, SystemTime},
+};
 
 use parking_lot::Mutex;
 
 use crate::os::{Status, Version};
+
+/// Each writer dates its writes by its own clock, and the server keeps only the latest time. A write
+/// is taken to move a time that is this old.
+const LONG_AGO: Duration = Duration::from_secs(60);
 
 const MOST_FILES: usize = 256;
 
@@ -16,11 +23,36 @@ pub(crate) fn is_unchanged(file: &Status, now: Version) -> bool {
 }
 
 /// The file had this version before its pages were dropped.
-pub(crate) fn note_dropped(file: &Status, version: Version) {
+pub(crate) fn note_dropped(file: &Status, version: Version, now: SystemTime) {
+    let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(version.changed.0.max(0) as u64);
+    if !now.duration_since(changed).is_ok_and(|age| age > LONG_AGO) {
+        return;
+    }
     let (mut dropped, id) = (DROPPED.lock(), (file.device, file.inode));
     dropped.retain(|(other, _)| *other != id);
     if dropped.len() == MOST_FILES {
         dropped.pop_front();
     }
     dropped.push_back((id, version));
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsFd;
+
+    use super::*;
+    use crate::os;
+
+    #[test]
+    fn only_an_old_version_of_the_same_file_is_trusted() {
+        let [file, other] = [(); 2].map(|()| tempfile::tempfile().unwrap());
+        let [status, other_status] = [&file, &other].map(|it| Status::of(it.as_fd()).unwrap());
+        let (version, now) = (os::current_version(file.as_fd()).unwrap(), SystemTime::now());
+        note_dropped(&status, version, now);
+        assert!(!is_unchanged(&status, version));
+        note_dropped(&status, version, now + 2 * LONG_AGO);
+        assert!(is_unchanged(&status, version) && !is_unchanged(&other_status, version));
+        file.set_len(1).unwrap();
+        assert!(!is_unchanged(&status, os::current_version(file.as_fd()).unwrap()));
+    }
 }

@@ -16,6 +16,7 @@ int main(int argc, char **argv)
         MPI_File fh = open_file("data", CREATE_RDWR, argv[1]);
         int back = -1;
         CHECK_OK(MPI_File_write_at(fh, rank * sizeof round, &round, 1, MPI_INT, MPI_STATUS_IGNORE));
+        CHECK_OK(MPI_File_set_atomicity(fh, round % 2));
         CHECK_OK(MPI_File_read_at(fh, rank * sizeof round, &back, 1, MPI_INT, MPI_STATUS_IGNORE));
         CHECK_EQ(back, round);
         CHECK_OK(MPI_File_close(&fh));

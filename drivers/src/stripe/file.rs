@@ -67,6 +67,10 @@ impl StripedFile {
         if how.create {
             match refuse_existing(path).and_then(|()| Self::create(path, hints, |_| Ok(()))) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists && !how.exclusive => {}
+                Ok(file) if how.is_shared => {
+                    file.objects.iter().for_each(Descriptor::expect_other_writers);
+                    return Ok(file);
+                }
                 created => return created,
             }
         }
@@ -394,6 +398,10 @@ impl Driver for StripedFile {
 
     fn refresh(&self) -> io::Result<()> {
         self.on_each(|_, object| object.refresh())
+    }
+
+    fn refresh_at_open(&self) -> io::Result<()> {
+        self.on_each(|_, object| object.refresh_at_open())
     }
 
     fn close(&self) -> io::Result<()> {

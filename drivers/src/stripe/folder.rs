@@ -114,8 +114,12 @@ impl Folder {
         hints: &Hints,
     ) -> io::Result<(Descriptor, u64)> {
         let open = || {
-            let file =
-                Descriptor::open(path, OpenMode { create: false, ..how }, hints, OFlags::empty())?;
+            let file = Descriptor::open(
+                path,
+                OpenMode { read: true, create: false, ..how },
+                hints,
+                OFlags::empty(),
+            )?;
             let (_, len) = object::verify(&file, self.record.id, index)?;
             Ok((file, len))
         };

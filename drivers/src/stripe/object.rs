@@ -87,7 +87,7 @@ pub(super) fn initialise(object: &Descriptor, label: Label) -> io::Result<()> {
 /// Checks that this is the right object and has lost nothing; returns its label and length.
 pub(super) fn verify(object: &Descriptor, id: Id, index: usize) -> io::Result<(Label, u64)> {
     patiently(|| {
-        object.refresh()?;
+        object.refresh_at_open()?;
         let label = read_label(object)?;
         let (marked, counts) = read_mark(object)?;
         let (len, least) = (object.size()?, if counts { label.len.max(marked) } else { label.len });

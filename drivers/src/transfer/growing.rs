@@ -30,11 +30,12 @@ impl Transfer {
                 let len = (piece.end().min(limit) - piece.offset) as usize;
                 Piece { offset: piece.offset, bytes: &mut piece.bytes[..len] }
             });
+            let is_uncached = file.uncached.get().is_some();
             let ends = self.run_at_once(slice::from_ref(file), [within.collect()]);
             let found = ends.map_err(|failure| failure.error)?[0];
             // The page cache asks for whole pages, so it may have passed the end after all.
             let is_right = pieces.is_empty()
-                || file.uncached.get().is_some()
+                || is_uncached
                 || limit.next_multiple_of(page_size() as u64) <= size
                 || mem::replace(&mut size, file.size()?) == size;
             if is_right {

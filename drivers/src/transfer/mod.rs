@@ -136,8 +136,10 @@ impl Transfer {
         lists: impl IntoIterator<Item = Vec<Piece<B>>>,
     ) -> Result<Vec<u64>, Failure> {
         let mut ends = vec![u64::MAX; files.len()];
-        let must_block = B::DIRECTION == Direction::Write
-            && files.iter().any(|file| file.system().truncates_after_failure());
+        let must_block = files.iter().map(Descriptor::system).any(|system| {
+            system.minds_interruptions()
+                || B::DIRECTION == Direction::Write && system.truncates_after_failure()
+        });
         let mover: &dyn Mover = if must_block { &Posix::for_files(files) } else { &*self.mover };
         let mut batch = Batch::new(mover, B::DIRECTION);
         let mut misaligned = Vec::new();

@@ -1,6 +1,6 @@
 //! Moves bytes through an io_uring, straight from and to the caller's memory.
 
-use std::{io, thread, time::Duration};
+use std::{io, process, thread, time::Duration};
 
 use io_uring::{IoUring, opcode, squeue::Entry, types::Fd};
 use mpio_engine::driver::Direction;
@@ -12,8 +12,8 @@ use crate::direct::MAX_ALIGNMENT;
 /// The process's rings with nothing in flight. Each thread in a call has one to itself.
 ///
 /// They outlive their files. Some time after a ring ends, Linux interrupts each thread that has used it, and
-/// GlusterFS's client can hang if a request for a lock is interrupted.
-static IDLE: Mutex<Vec<IoUring>> = Mutex::new(Vec::new());
+/// GlusterFS's client can hang if a request for a lock is interrupted. A child must not use its parent's.
+static IDLE: Mutex<Vec<(u32, IoUring)>> = Mutex::new(Vec::new());
 
 pub(crate) struct Uring {
     depth: u32,
@@ -24,13 +24,17 @@ impl Uring {
         let ring = take_ring(depth)?;
         // A filter may allow making a ring and still forbid using it.
         ring.submit()?;
-        IDLE.lock().push(ring);
+        IDLE.lock().push((process::id(), ring));
         Ok(Self { depth })
     }
 }
 
 fn take_ring(depth: u32) -> io::Result<IoUring> {
-    let idle = IDLE.lock().extract_if(.., |ring| ring.params().sq_entries() >= depth).next();
+    let process = process::id();
+    let suits = |(owner, ring): &mut (u32, IoUring)| {
+        *owner == process && ring.params().sq_entries() >= depth
+    };
+    let idle = IDLE.lock().extract_if(.., suits).next().map(|(_, ring)| ring);
     // Completions need not interrupt a thread that will ask for them. Linux 5.19 has the flag.
     let new = || IoUring::builder().setup_coop_taskrun().build(depth);
     idle.map_or_else(|| new().or_else(|_| IoUring::new(depth)), Ok)
@@ -45,7 +49,7 @@ impl Mover for Uring {
             Flight { ring, runs, waiting, in_flight: 0 }.complete(self.depth as usize)
         });
         match used {
-            Ok(ring) => IDLE.lock().push(ring),
+            Ok(ring) => IDLE.lock().push((process::id(), ring)),
             Err(error) => _ = runs[0].advance(Err(error)),
         }
     }

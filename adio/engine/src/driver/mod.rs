@@ -165,6 +165,11 @@ pub trait Driver: Send + Sync {
         Ok(())
     }
 
+    /// The same where only the writes before the open count.
+    fn refresh_at_open(&self) -> io::Result<()> {
+        self.refresh()
+    }
+
     /// Ends this rank's writes, and reports what only closing reveals.
     fn close(&self) -> io::Result<()> {
         self.flush()

@@ -317,7 +317,7 @@ impl Opening {
             let mut reported = hints.within(Scope::Open);
             driver.report(&mut reported);
             note_unmet_lock_hints(&mut reported, driver.profile().locks_ahead);
-            let end = || driver.refresh().and_then(|()| driver.size());
+            let end = || driver.refresh_at_open().and_then(|()| driver.size());
             let first = First {
                 id: driver.id(),
                 name: self.group.name.clone(),

@@ -100,6 +100,7 @@ fn control(driver: &dyn Driver, request: Request<'_, '_>) -> Result<u64> {
         Request::Sync => driver.sync()?,
         Request::Flush | Request::Push => driver.flush()?,
         Request::Refresh => driver.refresh()?,
+        Request::RefreshAtOpen => driver.refresh_at_open()?,
         Request::Evict => driver.evict()?,
         Request::Close => driver.close()?,
         Request::Announce(direction, ranges) => {

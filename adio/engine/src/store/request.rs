@@ -93,6 +93,8 @@ pub(crate) enum Request<'a, 'b> {
     Push,
     /// The consistency layer puts it off until the next read.
     Refresh,
+    /// That layer makes this one instead if nothing has called for a refresh since the open.
+    RefreshAtOpen,
     Evict,
     Close,
     /// Gives 1 if the storage takes it up.

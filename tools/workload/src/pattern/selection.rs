@@ -25,7 +25,7 @@ impl Selection {
         Self::Strided { start, count: 1, block: len, stride: len }
     }
 
-    pub fn len(&self) -> u64 {
+    pub fn size(&self) -> u64 {
         match self {
             Self::Strided { count, block, .. } => count * block,
             Self::Subarray { part, .. } => part.iter().product(),

@@ -140,11 +140,11 @@ impl Workload {
         };
         let memory = match file {
             Selection::Subarray { part, .. } => self.padded(part),
-            _ => Selection::contiguous(0, file.len()),
+            _ => Selection::contiguous(0, file.size()),
         };
         let one_for_each = matches!(self.pattern, Records | Shared | Ordered).then_some(block);
         let transfer = self.shape.transfer.map(|bytes| bytes / WORD).or(one_for_each);
-        let is_described = file.len() <= MOST_WORDS;
+        let is_described = file.size() <= MOST_WORDS;
         is_described.then_some(Share { file, memory, transfer }).with_context(|| {
             format!("rank {rank}'s part of {} is 16GiB or more", name_of(&self.pattern))
         })
@@ -198,9 +198,9 @@ mod tests {
                 let mut owners = vec![0; (workload.bytes(ranks).unwrap() / WORD) as usize];
                 for rank in 0..ranks {
                     let Share { file, memory, transfer } = workload.share(rank, ranks).unwrap();
-                    assert_eq!(memory.runs().flatten().count() as u64, file.len());
+                    assert_eq!(memory.runs().flatten().count() as u64, file.size());
                     assert!(memory.runs().all(|run| run.end <= memory.extent()));
-                    assert_eq!(file.len() % transfer.unwrap_or(1), 0);
+                    assert_eq!(file.size() % transfer.unwrap_or(1), 0);
                     file.runs().flatten().for_each(|word| owners[word as usize] += 1);
                 }
                 assert!(owners.iter().all(|&owners| owners == 1), "{pattern:?} on {ranks}");

@@ -217,7 +217,7 @@ impl<'a> Part<'a> {
         let Some(trace) = trace.filter(|_| self.mpi.rank == 0) else {
             return Ok(None);
         };
-        let file_len = if self.alone { self.share.file.len() * WORD } else { self.bytes };
+        let file_len = if self.alone { self.share.file.size() * WORD } else { self.bytes };
         let profile = Profile::read(trace, seconds, self.mpi.size, file_len);
         let profile = profile.context("read the trace")?;
         fs::remove_file(trace)?;

@@ -137,7 +137,7 @@ impl<L: Layer> Consistency<L> {
             Request::Yield => self.yield_lease().await?,
             Request::Fence(range) => return self.fence(range).await.map(u64::from),
             Request::Unfence => self.unfence().await?,
-            Request::Refresh => unreachable!("it is only noted"),
+            Request::Refresh | Request::RefreshAtOpen => unreachable!("a refresh is only noted"),
             Request::Push => self.flush().await?,
             Request::Flush => {
                 let count = changed.load(SeqCst);
@@ -166,13 +166,12 @@ impl<L: Layer> Consistency<L> {
         if self.cache() == Cache::PerClient { self.flush().await } else { Ok(()) }
     }
 
-    /// Makes a request unless one count has reached another.
+    /// Makes a request unless a count has reached its goal.
     async fn catch_up(
         &self,
-        (count, goal): (&AtomicU64, &AtomicU64),
+        (count, goal): (&AtomicU64, u64),
         request: Request<'_, '_>,
     ) -> Result<()> {
-        let goal = goal.load(SeqCst);
         if count.load(SeqCst) < goal {
             self.below.submit(request).await?;
             count.fetch_max(goal, SeqCst);
@@ -182,20 +181,23 @@ impl<L: Layer> Consistency<L> {
 
     async fn refresh(&self) -> Result<()> {
         let Counts { expired, refreshed, .. } = &self.counts;
-        self.catch_up((refreshed, expired), Request::Refresh).await
+        let goal = expired.load(SeqCst);
+        let is_opening = goal == 1 && self.platform.profile.is_stale_at_open;
+        let request = if is_opening { Request::RefreshAtOpen } else { Request::Refresh };
+        self.catch_up((refreshed, goal), request).await
     }
 
     async fn flush(&self) -> Result<()> {
         let Counts { changed, flushed, .. } = &self.counts;
         match self.cache().keeps_writes() {
-            true => self.catch_up((flushed, changed), Request::Flush).await,
+            true => self.catch_up((flushed, changed.load(SeqCst)), Request::Flush).await,
             false => Ok(()),
         }
     }
 
     async fn sync(&self) -> Result<()> {
         let Counts { changed, flushed, synced, .. } = &self.counts;
-        self.catch_up((synced, changed), Request::Sync).await?;
+        self.catch_up((synced, changed.load(SeqCst)), Request::Sync).await?;
         flushed.fetch_max(synced.load(SeqCst), SeqCst);
         Ok(())
     }

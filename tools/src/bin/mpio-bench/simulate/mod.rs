@@ -278,7 +278,7 @@ fn part(selection: &Selection) -> Result<Part> {
         }
     })?;
     let view = View { displacement: Some(first as i64), etype, filetype, ..View::default() };
-    Ok(Part { view, bytes: selection.len() * WORD })
+    Ok(Part { view, bytes: selection.size() * WORD })
 }
 
 fn render(
