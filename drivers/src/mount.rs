@@ -200,6 +200,11 @@ pub(crate) struct Mount {
 static KNOWN: Mutex<BTreeMap<(Option<u64>, u64), Mount>> = Mutex::new(BTreeMap::new());
 
 impl Mount {
+    /// Whether this process has looked into a mount of such a file system.
+    pub fn any_known(is_such: fn(FileSystem) -> bool) -> bool {
+        KNOWN.lock().values().any(|mount| is_such(mount.system))
+    }
+
     /// The mount of a path, if that has been looked into before. This takes one system call.
     pub fn known_at(path: &Path) -> Option<Self> {
         let status = statx(CWD, path, AtFlags::STATX_DONT_SYNC, StatxFlags::MNT_ID).ok()?;

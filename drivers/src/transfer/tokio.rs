@@ -46,15 +46,16 @@ pub(crate) struct Tokio {
 
 impl Tokio {
     pub fn start(depth: u32) -> io::Result<Self> {
-        // The runtime would hang on a ring that can be made but not entered.
-        Uring::new(depth)?;
         // A runtime that runs out of descriptors while it starts panics, or leaks those it got.
         let spare = (0..RUNTIME_DESCRIPTORS).map(|_| std::fs::File::open("/dev/null"));
         spare.collect::<io::Result<Vec<_>>>()?;
         let (loans, inbox) = mpsc::channel();
         let (verdict, started) = mpsc::channel();
         let thread = mpio_base::thread::spawn("mpio-tokio-uring", move || {
-            match Runtime::new(tokio_uring::builder().entries(depth)) {
+            // The runtime would hang on a ring that can be made but not entered. The end of that ring
+            // interrupts the thread that has tried it.
+            let tried = Uring::new(depth).map(drop);
+            match tried.and_then(|()| Runtime::new(tokio_uring::builder().entries(depth))) {
                 Ok(runtime) => {
                     let _ = verdict.send(Ok(()));
                     serve(&runtime, &inbox, depth as usize);

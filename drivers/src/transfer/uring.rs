@@ -1,22 +1,27 @@
 //! Moves bytes through an io_uring, straight from and to the caller's memory.
 
-use std::{io, process, thread, time::Duration};
+use std::{io, os::fd::AsRawFd, process, thread, time::Duration};
 
 use io_uring::{IoUring, opcode, squeue::Entry, types::Fd};
 use mpio_engine::driver::Direction;
 use parking_lot::Mutex;
 
 use super::batch::{Mover, Run};
-use crate::direct::MAX_ALIGNMENT;
+use crate::{
+    direct::MAX_ALIGNMENT,
+    mount::{FileSystem, Mount},
+};
 
-/// The process's rings with nothing in flight. Each thread in a call has one to itself.
+/// Rings that have outlived their files, with their process, which a child must not take for its own.
 ///
-/// They outlive their files. Some time after a ring ends, Linux interrupts each thread that has used it, and
-/// GlusterFS's client can hang if a request for a lock is interrupted. A child must not use its parent's.
-static IDLE: Mutex<Vec<(u32, IoUring)>> = Mutex::new(Vec::new());
+/// Some time after a ring ends, Linux interrupts each thread that has used it. So a process ends none
+/// once it has met a file system that minds.
+static KEPT: Mutex<Vec<(u32, IoUring)>> = Mutex::new(Vec::new());
 
 pub(crate) struct Uring {
     depth: u32,
+    /// Rings with nothing in flight. Each thread in a call has one to itself.
+    idle: Mutex<Vec<IoUring>>,
 }
 
 impl Uring {
@@ -24,32 +29,42 @@ impl Uring {
         let ring = take_ring(depth)?;
         // A filter may allow making a ring and still forbid using it.
         ring.submit()?;
-        IDLE.lock().push((process::id(), ring));
-        Ok(Self { depth })
+        Ok(Self { depth, idle: Mutex::new(vec![ring]) })
+    }
+}
+
+impl Drop for Uring {
+    fn drop(&mut self) {
+        if Mount::any_known(FileSystem::minds_interruptions) {
+            // A program that has closed a standard stream may yet put another file in its place.
+            let rings =
+                self.idle.get_mut().drain(..).filter(|it| it.as_raw_fd() > libc::STDERR_FILENO);
+            KEPT.lock().extend(rings.map(|ring| (process::id(), ring)));
+        }
     }
 }
 
 fn take_ring(depth: u32) -> io::Result<IoUring> {
-    let process = process::id();
     let suits = |(owner, ring): &mut (u32, IoUring)| {
-        *owner == process && ring.params().sq_entries() >= depth
+        *owner == process::id() && ring.params().sq_entries() >= depth
     };
-    let idle = IDLE.lock().extract_if(.., suits).next().map(|(_, ring)| ring);
+    let kept = KEPT.lock().extract_if(.., suits).next().map(|(_, ring)| ring);
     // Completions need not interrupt a thread that will ask for them. Linux 5.19 has the flag.
     let new = || IoUring::builder().setup_coop_taskrun().build(depth);
-    idle.map_or_else(|| new().or_else(|_| IoUring::new(depth)), Ok)
+    kept.map_or_else(|| new().or_else(|_| IoUring::new(depth)), Ok)
 }
 
 impl Mover for Uring {
     fn execute(&self, runs: &mut [Run<'_>]) {
         // This deals the objects of a striped file in turn.
         runs.sort_by_key(Run::offset);
-        let used = take_ring(self.depth).and_then(|ring| {
+        let idle = self.idle.lock().pop();
+        let used = idle.map_or_else(|| take_ring(self.depth), Ok).and_then(|ring| {
             let waiting = (0..runs.len()).rev().collect();
             Flight { ring, runs, waiting, in_flight: 0 }.complete(self.depth as usize)
         });
         match used {
-            Ok(ring) => IDLE.lock().push((process::id(), ring)),
+            Ok(ring) => self.idle.lock().push(ring),
             Err(error) => _ = runs[0].advance(Err(error)),
         }
     }
