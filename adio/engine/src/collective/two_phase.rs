@@ -99,6 +99,7 @@ impl Collective {
             plan = plan.fenced();
         }
         let aggregators = self.aggregators.count(plan.direction);
+        let window = hints.window_for(shape.bytes, &self.store.platform);
         let domains = Domains::new(shape.span.clone(), aggregators, window, strategy);
         let decision = Decision::TwoPhase(&domains, strategy);
         self.store.observer.explain(plan.direction, plan.reason, decision);

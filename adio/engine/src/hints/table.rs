@@ -103,7 +103,7 @@ macro_rules! hints {
 
 hints! {
     CbBufferSize "cb_buffer_size" File, BUFFER, Some("2097152"),
-        "Size of one window of collective I/O: the most that an aggregator moves at a time. The default is less for up to four ranks, half as much across nodes, and on a shared file system at least its block size.";
+        "Size of one window of collective I/O: the most that an aggregator moves at a time. Across nodes the default is half as much, and on a shared file system at least its block size.";
     CbNodes "cb_nodes" Open, POSITIVE, None,
         "The most aggregators to use. By default, a few on each node.";
     CbConfigList "cb_config_list" Open, Kind::HostList, None,

@@ -10,10 +10,17 @@ use crate::{
 /// process's memory.
 const MAP_SIZE: u64 = 16 << 20;
 
+/// A call with fewer windows than this would spend much of its time on the first touch of their memory.
+const MANY_WINDOWS: u64 = 4;
+
+/// Such a call has windows of this size for each rank instead.
+const WINDOW_FOR_A_RANK: u64 = 256 << 10;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct AccessHints {
     pub atomic: bool,
     pub window: u64,
+    has_free_window: bool,
     write_behind: u64,
     pub strategy: Strategy,
     /// Whether no hint says how the aggregators divide the file.
@@ -41,6 +48,7 @@ impl AccessHints {
             atomic: false,
             write_behind: number(Key::WriteBehind),
             window: number(Key::CbBufferSize),
+            has_free_window: hints.given(Key::CbBufferSize).is_none(),
             strategy: Strategy::new(hints, profile),
             has_free_domains: hints.text(Key::Domains) == Some("automatic"),
             mapping: hints.switch(Key::Mapping),
@@ -63,6 +71,16 @@ impl AccessHints {
     #[inline]
     pub fn write_behind(&self) -> u64 {
         if self.atomic { 0 } else { self.write_behind }
+    }
+
+    /// The size of the windows of a call that moves so many bytes in all.
+    pub fn window_for(&self, bytes: u64, platform: &Platform) -> u64 {
+        match self.has_free_window && platform.is_local() && bytes < MANY_WINDOWS * self.window {
+            true => {
+                self.window.min((platform.ranks as u64).next_power_of_two() * WINDOW_FOR_A_RANK)
+            }
+            false => self.window,
+        }
     }
 
     /// The most bytes that rank 0 reads or writes for all ranks in one small collective call.

@@ -10,9 +10,6 @@ use crate::{
 /// A window and the messages that carry it then stay in a core's cache together.
 const WINDOW_ACROSS_NODES: u64 = 1 << 20;
 
-/// On one node a window grows with the ranks, which all copy into it. A small ring is quicker to set up.
-const WINDOW_FOR_A_RANK: u64 = 256 << 10;
-
 /// The largest default window, however large the file system's blocks are.
 const LARGEST_WINDOW: u64 = 16 << 20;
 
@@ -101,7 +98,6 @@ impl Platform {
 
     /// Gives the sizes that suit the storage to the hints that the user has left out.
     pub fn add_defaults(&self, hints: &mut Hints) {
-        let usual_window = hints.number(Key::CbBufferSize).unwrap_or(0);
         let Profile { best_size, depth, unit, cache, uncached_from, .. } = self.profile;
         let mut default = |key, size| {
             if hints.given(key).is_none() {
@@ -113,9 +109,6 @@ impl Platform {
             default(Key::ReadBufferSize, (best_size * depth as u64).min(LARGEST_WINDOW));
         } else if self.nodes > 1 {
             default(Key::CbBufferSize, WINDOW_ACROSS_NODES);
-        } else {
-            let ranks = (self.ranks as u64).next_power_of_two().max(2);
-            default(Key::CbBufferSize, usual_window.min(ranks * WINDOW_FOR_A_RANK));
         }
     }
 }
