@@ -66,6 +66,10 @@ impl Descriptor {
 
     /// Also fails if any earlier flush or sync has.
     pub fn close(&self) -> io::Result<()> {
+        // A close that leaves new times with CephFS's server can make the next `stat` wait for up to 5 s.
+        if self.uncached.get().is_some() {
+            self.keeping_failure(|| fs::fsync(self))?;
+        }
         self.close_duplicate()?;
         self.failure
             .lock()
