@@ -43,7 +43,8 @@ impl Descriptor {
         for offset in (start..range.end).step_by(STEP as usize) {
             let bytes = &mut buffer[..STEP.min(range.end - offset) as usize];
             let known = size.saturating_sub(offset).min(bytes.len() as u64) as usize;
-            let end = move_one(self, Piece { offset, bytes: &mut bytes[..known] })?;
+            let read = || move_one(self, Piece { offset, bytes: &mut bytes[..known] });
+            let (end, _) = self.read_to(offset + known as u64, read)?;
             let found = (end.saturating_sub(offset) as usize).min(known);
             bytes[found..].fill(0);
             let mut write = |zeros: Range<usize>| {

@@ -1,7 +1,7 @@
 //! Getting past what a client of a shared file system has cached.
 
 use std::{
-    io,
+    io, mem,
     ops::Range,
     os::fd::{AsFd, IntoRawFd},
     thread,
@@ -162,8 +162,35 @@ impl Descriptor {
         Ok(fs::fadvise(self, start, Some(len), Advice::DontNeed)?)
     }
 
-    /// Whether a read that found nothing from `end` on was misled by a cached size.
+    /// Whether a read that found nothing from `end` on was misled by a cached size. If so, the next gets further.
     pub fn has_grown(&self, end: u64) -> io::Result<bool> {
-        Ok(self.system().may_be_stale() && self.system() != FileSystem::Nfs && self.size()? > end)
+        if !self.system().may_be_stale() || self.system() == FileSystem::Nfs {
+            return Ok(false);
+        }
+        while self.size()? > end {
+            // Linux passes a FUSE server's size on, but keeps its own if this node has written meanwhile.
+            if !self.system().is_fuse() || self.cached_size()? > end {
+                return Ok(true);
+            }
+            thread::sleep(FIRST_PAUSE);
+        }
+        Ok(false)
+    }
+
+    /// Repeats `read`, which gives the offset that it has reached, until that is `wanted` or the end of the file.
+    /// Also says whether it is, which it need not be where a size is only nominal.
+    #[inline]
+    pub fn read_to(
+        &self,
+        wanted: u64,
+        mut read: impl FnMut() -> io::Result<u64>,
+    ) -> io::Result<(u64, bool)> {
+        let mut end = read()?;
+        while end < wanted && self.has_grown(end)? {
+            if mem::replace(&mut end, read()?) == end {
+                return Ok((end, false));
+            }
+        }
+        Ok((end, true))
     }
 }

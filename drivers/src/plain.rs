@@ -143,18 +143,21 @@ impl Driver for PlainFile {
 
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
         self.announce_more(pieces);
-        let mut end = self.read_once(pieces)?;
-        let has_asked = self.file.system().misreads_past_the_end();
-        let is_short = pieces.last().is_some_and(|last| end < last.end());
-        if is_short && !has_asked && self.file.has_grown(end)? {
-            end = self.read_once(pieces)?;
-        }
+        let wanted = pieces.last().map_or(0, Piece::end);
+        let (end, _) = self.file.read_to(wanted, || self.read_once(pieces))?;
         Ok(bytes_before(pieces, end))
     }
 
     fn reread(&self, piece: Piece<&mut [u8]>) -> io::Result<u64> {
-        let _exact = self.file.bypass(piece.offset..piece.end())?;
-        self.read(&mut [piece])
+        let (_exact, wanted) = (self.file.bypass(piece.offset..piece.end())?, piece.end());
+        let pieces = &mut [piece];
+        self.announce_more(pieces);
+        match self.file.read_to(wanted, || self.read_once(pieces))? {
+            (end, true) => Ok(bytes_before(pieces, end)),
+            _ => {
+                Err(io::Error::new(io::ErrorKind::ResourceBusy, "a read ends before the file does"))
+            }
+        }
     }
 
     fn write(&self, pieces: &[Piece<&[u8]>]) -> io::Result<()> {

@@ -182,7 +182,7 @@ impl StripedFile {
             if self.on(index, |object| object::verify(object, self.folder.record.id, index))?.1
                 > end
             {
-                return Ok(None);
+                return self.on(index, |object| object.has_grown(end)).map(|_| None);
             }
         }
         let within = pieces.iter_mut().map(|piece| cut(reborrow(piece), size).0);

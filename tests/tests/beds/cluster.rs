@@ -190,6 +190,10 @@ fn plain_trials() -> Vec<Trial> {
             job(Host::Mpich, &program, 2, COHERENT).arg(hint).seconds(60)
         }));
     }
+    trials.push(trial("columns-in-flight".into(), || {
+        let program = Mpi::Over(Host::Mpich).compile("staged/columns_in_flight.c");
+        job(Host::Mpich, &program, 4, COHERENT).arg("15")
+    }));
     trials.push(Trial::test("cluster::slurm", || {
         a_batch_job_writes_the_right_file();
         Ok(())
