@@ -40,14 +40,7 @@ fn is_wanted(table: &str, title: &str) -> bool {
 fn open(prefix: &str, path: &Path, hints: &str) -> Result<Box<dyn Driver>> {
     let mut name = std::ffi::OsString::from(format!("{prefix}:"));
     name.push(path);
-    let how = OpenMode {
-        read: true,
-        write: true,
-        create: true,
-        exclusive: false,
-        nodes: 1,
-        is_shared: false,
-    };
+    let how = OpenMode::CREATE;
     Ok(Drivers.open(&name, how, &Hints::from_list(hints))?)
 }
 

@@ -140,14 +140,7 @@ mod tests {
     fn a_refused_pattern_leaves_a_plain_file() {
         let (folder, hints) = (tempfile::tempdir().unwrap(), Hints::from_list("striping_factor=2"));
         let path = folder.path().join("data");
-        let how = OpenMode {
-            read: true,
-            write: true,
-            create: true,
-            exclusive: true,
-            nodes: 1,
-            is_shared: false,
-        };
+        let how = OpenMode { exclusive: true, ..OpenMode::CREATE };
         let open = |how, flags| Descriptor::open(&path, how, &hints, flags);
         let create = || BeeGfs.create(&path, &Wish::new(&hints, 1), how, &open);
         let mut file = create().unwrap();

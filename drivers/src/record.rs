@@ -42,14 +42,7 @@ impl SharedRecord for RecordFile {
         let file = match &mut self.file {
             Some(file) => file,
             none => {
-                let how = OpenMode {
-                    read: true,
-                    write: true,
-                    create: true,
-                    exclusive: false,
-                    nodes: 1,
-                    is_shared: false,
-                };
+                let how = OpenMode::CREATE;
                 let hints = Hints::from_pairs([(FILE_PERM.name, "0600")]);
                 none.insert(Descriptor::open(&self.path, how, &hints, OFlags::empty())?)
             }

@@ -180,14 +180,7 @@ fn overstriping_falls_back_to_one_stripe_on_each_target() {
 
 #[test]
 fn creation_reopens_only_if_every_layout_is_refused() {
-    let how = OpenMode {
-        read: true,
-        write: true,
-        create: true,
-        exclusive: true,
-        nodes: 1,
-        is_shared: false,
-    };
+    let how = OpenMode { exclusive: true, ..OpenMode::CREATE };
     let requests = requests("striping_factor=8", 1, &Description::default());
     for (refusals, asked) in [
         (vec![], 1),

@@ -38,16 +38,8 @@ const OBJECT_SUFFIX: &str = "object";
 const DEFAULT_UNIT: u64 = 1 << 20;
 const DEFAULT_OBJECTS: u64 = 4;
 
-pub(super) const READ: OpenMode = OpenMode {
-    read: true,
-    write: false,
-    create: false,
-    exclusive: false,
-    nodes: 1,
-    is_shared: false,
-};
-const CREATE: OpenMode =
-    OpenMode { read: true, write: true, create: true, exclusive: true, nodes: 1, is_shared: false };
+pub(super) const READ: OpenMode = OpenMode::READ;
+const CREATE: OpenMode = OpenMode { exclusive: true, ..OpenMode::CREATE };
 
 #[derive(Clone)]
 pub(super) struct Folder {

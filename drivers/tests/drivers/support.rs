@@ -13,14 +13,7 @@ use mpio_engine::{
 };
 use tempfile::TempDir;
 
-pub const READ: OpenMode = OpenMode {
-    read: true,
-    write: false,
-    create: false,
-    exclusive: false,
-    nodes: 1,
-    is_shared: false,
-};
+pub const READ: OpenMode = OpenMode::READ;
 pub const UPDATE: OpenMode = OpenMode { write: true, ..READ };
 pub const CREATE: OpenMode = OpenMode { create: true, ..UPDATE };
 

@@ -78,14 +78,7 @@ impl Script<'_> {
 
     /// Sets the file to the background, and returns a sound driver of it.
     fn fresh_file(&self) -> Box<dyn Driver> {
-        let how = OpenMode {
-            read: true,
-            write: true,
-            create: true,
-            exclusive: false,
-            nodes: 1,
-            is_shared: false,
-        };
+        let how = OpenMode::CREATE;
         let file = Drivers.open(NAME.as_ref(), how, &Hints::from_environment()).unwrap();
         if self.world.rank() == 0 {
             file.write(&[Piece { offset: 0, bytes: &vec![BACKGROUND; self.len()] }]).unwrap();

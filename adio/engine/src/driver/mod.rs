@@ -85,6 +85,18 @@ pub struct OpenMode {
     pub is_shared: bool,
 }
 
+impl OpenMode {
+    pub const READ: Self = Self {
+        read: true,
+        write: false,
+        create: false,
+        exclusive: false,
+        nodes: 1,
+        is_shared: false,
+    };
+    pub const CREATE: Self = Self { write: true, create: true, ..Self::READ };
+}
+
 /// Memory and the file offset of its first byte.
 pub struct Piece<B> {
     pub offset: u64,

@@ -110,14 +110,7 @@ pub fn open(path: &Path) -> Result<(Reader, u64)> {
         let len = file.metadata()?.len();
         return Ok((Box::new(move |bytes, offset| file.read_exact_at(bytes, offset)), len));
     }
-    let how = OpenMode {
-        read: true,
-        write: false,
-        create: false,
-        exclusive: false,
-        nodes: 1,
-        is_shared: false,
-    };
+    let how = OpenMode::READ;
     let file = Drivers.open(path.as_os_str(), how, &Hints::default())?;
     let len = file.size()?;
     Ok((Box::new(move |bytes, offset| file.read(&mut [Piece { offset, bytes }]).map(drop)), len))
