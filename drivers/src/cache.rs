@@ -179,7 +179,7 @@ impl Descriptor {
 
     /// Repeats `read`, which gives the offset that it has reached, until that is `wanted` or the end of the file.
     /// Also says whether it is, which it need not be where a size is only nominal.
-    #[inline]
+    #[inline(always)]
     pub fn read_to(
         &self,
         wanted: u64,

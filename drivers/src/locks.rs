@@ -96,7 +96,8 @@ impl Descriptor {
         // SAFETY: the commands for locks take a pointer to one `flock`, which outlives the call.
         let call = || unsafe { libc::fcntl(self.as_fd().as_raw_fd(), command, &raw mut request) };
         // GlusterFS's client can hang if a signal interrupts it. None of these requests waits for a lock.
-        match without_signals(|| os::call(call)) {
+        let call = || os::call(call);
+        match if self.system().is_local() { call() } else { without_signals(call) } {
             Ok(()) => Ok((i32::from(request.l_type) != libc::F_UNLCK).then_some(request)),
             Err(errno) => Err(match errno.raw_os_error() {
                 libc::ENOSYS | libc::ENOLCK | libc::EOPNOTSUPP | libc::EINVAL | ENOTSUPP => {

@@ -98,7 +98,7 @@ impl PlainFile {
     }
 
     /// Returns the offset from which reading found nothing, or one that is beyond all the pieces.
-    #[inline]
+    #[inline(always)]
     fn read_once(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
         match pieces {
             [piece] if self.transfer.is_simple(&self.file, piece) => {
@@ -144,7 +144,11 @@ impl Driver for PlainFile {
     fn read(&self, pieces: &mut [Piece<&mut [u8]>]) -> io::Result<u64> {
         self.announce_more(pieces);
         let wanted = pieces.last().map_or(0, Piece::end);
-        let (end, _) = self.file.read_to(wanted, || self.read_once(pieces))?;
+        let (end, _) = self.file.read_to(
+            wanted,
+            #[inline(always)]
+            || self.read_once(pieces),
+        )?;
         Ok(bytes_before(pieces, end))
     }
 

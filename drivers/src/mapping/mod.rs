@@ -3,12 +3,12 @@
 mod fault;
 
 use std::{
-    io,
+    io, mem,
     ops::Range,
     os::fd::{AsFd, AsRawFd},
 };
 
-use memmap2::{Advice, MmapOptions, MmapRaw};
+use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 use mpio_base::HUGE_PAGE;
 use mpio_engine::driver::{Direction, Driver, MappedWindow, Mapping, Piece};
 use rustix::param::page_size;
@@ -55,6 +55,8 @@ struct RecentFolio {
     bytes: u64,
     blocks: u64,
     map: Option<MmapRaw>,
+    /// The file's size after the last write through the mapping.
+    size: u64,
 }
 
 impl RecentFolios {
@@ -76,7 +78,7 @@ impl RecentFolios {
     }
 
     pub fn settle_time(&mut self, file: &Descriptor) {
-        if std::mem::take(&mut self.owes_time) {
+        if mem::take(&mut self.owes_time) {
             // SAFETY: without times, the call takes the present. A failure loses no data.
             unsafe { libc::futimens(file.as_fd().as_raw_fd(), std::ptr::null()) };
         }
@@ -119,7 +121,7 @@ impl Mapping for PlainFile {
             return Ok(false);
         };
         advise((&map, &folios), window);
-        self.copy_through((&map, folios.start), span, copy)
+        Ok(self.copy_through((&map, folios.start), span, copy)?.is_some())
     }
 }
 
@@ -151,9 +153,22 @@ impl PlainFile {
         if span.end - span.start >= WORTH_POPULATING {
             populate((&map, start), window);
         }
-        let is_done = is_reached && self.copy_through((&map, start), span, copy)?;
-        recent.map = is_done.then_some(map);
-        Ok(is_done)
+        let copied = is_reached.then(|| self.copy_through((&map, start), span, copy));
+        let Some(size) = copied.transpose()?.flatten() else { return Ok(false) };
+        let last_page = size - size % page_size() as u64;
+        if mem::replace(&mut recent.size, size) < size && span.end > last_page {
+            // When the file grows again, Linux interrupts each core that has its last page mapped.
+            // SAFETY: the page stays in the page cache, with what was stored in it.
+            let _ = unsafe {
+                map.unchecked_advise_range(
+                    UncheckedAdvice::DontNeed,
+                    (last_page - start) as usize,
+                    1,
+                )
+            };
+        }
+        recent.map = Some(map);
+        Ok(true)
     }
 
     /// Says whether the file holds the window, after making it grow for a write.
@@ -175,15 +190,16 @@ impl PlainFile {
         }
     }
 
+    /// Gives the file's size, unless the file has failed to hold the span.
     fn copy_through(
         &self,
         (map, offset): (&MmapRaw, u64),
         span: &Range<u64>,
         copy: &mut dyn FnMut(*mut u8, u64),
-    ) -> io::Result<bool> {
+    ) -> io::Result<Option<u64>> {
         // A file cut short within the last page gives no fault, only zeros.
-        Ok(fault::survive(map, || copy(map.as_mut_ptr(), offset)).is_some()
-            && self.size()? >= span.end)
+        let size = fault::survive(map, || copy(map.as_mut_ptr(), offset)).map(|()| self.size());
+        Ok(size.transpose()?.filter(|size| *size >= span.end))
     }
 }
 

@@ -106,18 +106,21 @@ pub(crate) struct Run<'a> {
 unsafe impl Send for Run<'_> {}
 
 impl<'a> Run<'a> {
-    /// Runs `mover` on one piece without allocating, and returns the offset that it reached.
-    #[inline]
-    pub fn alone<B: Buffer>(
-        fd: BorrowedFd<'_>,
-        piece: Piece<B>,
-        mover: impl FnOnce(&mut Run<'_>),
-    ) -> io::Result<u64> {
-        let (port, offset, slices) =
-            (Port::cached(0, fd), piece.offset, &mut [piece.bytes.into_raw()]);
-        let mut run = Run { port, direction: B::DIRECTION, offset, slices, outcome: None };
-        mover(&mut run);
-        run.outcome.unwrap_or(Ok(())).map(|()| run.offset)
+    /// One that needs no batch, and so no allocation.
+    #[inline(always)]
+    pub(super) fn alone(
+        fd: BorrowedFd<'a>,
+        direction: Direction,
+        (offset, slice): (u64, &'a mut iovec),
+    ) -> Self {
+        let (port, slices) = (Port::cached(0, fd), std::slice::from_mut(slice));
+        Self { port, direction, offset, slices, outcome: None }
+    }
+
+    /// The offset that it has reached.
+    #[inline(always)]
+    pub(super) fn end(self) -> io::Result<u64> {
+        self.outcome.unwrap_or(Ok(())).map(|()| self.offset)
     }
 
     pub fn fd(&self) -> RawFd {

@@ -26,12 +26,17 @@ use crate::{
 };
 
 /// Moves one piece through the page cache, and returns the offset that it reached.
-#[inline]
+///
+/// The first return from each function after a system call is mispredicted, so this path is inlined.
+#[inline(always)]
 pub(crate) fn move_one<B: Buffer>(file: &Descriptor, piece: Piece<B>) -> io::Result<u64> {
     if B::DIRECTION == Direction::Write {
         file.check_limit(piece.offset..piece.end())?;
     }
-    Run::alone(file.for_transfer(B::DIRECTION), piece, posix::finish)
+    let (fd, slice) = (file.for_transfer(B::DIRECTION), &mut piece.bytes.into_raw());
+    let mut run = Run::alone(fd, B::DIRECTION, (piece.offset, slice));
+    posix::finish(&mut run);
+    run.end()
 }
 
 pub(crate) fn reborrow<'a>(piece: &'a mut Piece<&mut [u8]>) -> Piece<&'a mut [u8]> {

@@ -57,12 +57,12 @@ fn finish_in_turn(runs: &mut [Run<'_>]) {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn finish(run: &mut Run<'_>) {
     while run.advance(attempt(run)) {}
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn attempt(run: &Run<'_>) -> io::Result<usize> {
     let (fd, offset) = (run.fd(), run.offset() as i64);
     // SAFETY: a run borrows its descriptor and its memory, the latter exclusively for a read.

@@ -2,7 +2,7 @@
 
 use std::{
     borrow::Cow,
-    ffi::{CStr, CString, OsStr, c_int},
+    ffi::{OsStr, c_int},
     sync::{Arc, LazyLock},
 };
 
@@ -21,7 +21,7 @@ use mpio_layout::Datatype;
 use crate::{
     datatype, ending, error,
     handler::{self, Action, Handler},
-    hosted, request, state, status,
+    hosted, info, request, state, status,
 };
 
 pub struct Overlay;
@@ -35,10 +35,6 @@ impl Drop for Group {
         // The host's error handler has heard of a failure, and nothing depends on it.
         let _ = state::check().and_then(|()| mpi().group_free(&mut self.0));
     }
-}
-
-fn text(bytes: &[u8]) -> Cow<'_, str> {
-    CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy()
 }
 
 impl Host for Overlay {
@@ -122,32 +118,11 @@ impl Host for Overlay {
     }
 
     fn hints(info: Handle) -> Result<Hints> {
-        let info = mpi().abi.clean(info);
-        if info == mpi().abi.info_null {
-            return Ok(Hints::default());
-        }
-        let (mut key, mut value) = ([0; 512], vec![0; mpi().abi.max_info_value + 1]);
-        let (mut hints, room) = (Hints::default(), value.len() as c_int - 1);
-        for index in 0..result(|count| mpi().info_count(info, count))? {
-            mpi().info_key(info, index, &mut key)?;
-            // SAFETY: the key is terminated, and the value has room for a terminator beyond its length.
-            unsafe { mpi().info_get(info, key.as_ptr(), room, value.as_mut_ptr(), &mut 0)? };
-            hints.offer(&text(&key), &text(&value));
-        }
-        Ok(hints)
+        info::hints(mpi().abi.clean(info))
     }
 
     fn new_info(pairs: Vec<(&str, String)>) -> Result<Handle> {
-        let (info, abi) = (result(|info| mpi().info_create(info))?, &mpi().abi);
-        for (key, value) in pairs {
-            let fits =
-                key.len() < abi.max_info_key && (1..abi.max_info_value).contains(&value.len());
-            if let (true, Ok(key), Ok(value)) = (fits, CString::new(key), CString::new(value)) {
-                // SAFETY: both are terminated.
-                unsafe { mpi().info_set(info, key.as_ptr(), value.as_ptr())? };
-            }
-        }
-        Ok(info)
+        info::create(pairs)
     }
 
     #[inline]

@@ -15,6 +15,7 @@ mod handler;
 mod host;
 mod hosted;
 mod imports;
+mod info;
 mod init;
 mod intercept;
 mod messages;

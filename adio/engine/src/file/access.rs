@@ -135,28 +135,31 @@ impl File {
     #[inline(never)]
     pub fn transfer(&self, access: Access) -> Result<u64> {
         match self.watch() {
-            None => self.as_one_request(&access).unwrap_or_else(|| self.transfer_now(access)),
+            None => self.transfer_now(access),
             Some(watch) => self.watched_transfer(watch, access, |access| self.transfer_now(access)),
         }
     }
 
     /// Makes a small independent access of one block, for which planning would take longer than the
-    /// system call. `None` for any other, and for any that is to be refused.
-    #[inline(always)]
-    fn as_one_request(&self, access: &Access) -> Option<Result<u64>> {
-        let (buffer, Shared { collective, mode, .. }) = (access.buffer.as_ref().ok()?, &*self.0);
-        let (address, len, is_write) =
-            (buffer.contiguous()?, buffer.size(), access.direction == Direction::Write);
+    /// system call. `None` if it is to go to [`File::transfer`], as any does that is to be refused.
+    ///
+    /// # Safety
+    /// The block is ordinary memory, and is lent as that of a [`Buffer`] is.
+    pub unsafe fn transfer_block(
+        &self,
+        (direction, position): (Direction, Position),
+        (address, len): (*mut u8, u64),
+    ) -> Option<Result<u64>> {
+        let (Shared { collective, mode, .. }, is_write) = (&*self.0, direction == Direction::Write);
         let is_plain = (1..=SMALL).contains(&len)
-            && access.coordination == Coordination::Independent
-            && access.converter.is_none()
             && !(mode.sequential || if is_write { mode.read_only } else { mode.write_only })
             && self.is_open()
+            && self.watch().is_none()
             && !collective.cache.may_hold();
         let mut cursor = is_plain.then(|| self.0.cursor.lock())?;
         let (start, etype) =
             cursor.plain.filter(|(_, etype)| len.is_multiple_of(*etype) && cursor.excess == 0)?;
-        let (first, moves_pointer) = match access.position {
+        let (first, moves_pointer) = match position {
             Position::At(offset) => (offset, false),
             Position::Individual => (cursor.position, true),
             Position::Shared => return None,
@@ -168,7 +171,7 @@ impl File {
         drop(cursor);
         let (store, bell) = (&collective.store, || self.comm().bell());
         let moved = if is_write {
-            // SAFETY: the bytes are those of a `Buffer`.
+            // SAFETY: the caller lends the bytes.
             let bytes = unsafe { slice::from_raw_parts(address, len as usize) };
             let pieces = [Piece { offset, bytes }];
             store.submit(Request::Write(&pieces, Advice::default())).wait(bell).map(|_| len)
@@ -177,8 +180,8 @@ impl File {
             let bytes = unsafe { slice::from_raw_parts_mut(address, len as usize) };
             store.submit(Request::Read(&mut [Piece { offset, bytes }])).wait(bell)
         };
-        let blame = |error| collective.group.blame(access.routine().1, error);
-        Some(self.count(access.direction, &claim, moved.map_err(blame)))
+        let routine = if is_write { Routine::Write } else { Routine::Read };
+        Some(self.count(direction, &claim, moved.map_err(|it| collective.group.blame(routine, it))))
     }
 
     #[inline(never)]

@@ -8,7 +8,8 @@ mod value;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::LazyLock,
+    fmt, ptr,
+    sync::{Arc, LazyLock},
 };
 
 use bincode::{Decode, Encode};
@@ -40,14 +41,44 @@ pub enum Ignored {
 }
 
 /// The hints that were given, and those that were given but not taken. The rest have their
-/// defaults.
+/// defaults. Clones share them until one is changed, since each view carries its file's hints.
+#[derive(Clone, Default, Encode, Decode)]
+pub struct Hints(Option<Arc<Entries>>);
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
-pub struct Hints {
+struct Entries {
     values: BTreeMap<Key, Value>,
     ignored: Vec<Ignored>,
 }
 
+impl PartialEq for Hints {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.entries(), other.entries()) || self.entries() == other.entries()
+    }
+}
+
+impl Eq for Hints {}
+
+impl fmt::Debug for Hints {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.entries().fmt(out)
+    }
+}
+
 impl Hints {
+    fn entries(&self) -> &Entries {
+        static NONE: Entries = Entries { values: BTreeMap::new(), ignored: Vec::new() };
+        self.0.as_deref().unwrap_or(&NONE)
+    }
+
+    fn entries_mut(&mut self) -> &mut Entries {
+        Arc::make_mut(self.0.get_or_insert_default())
+    }
+
+    fn ignore(&mut self, reason: Ignored) {
+        self.entries_mut().ignored.push(reason);
+    }
+
     /// Takes what it can from names and values, and notes the rest as ignored.
     pub fn from_pairs<N: AsRef<str>, V: AsRef<str>>(
         pairs: impl IntoIterator<Item = (N, V)>,
@@ -62,7 +93,7 @@ impl Hints {
     /// Takes one more, or notes it as ignored.
     pub fn offer(&mut self, name: &str, text: &str) {
         if let Err(reason) = self.set(name, text) {
-            self.ignored.push(reason);
+            self.ignore(reason);
         }
     }
 
@@ -80,7 +111,7 @@ impl Hints {
     }
 
     pub fn insert(&mut self, key: Key, value: Value) {
-        self.values.insert(key, value);
+        self.entries_mut().values.insert(key, value);
     }
 
     /// Records what really holds for a file. If the hint asked for something else, it is noted as
@@ -103,8 +134,9 @@ impl Hints {
 
     /// Notes why a hint that was given has no effect.
     pub fn note_unmet(&mut self, key: Key, reason: &str) {
-        let asked = self.given(key).map(|value| format!("{}={value}", key.name()));
-        self.ignored.extend(asked.map(|asked| Ignored::Unmet(asked, reason.into())));
+        if let Some(asked) = self.given(key).map(|value| format!("{}={value}", key.name())) {
+            self.ignore(Ignored::Unmet(asked, reason.into()));
+        }
     }
 
     /// Whether collective writes lock ahead, by ROMIO's hint or else by Cray's.
@@ -117,15 +149,17 @@ impl Hints {
     }
 
     pub fn remove(&mut self, key: Key) {
-        self.values.remove(&key);
+        self.entries_mut().values.remove(&key);
     }
 
     /// Puts these hints in front of `others`.
-    pub fn over(mut self, mut others: Hints) -> Hints {
-        others.values.append(&mut self.values);
-        others.ignored.append(&mut self.ignored);
-        others.ignored.sort();
-        others.ignored.dedup();
+    pub fn over(self, mut others: Hints) -> Hints {
+        let Some(mut own) = self.0.map(Arc::unwrap_or_clone) else { return others };
+        let Entries { values, ignored } = others.entries_mut();
+        values.append(&mut own.values);
+        ignored.append(&mut own.ignored);
+        ignored.sort();
+        ignored.dedup();
         others
     }
 
@@ -134,7 +168,7 @@ impl Hints {
         let differs = |(key, theirs): &(&Key, &Value)| {
             key.hint().scope != Scope::Rank && self.given(**key).is_some_and(|it| it != *theirs)
         };
-        let conflict = other.values.iter().find(differs).map(|(key, _)| *key);
+        let conflict = other.entries().values.iter().find(differs).map(|(key, _)| *key);
         if other != Hints::default() {
             *self = std::mem::take(self).over(other);
         }
@@ -143,26 +177,25 @@ impl Hints {
 
     /// Only the hints of one scope.
     pub(crate) fn within(&self, scope: Scope) -> Hints {
-        let values = self.values.iter().filter(|(key, _)| key.hint().scope == scope);
-        Hints {
-            values: values.map(|(key, value)| (*key, value.clone())).collect(),
-            ignored: Vec::new(),
-        }
+        let mut hints = Self::default();
+        let values = self.entries().values.iter().filter(|(key, _)| key.hint().scope == scope);
+        values.for_each(|(key, value)| hints.insert(*key, value.clone()));
+        hints
     }
 
     /// All but the hints of one scope.
     pub(crate) fn without(&self, scope: Scope) -> Hints {
         let mut hints = self.clone();
-        hints.values.retain(|key, _| key.hint().scope != scope);
+        hints.entries_mut().values.retain(|key, _| key.hint().scope != scope);
         hints
     }
 
     /// Sets aside the hints that count only at open, unless they repeat what holds already.
     pub(crate) fn after_open(mut self, reported: &Hints, given: &Hints) -> Hints {
-        for (key, value) in self.within(Scope::Open).values {
+        for (&key, value) in &self.within(Scope::Open).entries().values {
             self.remove(key);
-            if ![reported, given].iter().any(|hints| hints.get(key) == Some(&value)) {
-                self.ignored.push(Ignored::Fixed(key.name().into()));
+            if ![reported, given].iter().any(|hints| hints.get(key) == Some(value)) {
+                self.ignore(Ignored::Fixed(key.name().into()));
             }
         }
         self
@@ -175,15 +208,16 @@ impl Hints {
         in_effect: impl Fn(Key) -> Option<&'a Value>,
     ) -> bool {
         let is_known =
-            |it: &Ignored| matches!(it, Ignored::Fixed(_)) || others.ignored.contains(it);
-        self.values.iter().all(|(key, value)| in_effect(*key) == Some(value))
-            && self.ignored.iter().all(is_known)
+            |it: &Ignored| matches!(it, Ignored::Fixed(_)) || others.ignored().contains(it);
+        self.entries().values.iter().all(|(key, value)| in_effect(*key) == Some(value))
+            && self.ignored().iter().all(is_known)
     }
 
     /// Prints each complaint about a malformed hint, once in the life of the process.
     pub(crate) fn warn(&self) {
         static WARNED: Mutex<BTreeSet<Ignored>> = Mutex::new(BTreeSet::new());
-        for reason in self.ignored.iter().filter(|reason| matches!(reason, Ignored::Malformed(_))) {
+        for reason in self.ignored().iter().filter(|reason| matches!(reason, Ignored::Malformed(_)))
+        {
             if WARNED.lock().insert(reason.clone()) {
                 mpio_base::stderr::warn(format_args!("ignoring {reason}"));
             }
@@ -192,7 +226,7 @@ impl Hints {
 
     /// The value that was given, if any.
     pub fn given(&self, key: Key) -> Option<&Value> {
-        self.values.get(&key)
+        self.entries().values.get(&key)
     }
 
     /// The value that was given, or else the default.
@@ -234,7 +268,7 @@ impl Hints {
     }
 
     pub fn ignored(&self) -> &[Ignored] {
-        &self.ignored
+        &self.entries().ignored
     }
 }
 

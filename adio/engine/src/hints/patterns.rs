@@ -20,7 +20,7 @@ impl Hints {
                     "{:?} in MPICH_MPIIO_HINTS: expected pattern:key=value",
                     excerpt(entry)
                 );
-                hints.ignored.push(Ignored::Malformed(reason));
+                hints.ignore(Ignored::Malformed(reason));
                 continue;
             };
             if names.iter().any(|name| matches(parts[..first_pair].join(":").trim(), name)) {

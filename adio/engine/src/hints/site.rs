@@ -103,7 +103,7 @@ impl Site {
         for (span, reason) in mistakes {
             let line = 1 + breaks.partition_point(|&at| at < span.start);
             let reason = format!("line {line} of {path:?}: {reason}");
-            site.everywhere.ignored.push(Ignored::Malformed(reason));
+            site.everywhere.ignore(Ignored::Malformed(reason));
         }
         site
     }

@@ -89,7 +89,9 @@ pub(super) fn read_settings(path: &Path, must_exist: bool) -> Option<Result<Stri
 
 impl Hints {
     pub(super) fn only_ignored(reason: String) -> Self {
-        Self { ignored: vec![Ignored::Malformed(reason)], ..Self::default() }
+        let mut hints = Self::default();
+        hints.ignore(Ignored::Malformed(reason));
+        hints
     }
 
     pub fn from_sources(sources: Vec<Source>) -> Self {
@@ -128,7 +130,7 @@ impl Hints {
             Some((name, text)) => self.offer(name, text),
             None => {
                 let reason = format!("hint {:?}: expected key=value", excerpt(pair));
-                self.ignored.push(Ignored::Malformed(reason));
+                self.ignore(Ignored::Malformed(reason));
             }
         }
     }

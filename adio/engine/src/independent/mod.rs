@@ -26,6 +26,9 @@ use crate::{
     store::{Request, Store},
 };
 
+/// Ranks that store into the same small pages in step sleep on each page's lock in turn.
+const WORTH_STARTING_APART: u64 = 8 << 10;
+
 struct Job<'a> {
     store: &'a Store,
     plan: &'a Plan,
@@ -130,8 +133,14 @@ impl Job<'_> {
         if self.is_write() && !self.data.is_sequential() {
             let part = (span.end - span.start) / self.store.platform.ranks as u64;
             let start = span.start + part * self.store.rank as u64;
-            let unit =
-                if plan.holes == Holes::Mapping { HUGE_PAGE as u64 } else { plan.sieve_size };
+            let huge = start - start % HUGE_PAGE as u64;
+            let unit = match plan.holes {
+                Holes::Mapping if span.start <= huge && huge + HUGE_PAGE as u64 <= span.end => {
+                    HUGE_PAGE as u64
+                }
+                Holes::Mapping => WORTH_STARTING_APART,
+                _ => plan.sieve_size,
+            };
             first = if part < unit { 0 } else { self.selection.position_at(start - start % unit) };
         }
         let moved = self.by_windows(first..self.selection.len).await?;

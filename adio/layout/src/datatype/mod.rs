@@ -79,6 +79,15 @@ impl Datatype {
         self.0.built.layout.repeated(build::natural("the count", count)?, self.extent())
     }
 
+    /// The offset and the length of `count` items, if they have no gaps.
+    #[inline]
+    pub fn block(&self, count: i64) -> Option<(i64, u64)> {
+        let (layout, count) = (self.layout(), u64::try_from(count).ok()?);
+        let is_block =
+            layout.is_contiguous() && (count == 1 || self.extent() as u64 == self.size());
+        is_block.then_some((layout.bounds().start, self.size().checked_mul(count)?))
+    }
+
     pub fn signature(&self) -> &Signature {
         &self.0.built.signature
     }

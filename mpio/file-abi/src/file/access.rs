@@ -1,6 +1,7 @@
 //! The one path of every read and write: blocking, nonblocking or split.
 
 use std::{
+    borrow::Cow,
     cell::Cell,
     ffi::c_int,
     sync::{Arc, OnceLock, Weak, atomic::Ordering::Relaxed},
@@ -9,7 +10,7 @@ use std::{
 use mpio_base::{Class, Comm, Error, Result, Started, ensure};
 use mpio_engine::{Access, Adapter, Rule};
 pub use mpio_engine::{Coordination, Direction, Position};
-use mpio_layout::Buffer;
+use mpio_layout::{Buffer, Datatype};
 
 use super::{Entry, FileHandle};
 use crate::{Host, Out, gpu, length};
@@ -74,8 +75,28 @@ impl<H: Host> Arguments<H> {
     #[inline]
     pub fn blocking(self, status: Out<H::Status>) -> Result<()> {
         let entry = self.file.entry_or_warn::<H>()?;
-        let outcome = entry.file.transfer(self.access(&entry, H::check_status(status), false));
+        let datatype = self.datatype(H::check_status(status));
+        let outcome = match datatype.as_ref().ok().and_then(|it| self.as_block(&entry, it)) {
+            Some(Ok(bytes)) => return H::set_status(status, bytes),
+            Some(failure) => failure,
+            None => entry.file.transfer(self.access(&entry, datatype, false)),
+        };
         report::<H>(outcome.inspect_err(self.warner(&entry)), status)
+    }
+
+    /// Makes the access if the file takes it as one block of ordinary memory.
+    #[inline(always)]
+    fn as_block(&self, entry: &Entry<H>, datatype: &Datatype) -> Option<Result<u64>> {
+        if self.coordination == Coordination::Collective {
+            return None;
+        }
+        let (offset, len) = datatype.block(self.count)?;
+        let address = self.base.0.wrapping_offset(offset as isize);
+        if (address.addr() as i64) < LOWEST_ADDRESS || gpu::holding(address.addr()).is_some() {
+            return None;
+        }
+        // SAFETY: the program lends these items until the call returns.
+        unsafe { entry.file.transfer_block((self.direction, self.position), (address, len)) }
     }
 
     pub fn nonblocking(mut self, request: Out<H::Handle>) -> Result<()> {
@@ -85,7 +106,8 @@ impl<H: Host> Arguments<H> {
         if !entry.file.is_concurrent() || entry.has_datarep.load(Relaxed) {
             self.coordination = Coordination::Independent;
         }
-        let operation = entry.file.access(self.access(&entry, request.check(), true));
+        let operation =
+            entry.file.access(self.access(&entry, self.datatype(request.check()), true));
         let mut started = Started::default();
         let handle = H::new_request(self.file, |done| {
             let warn = self.warner(&entry);
@@ -110,7 +132,7 @@ impl<H: Host> Arguments<H> {
         };
         let outcome = Arc::new(OnceLock::new());
         let cell = Arc::clone(&outcome);
-        let operation = entry.file.begin(self.access(&entry, is_free, true));
+        let operation = entry.file.begin(self.access(&entry, self.datatype(is_free), true));
         let warn = self.warner(&entry);
         let done = move |outcome: Result<u64>| drop(cell.set(outcome.inspect_err(warn)));
         let mut started = Started::default();
@@ -133,10 +155,21 @@ impl<H: Host> Arguments<H> {
     }
 
     /// `others` tells whether the routine's further arguments are good.
-    #[inline]
-    fn access(&self, entry: &Entry<H>, others: Result<()>, outlives: bool) -> Access {
+    #[inline(always)]
+    fn datatype(&self, others: Result<()>) -> Result<Cow<'static, Datatype>> {
+        others?;
+        length(self.count)?;
+        H::committed_datatype(self.datatype)
+    }
+
+    fn access(
+        &self,
+        entry: &Entry<H>,
+        datatype: Result<Cow<'_, Datatype>>,
+        outlives: bool,
+    ) -> Access {
         let mut converter = None;
-        let buffer = others.and_then(|()| self.buffer(entry, outlives, &mut converter));
+        let buffer = datatype.and_then(|it| self.buffer(entry, (&it, outlives), &mut converter));
         let Self { direction, position, coordination, .. } = *self;
         Access { direction, position, coordination, buffer, converter }
     }
@@ -145,19 +178,17 @@ impl<H: Host> Arguments<H> {
     fn buffer(
         &self,
         entry: &Entry<H>,
-        outlives: bool,
+        (datatype, outlives): (&Datatype, bool),
         converter: &mut Option<Adapter>,
     ) -> Result<Buffer> {
-        length(self.count)?;
-        let datatype = H::committed_datatype(self.datatype)?;
         // SAFETY: the program lends these items until the access is complete.
-        let buffer = unsafe { Buffer::new(self.base.0, self.count, &datatype)? };
+        let buffer = unsafe { Buffer::new(self.base.0, self.count, datatype)? };
         let lowest = (self.base.0.addr() as i64).wrapping_add(buffer.layout().bounds().start);
         ensure!(buffer.size() == 0 || lowest >= LOWEST_ADDRESS, Buffer, "the buffer is null");
         if entry.has_datarep.load(Relaxed)
             && let Some(datarep) = entry.datarep.lock().clone()
         {
-            let outlives = outlives.then_some(&*datatype);
+            let outlives = outlives.then_some(datatype);
             *converter = datarep
                 .converter(self.direction, self.base, self.datatype, outlives)?
                 .map(Adapter::Converter);

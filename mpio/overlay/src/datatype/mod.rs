@@ -71,13 +71,16 @@ fn predefined(handle: Handle) -> Option<&'static Datatype> {
 
 #[inline]
 pub fn get(handle: Handle) -> Result<Cow<'static, Datatype>> {
-    predefined(handle).map_or_else(|| nested(handle, 0).map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))
+    nested(handle, 0)
 }
 
-fn nested(handle: Handle, depth: u32) -> Result<Datatype> {
-    if let Some(datatype) = predefined(handle) {
-        return Ok(datatype.clone());
-    }
+#[inline]
+fn nested(handle: Handle, depth: u32) -> Result<Cow<'static, Datatype>> {
+    predefined(handle)
+        .map_or_else(|| derived(handle, depth).map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))
+}
+
+fn derived(handle: Handle, depth: u32) -> Result<Datatype> {
     let is_null = [mpi().abi.datatype_null, Handle(0)].contains(&handle);
     ensure!(!is_null, Type, "the datatype is null");
     cached(handle)?.map_or_else(|| decode_and_keep(handle, depth), Ok)
@@ -96,7 +99,7 @@ fn decode_and_keep(handle: Handle, depth: u32) -> Result<Datatype> {
     if depth > MAX_DEPTH {
         return Err(mpio_layout::Error::TooDeep.into());
     }
-    let datatype = decode::decode(handle, &|child| nested(child, depth + 1))?;
+    let datatype = decode::decode(handle, &|child| nested(child, depth + 1).map(Cow::into_owned))?;
     let _setting = SETTING.lock();
     if cached(handle)?.is_none() {
         let value = Box::into_raw(Box::new(datatype.clone())).cast();
