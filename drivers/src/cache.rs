@@ -8,6 +8,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use mpio_engine::driver::Cache;
 use rustix::{
     fs::{self, Advice},
     io::Errno,
@@ -160,6 +161,14 @@ impl Descriptor {
         // Dirty pages would stay. Linux reports a failed write here instead of to the next sync.
         self.keeping_failure(|| os::write_back(self.as_fd(), start..end))?;
         Ok(fs::fadvise(self, start, Some(len), Advice::DontNeed)?)
+    }
+
+    /// Whether the file is known to end at or before an offset, so that a read from there can be spared.
+    /// A read that finds nothing would have to be checked against the server's size anyway.
+    pub fn ends_before(&self, offset: u64) -> io::Result<bool> {
+        Ok(self.system().cache() == Cache::WriteThrough
+            && os::remembered_size(self.as_fd()) <= offset
+            && self.size()? <= offset)
     }
 
     /// Whether a read that found nothing from `end` on was misled by a cached size. If so, the next gets further.

@@ -18,9 +18,6 @@ const CACHES: [&str; 6] =
 
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(1);
 
-/// A change that seems this old has outlived every copy, even if the server's clock is behind.
-const LONG_AGO: Duration = Duration::from_secs(60);
-
 /// Whether the client at a mount point has any of them. It lists its parts in a hidden folder.
 pub(crate) fn has_caches(mount_point: &Path) -> bool {
     let is_cache = |name: &str| CACHES.iter().any(|cache| name.ends_with(cache));
@@ -35,10 +32,8 @@ pub(crate) fn refresh(file: &Descriptor) -> io::Result<()> {
     let start = Instant::now();
     // A failure is kept for a sync of the program's, and a volume that is read-only may refuse.
     let _ = file.sync();
-    os::current_size(file.as_fd())?;
-    let changed =
-        SystemTime::UNIX_EPOCH + Duration::from_secs(os::stat(file.as_fd())?.st_ctime as u64);
-    if changed.elapsed().is_ok_and(|age| age > LONG_AGO) {
+    // An old change has outlived every copy.
+    if os::current_version(file.as_fd())?.is_settled(SystemTime::now()) {
         return Ok(());
     }
     let is_listed = || {

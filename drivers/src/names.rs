@@ -11,6 +11,7 @@ use std::{
         unix::ffi::OsStrExt,
     },
     path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
     thread,
 };
 
@@ -78,16 +79,21 @@ fn entries(path: &Path) -> impl Iterator<Item = Entry<'_>> {
 }
 
 /// Refreshes a name before it is used. On FUSE its folders are left alone, since a file system that
-/// caches nothing would look up the whole path for each.
-pub(crate) fn refresh(path: &Path) {
-    if Mount::known_at(folder_of(path)).is_some_and(|mount| !mount.system.may_be_stale()) {
-        return;
+/// caches nothing would look up the whole path for each. Gives the file system of its folder.
+pub(crate) fn refresh(path: &Path) -> Option<FileSystem> {
+    /// The quick look that spares most mounts the rest is a round trip on the others.
+    static WAS_STALE: AtomicBool = AtomicBool::new(false);
+    let known = (!WAS_STALE.load(Relaxed)).then(|| Mount::known_at(folder_of(path))).flatten();
+    if let Some(mount) = known.filter(|mount| !mount.system.may_be_stale()) {
+        return Some(mount.system);
     }
-    match Entry::of(path) {
-        Some(entry) if entry.system == FileSystem::Nfs => refresh_whole_path(path),
-        Some(entry) => entry.refresh(),
-        None => {}
+    let entry = Entry::of(path)?;
+    WAS_STALE.store(entry.system.may_be_stale(), Relaxed);
+    match entry.system {
+        FileSystem::Nfs => refresh_whole_path(path),
+        _ => entry.refresh(),
     }
+    Some(entry.system)
 }
 
 /// Refreshes every name in a path, and in the path that its symbolic links lead to.

@@ -11,6 +11,7 @@ use std::{
         unix::fs::OpenOptionsExt,
     },
     path::Path,
+    time::{Duration, SystemTime},
 };
 
 use rustix::{
@@ -20,6 +21,9 @@ use rustix::{
 
 /// The number of `cachestat`, which came with Linux 6.5.
 const SYS_CACHESTAT: libc::c_long = 451;
+
+/// The clocks of a cluster are taken to differ by less than this.
+pub(crate) const LONG_AGO: Duration = Duration::from_secs(60);
 
 pub(crate) fn errno(error: io::Error) -> Errno {
     Errno::from_io_error(&error).unwrap_or(Errno::IO)
@@ -117,6 +121,14 @@ pub(crate) struct Version {
     pub size: u64,
     pub written: (i64, i64),
     pub changed: (i64, i64),
+}
+
+impl Version {
+    /// Whether the last change is so old that no difference between the machines' clocks can explain it.
+    pub fn is_settled(&self, now: SystemTime) -> bool {
+        let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(self.changed.0.max(0) as u64);
+        now.duration_since(changed).is_ok_and(|age| age > LONG_AGO)
+    }
 }
 
 /// Asks the server.

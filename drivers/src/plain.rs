@@ -153,6 +153,9 @@ impl Driver for PlainFile {
     }
 
     fn reread(&self, piece: Piece<&mut [u8]>) -> io::Result<u64> {
+        if self.file.ends_before(piece.offset)? {
+            return Ok(0);
+        }
         let (_exact, wanted) = (self.file.bypass(piece.offset..piece.end())?, piece.end());
         let pieces = &mut [piece];
         self.announce_more(pieces);

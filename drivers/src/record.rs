@@ -66,10 +66,7 @@ fn exchange(file: &Descriptor, change: Change<'_>) -> io::Result<()> {
         move_one(file, Piece { offset: LEN, bytes: &[0][..] })?;
     }
     let (_exact, mut record) = (file.bypass(0..LEN)?, [[0; 8]; 2]);
-    let mut read = || move_one(file, Piece { offset: 0, bytes: record.as_flattened_mut() });
-    if read()? < LEN && file.has_grown(0)? {
-        read()?;
-    }
+    file.read_to(LEN, || move_one(file, Piece { offset: 0, bytes: record.as_flattened_mut() }))?;
     if let Some(new) = change(record.map(i64::from_le_bytes)) {
         move_one(file, Piece { offset: 0, bytes: new.map(i64::to_le_bytes).as_flattened() })?;
     }

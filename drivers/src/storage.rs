@@ -16,6 +16,7 @@ use mpio_engine::{
 use crate::{
     choice::{Choice, Kind, split_prefix},
     hints::DRIVER,
+    mount::FileSystem,
     names,
     plain::PlainFile,
     record::RecordFile,
@@ -39,17 +40,23 @@ fn parse<'a>(name: &'a OsStr, hints: &Hints) -> io::Result<(Choice, &'a Path)> {
     Err(io::Error::new(ErrorKind::InvalidFilename, fault))
 }
 
-/// Acts on what a path means now, rather than on what this client remembers of it.
-fn with_current<T>(path: &Path, act: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    names::refresh(path);
-    match act() {
+/// Acts on what a path means now, rather than on what this client remembers of it. `act` is told the
+/// file system of the folder, if that is known.
+fn with_current<T>(
+    path: &Path,
+    act: impl Fn(Option<FileSystem>) -> io::Result<T>,
+) -> io::Result<T> {
+    let system = names::refresh(path);
+    match act(system) {
         Err(error)
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) =>
         {
             names::refresh_whole_path(path);
-            act()
+            act(None)
         }
-        Err(error) if error.kind() == ErrorKind::AlreadyExists && names::outwait(path) => act(),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists && names::outwait(path) => {
+            act(system)
+        }
         done => done,
     }
 }
@@ -96,7 +103,12 @@ fn open(
 impl Storage for Drivers {
     fn open(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> io::Result<Box<dyn Driver>> {
         let (choice, path) = parse(name, hints)?;
-        with_current(path, || open(path, how, hints, choice, true))
+        with_current(path, |system| {
+            // The nodes only decide a layout, and finding that there is none would ask the server again.
+            let has_no_layouts = system.is_some_and(|it| it.striper().is_none());
+            let nodes = if has_no_layouts { 1 } else { how.nodes };
+            open(path, OpenMode { nodes, ..how }, hints, choice, true)
+        })
     }
 
     fn try_join(&self, name: &OsStr, how: OpenMode, hints: &Hints) -> Option<Box<dyn Driver>> {
@@ -142,7 +154,7 @@ impl Storage for Drivers {
         let (_, path) = parse(name, hints)?;
         // Without a final slash, the name of a link means the link.
         let bare = path.components().as_path();
-        with_current(path, || match fs::symlink_metadata(bare)?.file_type() {
+        with_current(path, |_| match fs::symlink_metadata(bare)?.file_type() {
             kind if kind.is_dir() => stripe::delete(bare),
             kind if kind.is_char_device() || kind.is_block_device() => {
                 Err(io::Error::new(ErrorKind::PermissionDenied, "it is a device"))

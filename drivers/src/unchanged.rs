@@ -1,17 +1,10 @@
 //! Which files have not changed since this process last dropped their pages, so that all pages read since are valid.
 
-use std::{
-    collections::VecDeque,
-    time::{Duration, SystemTime},
-};
+use std::{collections::VecDeque, time::SystemTime};
 
 use parking_lot::Mutex;
 
 use crate::os::{Status, Version};
-
-/// Each writer dates its writes by its own clock, and the server keeps only the latest time. A write
-/// is taken to move a time that is this old.
-const LONG_AGO: Duration = Duration::from_secs(60);
 
 const MOST_FILES: usize = 256;
 
@@ -22,10 +15,10 @@ pub(crate) fn is_unchanged(file: &Status, now: Version) -> bool {
     DROPPED.lock().contains(&((file.device, file.inode), now))
 }
 
-/// The file had this version before its pages were dropped.
+/// The file had this version before its pages were dropped. Each writer dates its writes by its own
+/// clock, and the server keeps only the latest time, so a write need not move a recent one.
 pub(crate) fn note_dropped(file: &Status, version: Version, now: SystemTime) {
-    let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(version.changed.0.max(0) as u64);
-    if !now.duration_since(changed).is_ok_and(|age| age > LONG_AGO) {
+    if !version.is_settled(now) {
         return;
     }
     let (mut dropped, id) = (DROPPED.lock(), (file.device, file.inode));
@@ -50,7 +43,7 @@ mod tests {
         let (version, now) = (os::current_version(file.as_fd()).unwrap(), SystemTime::now());
         note_dropped(&status, version, now);
         assert!(!is_unchanged(&status, version));
-        note_dropped(&status, version, now + 2 * LONG_AGO);
+        note_dropped(&status, version, now + 2 * os::LONG_AGO);
         assert!(is_unchanged(&status, version) && !is_unchanged(&other_status, version));
         file.set_len(1).unwrap();
         assert!(!is_unchanged(&status, os::current_version(file.as_fd()).unwrap()));

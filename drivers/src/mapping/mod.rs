@@ -36,6 +36,12 @@ const HUGE: u64 = HUGE_PAGE as u64;
 /// A new mapping costs as much as a call for each of so many blocks.
 const WORTH_A_MAPPING: u64 = 16;
 
+/// So many pages that are in the cache are mapped in the time of a call. A store may dirty them all.
+const PAGES_FOR_A_CALL: u64 = 4;
+
+/// With fewer blocks, asking whether their pages are in the cache costs more than it can save.
+const WORTH_ASKING_THE_CACHE: u64 = 8;
+
 /// Populating costs a call, and saves about half of a fault for each page.
 const WORTH_POPULATING: u64 = 32 << 10;
 
@@ -87,15 +93,11 @@ impl RecentFolios {
 
 impl Mapping for PlainFile {
     fn copy(&self, window: &MappedWindow, copy: &mut dyn FnMut(*mut u8, u64)) -> io::Result<bool> {
-        let (MappedWindow { direction, span, .. }, page) = (window, page_size() as u64);
+        let MappedWindow { direction, span, .. } = window;
         let (is_write, len) = (*direction == Direction::Write, span.end - span.start);
         let (folio, is_dense) = (span.start / LARGEST_FOLIO * LARGEST_FOLIO, is_dense(window));
-        // A fault costs as much as a call, so each small page must save one.
-        let pages_touched = (len - window.wide_gaps).div_ceil(page);
         let fills_folio = is_dense && !whole_huge_pages(span).is_empty();
-        let has_small_pages =
-            !is_dense || !fills_folio && len / window.blocks.unwrap_or(len) > page;
-        if is_write && has_small_pages && window.blocks.is_some_and(|it| it < 2 * pages_touched) {
+        if is_write && !fills_folio && !self.saves_calls(window) {
             return Ok(false);
         }
         let is_short = is_write && len <= LARGEST_FOLIO && !fills_folio;
@@ -126,6 +128,23 @@ impl Mapping for PlainFile {
 }
 
 impl PlainFile {
+    /// Whether a write through a mapping of small pages beats a call for each block. The fault that
+    /// brings a page in costs as much as a call, and one for a page that is in the cache much less.
+    fn saves_calls(&self, window: &MappedWindow) -> bool {
+        let Some(blocks) = window.blocks else { return true };
+        let (span, page) = (&window.span, page_size() as u64);
+        let (len, is_dense) = (span.end - span.start, is_dense(window));
+        if is_dense && len / blocks <= page || blocks >= 2 * (len - window.wide_gaps).div_ceil(page)
+        {
+            return true;
+        }
+        let is_cached = |(cached, _)| cached * page >= len;
+        blocks >= WORTH_ASKING_THE_CACHE
+            && len / blocks <= PAGES_FOR_A_CALL * page
+            && os::cached_pages(self.file.as_fd(), span).is_some_and(is_cached)
+            && !is_sparse(&self.file)
+    }
+
     /// The mapping is made once the writes without one have cost as much as it wastes.
     fn copy_to_folio(
         &self,

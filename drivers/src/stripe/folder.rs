@@ -38,7 +38,6 @@ const OBJECT_SUFFIX: &str = "object";
 const DEFAULT_UNIT: u64 = 1 << 20;
 const DEFAULT_OBJECTS: u64 = 4;
 
-pub(super) const READ: OpenMode = OpenMode::READ;
 const CREATE: OpenMode = OpenMode { exclusive: true, ..OpenMode::CREATE };
 
 #[derive(Clone)]
@@ -246,7 +245,7 @@ pub(crate) fn delete(path: &Path) -> io::Result<()> {
     rustix::fs::access(folder_of(&folder.path), rustix::fs::Access::WRITE_OK)?;
     let own = (0..folder.record.objects as usize).filter_map(|index| {
         let path = folder.object_path(index);
-        let label = Descriptor::open(&path, READ, &Hints::default(), OFlags::empty())
+        let label = Descriptor::open(&path, OpenMode::READ, &Hints::default(), OFlags::empty())
             .and_then(|file| object::read_label(&file));
         let inside = folder.record.targets.is_empty();
         let own = match label {

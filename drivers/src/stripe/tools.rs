@@ -14,7 +14,7 @@ use mpio_engine::{
 
 use super::{
     file::StripedFile,
-    folder::{Folder, READ, refuse_existing},
+    folder::{Folder, refuse_existing},
     format::VERSION,
     object,
 };
@@ -67,7 +67,7 @@ pub fn inspect(striped: &Path) -> io::Result<Report> {
     let examine = |index| {
         let path = folder.object_path(index);
         let state = folder
-            .open_object(index, &path, READ, &hints)
+            .open_object(index, &path, OpenMode::READ, &hints)
             .map(|(_, len)| len.saturating_sub(start));
         ObjectReport { path, state }
     };
@@ -93,7 +93,7 @@ pub fn adopt(striped: &Path) -> io::Result<()> {
             folder.open_object(
                 index,
                 &folder.object_path(index),
-                OpenMode { write: true, ..READ },
+                OpenMode { write: true, ..OpenMode::READ },
                 &hints,
             )
         };
@@ -109,7 +109,8 @@ pub fn adopt(striped: &Path) -> io::Result<()> {
 /// is an error unless `replace` is set.
 pub fn export(striped: &Path, plain: &Path, replace: bool) -> io::Result<()> {
     let hints = Hints::default();
-    let from = StripedFile::open(without_prefix(striped), READ, &hints).map_err(about(striped))?;
+    let from = StripedFile::open(without_prefix(striped), OpenMode::READ, &hints)
+        .map_err(about(striped))?;
     let write = || {
         if !replace || fs::symlink_metadata(plain).is_ok_and(|it| !it.is_file()) {
             refuse_existing(plain)?;
@@ -121,7 +122,7 @@ pub fn export(striped: &Path, plain: &Path, replace: bool) -> io::Result<()> {
             .prefix(".mpio-")
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder_of(plain))?;
-        let how = OpenMode { write: true, ..READ };
+        let how = OpenMode { write: true, ..OpenMode::READ };
         let to = PlainFile::open(draft.path(), how, &hints, Choice::Automatic)?;
         copy(&from, |offset| from.next_data(offset), &to)?;
         to.sync()?;
@@ -134,7 +135,8 @@ pub fn export(striped: &Path, plain: &Path, replace: bool) -> io::Result<()> {
 /// Copies a plain file to a new striped one, laid out as the hints say, which appears only when
 /// it is complete.
 pub fn import(plain: &Path, striped: &Path, hints: &Hints) -> io::Result<()> {
-    let from = PlainFile::open(plain, READ, hints, Choice::Automatic).map_err(about(plain))?;
+    let from =
+        PlainFile::open(plain, OpenMode::READ, hints, Choice::Automatic).map_err(about(plain))?;
     if !fs::metadata(plain)?.is_file() {
         return Err(about(plain)(io::Error::other("it is not a regular file")));
     }

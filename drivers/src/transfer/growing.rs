@@ -8,7 +8,7 @@ use std::{io, mem, os::fd::AsFd, slice};
 use mpio_engine::driver::Piece;
 use rustix::param::page_size;
 
-use super::Transfer;
+use super::{Transfer, cut, reborrow};
 use crate::{descriptor::Descriptor, os};
 
 impl Transfer {
@@ -26,10 +26,7 @@ impl Transfer {
         let limit = end.min(size);
         pieces.retain(|piece| piece.offset < limit);
         loop {
-            let within = pieces.iter_mut().map(|piece| {
-                let len = (piece.end().min(limit) - piece.offset) as usize;
-                Piece { offset: piece.offset, bytes: &mut piece.bytes[..len] }
-            });
+            let within = pieces.iter_mut().map(|piece| cut(reborrow(piece), limit).0);
             let is_uncached = file.uncached.get().is_some();
             let ends = self.run_at_once(slice::from_ref(file), [within.collect()]);
             let found = ends.map_err(|failure| failure.error)?[0];

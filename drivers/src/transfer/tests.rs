@@ -79,8 +79,10 @@ fn an_error_after_a_short_write_is_reported() {
 fn a_write_that_moves_nothing_is_an_error() {
     let file = File::open("/dev/null").unwrap();
     let piece = Piece { offset: 0, bytes: &[1u8][..] };
-    let outcome = Run::alone(file.as_fd(), piece, |run| assert!(!run.advance(Ok(0))));
-    assert_eq!(outcome.unwrap_err().kind(), io::ErrorKind::WriteZero);
+    let slice = &mut piece.bytes.into_raw();
+    let mut run = Run::alone(file.as_fd(), Direction::Write, (piece.offset, slice));
+    assert!(!run.advance(Ok(0)));
+    assert_eq!(run.end().unwrap_err().kind(), io::ErrorKind::WriteZero);
 }
 
 /// A pipe completes each request with whatever has trickled in.

@@ -18,18 +18,25 @@ pub(crate) struct Selection {
     layout: Layout,
     start: u64,
     pub len: u64,
+    span: Range<u64>,
 }
 
 impl Selection {
-    pub const EMPTY: Self = Self { layout: Layout::EMPTY, start: 0, len: 0 };
+    pub const EMPTY: Self = Self { layout: Layout::EMPTY, start: 0, len: 0, span: 0..0 };
 
+    #[inline]
     pub fn whole(layout: Layout) -> Self {
-        Self { len: layout.size(), start: 0, layout }
+        let Range { start, end } = if layout.size() > 0 { layout.bounds() } else { 0..0 };
+        Self { len: layout.size(), start: 0, span: start as u64..end as u64, layout }
     }
 
     /// So many bytes of a layout's stream, from a position on.
     pub fn part(layout: Layout, start: u64, len: u64) -> Self {
-        Self { layout, start, len }
+        let mut part = Self { start, len, ..Self::whole(layout) };
+        if len < part.layout.size() {
+            part.span = part.find_span(&(0..len));
+        }
+        part
     }
 
     pub fn slice(self, stream: Range<u64>) -> Self {
@@ -52,6 +59,9 @@ impl Selection {
 
     /// How many bytes of an ascending selection lie below an offset.
     pub fn position_at(&self, offset: u64) -> u64 {
+        if offset >= self.span.end {
+            return self.len;
+        }
         let position = self.layout.position_at(offset.try_into().unwrap_or(i64::MAX));
         position.saturating_sub(self.start).min(self.len)
     }
@@ -64,14 +74,16 @@ impl Selection {
     /// A range of the file that holds the whole selection.
     #[inline]
     pub fn span(&self) -> Range<u64> {
-        if self.layout.is_contiguous() && self.len > 0 {
-            return self.offset_at(0)..self.offset_at(0) + self.len;
-        }
-        self.span_of(&(0..self.len))
+        self.span.clone()
     }
 
     /// A range of the file that holds some positions; the least one if the selection ascends.
+    #[inline]
     pub fn span_of(&self, stream: &Range<u64>) -> Range<u64> {
+        if *stream == (0..self.len) { self.span() } else { self.find_span(stream) }
+    }
+
+    fn find_span(&self, stream: &Range<u64>) -> Range<u64> {
         if stream.is_empty() {
             0..0
         } else if self.is_ascending() {

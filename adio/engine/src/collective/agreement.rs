@@ -1,7 +1,7 @@
 //! The agreement with which every collective read and write begins.
 //!
 //! It adds up the ranks' parts, and gives each rank of an ordered call its offset by a prefix sum.
-//! Rank 0 then decides: it does the I/O of small parts itself, lets the ranks hold their parts, or
+//! Rank 0 then decides: it does the I/O of small parts itself or leaves it to the ranks, lets the ranks hold their parts, or
 //! has them all make a plan.
 
 use bincode::{Decode, Encode};
@@ -69,6 +69,10 @@ pub(super) enum Course {
     Done(Bytes, u64),
     /// The ranks are to make a plan for this.
     Plan(Shape),
+    /// Each is to move its own small part.
+    Apart(Shape),
+    /// Rank 0 would write their parts, but needs the bytes.
+    Resend,
     /// The ranks of an ordered call are to go on from their offsets.
     Place,
     Keep(Keeping),
@@ -83,6 +87,8 @@ impl Verdict {
                 Course::Done(Bytes(bytes.split_off(bytes.len().min(len as usize))), *end_of_file)
             }
             Course::Plan(shape) => Course::Plan(shape.clone()),
+            Course::Apart(shape) => Course::Apart(shape.clone()),
+            Course::Resend => Course::Resend,
             Course::Place => Course::Place,
             Course::Keep(keeping) => Course::Keep(keeping.clone()),
         };
@@ -159,10 +165,16 @@ impl Call<'_> {
             (Some(shape), None) => return Ok(verdict(Course::Plan(shape))),
             (Some(shape), Some(blocks)) => (shape, blocks),
         };
+        let plan = self.plan(Stage::All { combined: true }, &shape);
+        if ordered.is_none() && plan.is_cheaper_apart(&store.platform, &shape, &blocks.places) {
+            return Ok(verdict(Course::Apart(shape)));
+        }
+        if self.is_write() && (blocks.bytes.0.len() as u64) < len {
+            return Ok(verdict(Course::Resend));
+        }
         if has_written {
             self.file.expire().await;
         }
-        let plan = self.plan(Stage::All { combined: true }, &shape);
         let moved = blocks.transfer(store, &plan, len).await;
         let (mut bytes, end_of_file) = self.after_acting_for_others(moved).await?;
         if ordered.is_some() {

@@ -4,6 +4,8 @@
 //! [agreement](super::agreement), with which a small call ends. Otherwise they make the same plan
 //! from the sum of their parts, carry it out, and agree on the outcome.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use mpio_base::{Result, buffer_pool, wire::Bytes};
 
 use super::{
@@ -49,16 +51,25 @@ impl Call<'_> {
         if is_small && self.file.group.rank > 0 && shape.as_ref().is_some_and(|it| it.blocks > 1) {
             moved = self.yield_lease().await.and(moved);
         }
-        let mine = moved.clone().and_then(|_| self.parts(rest.len, is_small, rest, data));
-        match self.agree(mine.map(|parts| Parts { shape, ..parts }), None).await?.course {
-            Course::Done(Bytes(bytes), end_of_file) => {
-                Ok(moved? + self.receive(&bytes, rest.position_at(end_of_file), data)?)
+        let (stage, all) = loop {
+            let sends = self.is_write() && !self.file.withholds.load(Relaxed);
+            let mine =
+                moved.clone().and_then(|_| self.parts(rest.len, (is_small, sends), rest, data));
+            let mine = mine.map(|parts| Parts { shape: shape.clone(), ..parts });
+            match self.agree(mine, None).await?.course {
+                Course::Done(Bytes(bytes), end_of_file) => {
+                    return Ok(moved? + self.receive(&bytes, rest.position_at(end_of_file), data)?);
+                }
+                Course::Plan(all) => break (Stage::All { combined: false }, all),
+                Course::Apart(all) => {
+                    self.file.withholds.fetch_or(self.is_write(), Relaxed);
+                    break (Stage::Apart, all);
+                }
+                Course::Resend => self.file.withholds.store(false, Relaxed),
+                _ => unreachable!("the call is neither ordered nor held"),
             }
-            Course::Plan(all) => {
-                Ok(moved? + Box::pin(self.together(&all, Part::Selected(rest, data))).await?)
-            }
-            _ => unreachable!("the call is neither ordered nor held"),
-        }
+        };
+        Ok(moved? + Box::pin(self.together((stage, &all), Part::Selected(rest, data))).await?)
     }
 
     /// The same for an ordered call.
@@ -67,7 +78,7 @@ impl Call<'_> {
             (data.size(), Stage::Ordered { converted: data.unconverted().is_none() });
         let is_small =
             ordered.is_uniform && self.plan(stage, &Shape::block(0, len)).route == Route::Combined;
-        let mine = self.parts(len, is_small, &Selection::EMPTY, data);
+        let mine = self.parts(len, (is_small, self.is_write()), &Selection::EMPTY, data);
         let Verdict { course, offset, .. } = self.agree(mine, Some(ordered)).await?;
         match course {
             Course::Done(..) if self.is_write() => self.receive(&[], len, data),
@@ -107,7 +118,9 @@ impl Call<'_> {
         let mine = Parts { len: log.bytes, shape, ..Parts::default() };
         match self.agree(Ok(mine), None).await.map_err(|error| (log.span.clone(), error))?.course {
             Course::Plan(all) => {
-                self.together(&all, Part::Held(log)).await.map(drop).map_err(|it| (all.span, it))
+                let written =
+                    self.together((Stage::All { combined: false }, &all), Part::Held(log));
+                written.await.map(drop).map_err(|it| (all.span, it))
             }
             _ => Ok(()),
         }
@@ -124,11 +137,17 @@ impl Call<'_> {
     }
 
     #[inline(always)]
-    fn parts(&self, len: u64, is_small: bool, place: &Selection, data: &mut Data) -> Result<Parts> {
+    fn parts(
+        &self,
+        len: u64,
+        (is_small, sends_bytes): (bool, bool),
+        place: &Selection,
+        data: &mut Data,
+    ) -> Result<Parts> {
         let mut blocks = is_small.then(Blocks::default);
         if let Some(blocks) = blocks.as_mut().filter(|_| len > 0) {
             blocks.add(place);
-            if self.is_write() {
+            if sends_bytes {
                 blocks.bytes = Bytes(data.packed(&self.file.store.observer)?);
             }
         }
@@ -167,8 +186,8 @@ impl Call<'_> {
         }
     }
 
-    async fn together(&self, all: &Shape, mut part: Part<'_>) -> Result<u64> {
-        let (file, plan) = (self.file, self.plan(Stage::All { combined: false }, all));
+    async fn together(&self, (stage, all): (Stage, &Shape), mut part: Part<'_>) -> Result<u64> {
+        let (file, plan) = (self.file, self.plan(stage, all));
         let yielded = if plan.may_modify(all) { self.yield_lease().await } else { Ok(()) };
         let aggregated = file.two_phase(self.routine, (plan, all, self.hints), &mut part).await?;
         let is_aggregated = aggregated.is_some();

@@ -1,6 +1,6 @@
 //! What the ranks of one open have set up together for collective reads and writes.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 use mpio_base::Result;
 use parking_lot::Mutex;
@@ -25,13 +25,23 @@ pub(crate) struct Collective {
     /// Made by the first call that aggregates.
     pub(super) ring: Mutex<Option<Ring>>,
     pub cache: Arc<Handle>,
+    /// Whether rank 0 has left the last small write to the ranks, which then withhold the bytes of the next.
+    pub(super) withholds: AtomicBool,
 }
 
 impl Collective {
     pub fn new(group: Group, store: Store, node: Node, aggregators: Aggregators) -> Self {
         let store = Arc::new(store);
         let cache = Handle::new(Arc::clone(&store), &group.comm, group.name.clone());
-        Self { group, store, node, aggregators, ring: Mutex::default(), cache }
+        Self {
+            group,
+            store,
+            node,
+            aggregators,
+            ring: Mutex::default(),
+            cache,
+            withholds: false.into(),
+        }
     }
 
     /// Hands this rank's writes to the server, and says whether it has made any since the last time.

@@ -35,6 +35,8 @@ pub(super) struct Ring {
     window: usize,
     /// How many windows earlier calls have passed through the ring.
     passed: u64,
+    /// What all ranks have moved in the calls that used it.
+    pub bytes: u64,
 }
 
 /// The bytes of a slot's window, and of its words. All the windows come first.
@@ -47,7 +49,13 @@ impl Ring {
     pub fn new(segment: Segment, slots: usize, window: u64) -> Self {
         let (body, head) = slot_sizes(window);
         assert!(slots * (body + head) <= segment.size());
-        Self { segment: Arc::new(segment), slots: slots as u64, window: window as usize, passed: 0 }
+        Self {
+            segment: Arc::new(segment),
+            slots: slots as u64,
+            window: window as usize,
+            passed: 0,
+            bytes: 0,
+        }
     }
 
     pub fn window_size(&self) -> u64 {

@@ -8,11 +8,11 @@ use mpio_layout::Layout;
 
 use crate::{access::Selection, driver::Direction, independent, plan::Plan, store::Store};
 
-/// The blocks of some ranks in the order of those ranks, and in a write their bytes.
+/// The blocks of some ranks in the order of those ranks, and in a write their bytes unless those are withheld.
 #[derive(Default, Encode, Decode)]
 pub(super) struct Blocks {
     /// Offsets and lengths. An ordered call has none until rank 0 has moved the shared pointer.
-    places: Vec<(u64, u64)>,
+    pub places: Vec<(u64, u64)>,
     pub bytes: Bytes,
 }
 

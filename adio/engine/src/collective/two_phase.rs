@@ -85,7 +85,7 @@ impl Collective {
         if plan.route != Route::TwoPhase {
             return Ok(None);
         }
-        let AccessHints { window, strategy, .. } = *hints;
+        let window = hints.window;
         let Some(mut ring) = self.take_ring((routine, plan.direction), window).await? else {
             return Ok(None);
         };
@@ -99,7 +99,12 @@ impl Collective {
             plan = plan.fenced();
         }
         let aggregators = self.aggregators.count(plan.direction);
-        let window = hints.window_for(shape.bytes, &self.store.platform);
+        ring.bytes = ring.bytes.saturating_add(shape.bytes);
+        let (strategy, window) = hints.division(
+            (plan.direction, shape),
+            (aggregators, ring.bytes),
+            &self.store.platform,
+        );
         let domains = Domains::new(shape.span.clone(), aggregators, window, strategy);
         let decision = Decision::TwoPhase(&domains, strategy);
         self.store.observer.explain(plan.direction, plan.reason, decision);

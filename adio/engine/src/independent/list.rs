@@ -58,9 +58,6 @@ impl Job<'_> {
 
     /// Returns the position that it got to, which is the end unless the file ended first.
     pub(super) async fn list(&mut self, stream: Range<u64>) -> Result<u64> {
-        if stream.is_empty() {
-            return Ok(stream.end);
-        }
         self.note(Method::List, &stream);
         let (store, plan, selection) = (self.store, self.plan, self.selection);
         let direct = self.data.unconverted().cloned().filter(|buffer| {

@@ -89,10 +89,10 @@ pub(crate) async fn transfer_blocks(
 impl Job<'_> {
     /// Whether it takes less time than handing it to a worker, sieved or block by block.
     fn is_short(&self) -> bool {
-        let (shape, profile) = (Shape::of(self.selection), &self.store.platform.profile);
+        let (Range { start, end }, profile) = (self.selection.span(), &self.store.platform.profile);
         self.data.unconverted().is_some()
-            && (profile.is_short((shape.extent(), 1))
-                || profile.is_short((shape.bytes, shape.blocks)))
+            && (profile.is_short((end - start, 1))
+                || profile.is_short((self.selection.len, Shape::of(self.selection).blocks)))
     }
 
     /// In atomic mode, an access locks all from its first byte to its last. Other ranks wait for
@@ -144,7 +144,10 @@ impl Job<'_> {
             first = if part < unit { 0 } else { self.selection.position_at(start - start % unit) };
         }
         let moved = self.by_windows(first..self.selection.len).await?;
-        self.by_windows(0..first).await.map(|_| moved)
+        if first > 0 {
+            self.by_windows(0..first).await?;
+        }
+        Ok(moved)
     }
 
     /// Returns the position that it got to, which is the end unless the file ended first.
@@ -153,14 +156,16 @@ impl Job<'_> {
         // The bytes from `listed` to `position` are sparse, and wait to go in one long list.
         let (mut listed, mut position) = (whole.start, whole.start);
         while position < whole.end {
-            let start = selection.offset_at(position);
-            let fits = selection.span_of(&(position..whole.end)).end - start <= plan.sieve_size;
+            let Range { start, end } = selection.span_of(&(position..whole.end));
+            let fits = end - start <= plan.sieve_size;
             let end = if fits { u64::MAX } else { (start + 1).next_multiple_of(plan.sieve_size) };
             let stream = position..selection.position_at(end).min(whole.end);
             position = stream.end;
             for (part, holes) in plan.parts(&self.store.platform.profile, selection, &stream) {
                 let stream = part.stream.clone();
-                listed = self.list(listed..stream.start).await?;
+                if listed < stream.start {
+                    listed = self.list(listed..stream.start).await?;
+                }
                 if listed < stream.start {
                     return Ok(listed);
                 }
@@ -175,7 +180,7 @@ impl Job<'_> {
                 }
             }
         }
-        self.list(listed..whole.end).await
+        if listed < whole.end { self.list(listed..whole.end).await } else { Ok(listed) }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The hints that steer each access, in the form that the fast path reads.
 
-use super::{Platform, Strategy};
+use super::{Platform, Shape, Strategy, parts::PAGE};
 use crate::{
     driver::{Direction, Profile},
     hints::{Hints, Key, Switch},
@@ -13,8 +13,10 @@ const MAP_SIZE: u64 = 16 << 20;
 /// A call with fewer windows than this would spend much of its time on the first touch of their memory.
 const MANY_WINDOWS: u64 = 4;
 
-/// Such a call has windows of this size for each rank instead.
-const WINDOW_FOR_A_RANK: u64 = 256 << 10;
+/// Its windows are instead this fraction of all that the file's calls have aggregated, within these
+/// bounds for each rank. Larger ones leave larger pages in the cache, which later reads gain from.
+const WINDOWS_IN_THE_TOTAL: u64 = 32;
+const WINDOW_FOR_A_RANK: [u64; 2] = [64 << 10, 256 << 10];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct AccessHints {
@@ -25,6 +27,8 @@ pub(crate) struct AccessHints {
     pub strategy: Strategy,
     /// Whether no hint says how the aggregators divide the file.
     pub has_free_domains: bool,
+    /// Whether none says where their domains end, either.
+    has_free_bounds: bool,
     pub mapping: Switch,
     pub writeback: Switch,
     /// These five are indexed by direction.
@@ -51,6 +55,7 @@ impl AccessHints {
             has_free_window: hints.given(Key::CbBufferSize).is_none(),
             strategy: Strategy::new(hints, profile),
             has_free_domains: hints.text(Key::Domains) == Some("automatic"),
+            has_free_bounds: number(Key::StripingUnit) == 0 && number(Key::MinDomainSize) == 0,
             mapping: hints.switch(Key::Mapping),
             writeback: hints.switch(Key::Writeback),
             aggregation: [Key::CbRead, Key::CbWrite].map(aggregation),
@@ -73,14 +78,28 @@ impl AccessHints {
         if self.atomic { 0 } else { self.write_behind }
     }
 
-    /// The size of the windows of a call that moves so many bytes in all.
-    pub fn window_for(&self, bytes: u64, platform: &Platform) -> u64 {
-        match self.has_free_window && platform.is_local() && bytes < MANY_WINDOWS * self.window {
-            true => {
-                self.window.min((platform.ranks as u64).next_power_of_two() * WINDOW_FOR_A_RANK)
-            }
-            false => self.window,
+    /// The strategy and the size of the windows for a call, with which the file's calls have aggregated `total` bytes.
+    pub fn division(
+        &self,
+        (direction, all): (Direction, &Shape),
+        (aggregators, total): (usize, u64),
+        platform: &Platform,
+    ) -> (Strategy, u64) {
+        let Self { strategy, window, .. } = *self;
+        if self.has_free_window && platform.is_local() && all.bytes < MANY_WINDOWS * window {
+            let [least, most] = WINDOW_FOR_A_RANK.map(|it| it * platform.ranks as u64);
+            let small = (total / WINDOWS_IN_THE_TOTAL).clamp(least, most).next_power_of_two();
+            return (strategy, window.min(small));
         }
+        let least = platform.profile.request_cost / 2;
+        // Fixed windows would leave some aggregators idle. Sieves are better few than small.
+        let spreads = self.has_free_domains
+            && self.has_free_bounds
+            && platform.gains_from_spreading()
+            && least < window
+            && all.extent() < aggregators as u64 * window
+            && (direction == Direction::Read || all.bytes >= all.extent());
+        (if spreads { Strategy::Parts { unit: PAGE, least } } else { strategy }, window)
     }
 
     /// The most bytes that rank 0 reads or writes for all ranks in one small collective call.

@@ -53,6 +53,8 @@ pub(crate) enum Stage {
         /// Whether rank 0 has been sent all the blocks.
         combined: bool,
     },
+    /// Those of all ranks, which rank 0 has seen and found cheaper for each rank to move.
+    Apart,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,7 +168,11 @@ fn route(
     let aggregation = hints.aggregation(direction);
     // A conversion after the agreement could fail with no other rank left to tell.
     let is_small = |converted: bool| {
-        let most = if is_local && is_write { SMALL_IN_ONE_CACHE } else { profile.request_cost };
+        let most = match shape.blocks {
+            _ if is_local && is_write => SMALL_IN_ONE_CACHE,
+            2.. if platform.gains_from_spreading() => profile.request_cost / 3,
+            _ => profile.request_cost,
+        };
         let few = if platform.nodes == 1 { FEW_BLOCKS_ON_A_NODE } else { FEW_BLOCKS_ACROSS_NODES };
         let senders = LIKELY_SENDERS.min(platform.ranks as u64);
         (is_write || !converted)
@@ -215,6 +221,7 @@ fn route(
         }
         Stage::Own { .. } => UNDECIDED,
 
+        Stage::Apart => (Independent, "the ranks' small parts would save little by being combined"),
         Stage::All { combined: true } => SMALL,
         _ if aggregation == Switch::Disable => (Independent, "hints disable aggregation"),
         _ if aggregation == Switch::Enable => (TwoPhase, "hints enable aggregation"),

@@ -3,6 +3,7 @@
 
 mod access_hints;
 mod aggregators;
+mod combining;
 mod domains;
 mod method;
 mod parts;

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A gap of this size may hold a whole page.
-const PAGE: u64 = 4096;
+pub(super) const PAGE: u64 = 4096;
 
 /// With this many blocks, a mapping that is there already beats a call for each.
 const MAPPED_BLOCKS: u64 = 3;
@@ -89,13 +89,25 @@ impl Plan {
     }
 
     /// Passing over a wider gap costs more than starting anew behind it.
-    fn widest_bridged_gap(&self, profile: &Profile) -> u64 {
+    pub(super) fn widest_bridged_gap(&self, profile: &Profile) -> u64 {
         match (self.direction, self.holes) {
             _ if self.must_sieve => u64::MAX,
             (Direction::Read, _) => self.read_through,
             (_, Holes::Mapping) => MAPPING_REQUESTS * profile.request_cost,
             _ => profile.request_cost + profile.lock_cost,
         }
+    }
+
+    /// What so many blocks and bytes in a span cost, one by one or sieved.
+    pub(super) fn cost(&self, profile: &Profile, size: (u64, u64), span: u64) -> u64 {
+        let sieved = match (self.holes, self.direction) {
+            (Holes::Skip, _) => u64::MAX,
+            (_, Direction::Read) => span + profile.request_cost,
+            (_, Direction::Write) => {
+                (span + profile.request_cost + profile.lock_cost).saturating_mul(2)
+            }
+        };
+        sieved.min(listed(profile, size))
     }
 
     /// `None` if the part goes block by block.
@@ -107,15 +119,20 @@ impl Plan {
             (Holes::Skip, _) => false,
             _ if self.must_sieve => true,
             (_, Direction::Read) => bytes / blocks < profile.best_size,
-            (Holes::Mapping, _) => blocks >= MAPPED_BLOCKS && span / blocks <= 2 * request,
+            (Holes::Mapping, _) => {
+                blocks >= MAPPED_BLOCKS && span / blocks <= MAPPING_REQUESTS * request
+            }
             (Holes::Buffer, _) => {
-                let sieved = 2 * (span + request + profile.lock_cost);
-                sieved < bytes.saturating_add(blocks.saturating_mul(request))
+                self.cost(profile, (blocks, bytes), span) < listed(profile, (blocks, bytes))
             }
         };
         let is_short = self.direction == Direction::Read && span < WORTH_MAPPING_TO_READ;
         sieves.then_some(if is_short && !self.must_map { Holes::Buffer } else { self.holes })
     }
+}
+
+fn listed(profile: &Profile, (blocks, bytes): (u64, u64)) -> u64 {
+    bytes.saturating_add(blocks.saturating_mul(profile.request_cost))
 }
 
 #[cfg(test)]

@@ -85,6 +85,13 @@ impl Platform {
         self.nodes == 1 && self.profile.cache == Cache::Local
     }
 
+    /// Whether several nodes can share a range of a few requests' worth, and be done sooner than one.
+    pub fn gains_from_spreading(&self) -> bool {
+        self.nodes > 1
+            && self.profile.striping.is_none()
+            && self.profile.unit < self.profile.request_cost
+    }
+
     /// Whether a lock of one rank excludes all the others.
     pub fn has_locks(&self) -> bool {
         match self.profile.locks {

@@ -70,6 +70,42 @@ fn a_small_call_takes_one_round_trip_and_one_request() {
 }
 
 #[test]
+fn small_parts_that_lie_far_apart_are_moved_by_their_own_ranks() {
+    for direction in [Read, Write] {
+        let part = |rank| blocks(rank * 4 * MIB, 256, 256, 1);
+        let costs = estimate(&machine(8, 1, None), direction, &Hints::default(), part).unwrap();
+        assert_eq!((costs.requests, costs.io_ranks, costs.file_bytes), (8, 8, 8 * 256));
+    }
+}
+
+#[test]
+fn small_writes_are_combined_again_when_they_are_adjacent_again() {
+    let simulation = Simulation::new(machine(4, 1, None)).recorded(Vec::new());
+    let run = simulation.run(async |rank| {
+        let file = rank.open(Hints::default()).await.unwrap();
+        for (call, stride) in [MIB, MIB, 100, 100, MIB].into_iter().enumerate() {
+            let offset = Position::At((1000 * call + stride * rank.index()) as i64);
+            access(&file, Write, offset, Coordination::Collective, 100).await.unwrap();
+        }
+        file.close().await.unwrap();
+    });
+    run.unwrap();
+    let mut lens = lens(&simulation.record(), Write);
+    lens.sort();
+    assert_eq!(lens, [&[100; 12][..], &[400; 2]].concat());
+}
+
+#[test]
+fn a_call_of_less_than_a_window_for_each_aggregator_is_spread_over_them() {
+    for direction in [Read, Write] {
+        let costs = dealt(&machine(4, 1, None), direction, "", 1024, 256);
+        assert_eq!((costs.requests, costs.io_ranks), (4, 4));
+        let aligned = dealt(&machine(4, 1, None), direction, "striping_unit=1m", 1024, 256);
+        assert_eq!((aligned.requests, aligned.io_ranks), (1, 1));
+    }
+}
+
+#[test]
 fn a_range_that_all_ranks_read_is_read_once() {
     for len in [1000, 4 * MIB] {
         let whole = |_| blocks(0, len, len, 1);
@@ -99,7 +135,7 @@ fn held_fields_that_each_leave_holes_become_one_dense_write() {
     let simulation =
         Simulation::new(machine(4, 2, None)).with_threads(threads).recorded(Vec::new());
     let run = simulation.run(async |rank| {
-        let file = rank.open(Hints::from_list("mpio_write_behind=1m")).await.unwrap();
+        let file = rank.open(Hints::from_list("mpio_write_behind=1m;cb_nodes=1")).await.unwrap();
         for field in 0..4 {
             let part = blocks(64 * (4 * field + rank.index()), 64, 1024, 100).unwrap();
             file.set_view(part.view, Hints::default()).await.unwrap();

@@ -5,6 +5,7 @@
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
+    mem,
     ops::Range,
     sync::atomic::Ordering::SeqCst,
     time::Duration,
@@ -35,8 +36,9 @@ pub(super) enum Purpose {
     Write {
         may_lease: bool,
     },
-    /// Writing block by block would take this long.
-    Sieve(Duration),
+    /// It waits for as long as so many blocks would take one by one.
+    Sieve(u64),
+    Fence,
     Atomic,
 }
 
@@ -45,7 +47,7 @@ pub(super) enum Grant<'a, L> {
     Lease {
         _use: Use<'a, L>,
     },
-    /// Another program has locked the whole file, or a sieve is out of patience.
+    /// Another program has locked the whole file, or a sieve or a fence is out of patience.
     Refused,
     /// The file system has no locks.
     Needless,
@@ -84,6 +86,7 @@ impl<L: Layer> Consistency<L> {
     ) -> Result<Grant<'_, L>> {
         self.give_way().await?;
         let (start, term, mut has_warned) = (self.progress.now(), self.term(), false);
+        let mut was_free = false;
         loop {
             let waited = self.progress.now() - start;
             // A writer that has had to wait takes the lease too, so that it gets a whole term.
@@ -98,7 +101,15 @@ impl<L: Layer> Consistency<L> {
             if self.try_lock(range.clone(), kind).await? {
                 return Ok(Grant::Range);
             }
+            let asked = self.progress.now();
             let holder = self.holder(range.clone(), kind).await?;
+            // A cost is in bytes, and storage moves about one of them in a nanosecond.
+            let request = Duration::from_nanos(self.platform.profile.request_cost)
+                .max(self.progress.now() - asked);
+            // The lock has just been given up, unless the client hides it.
+            if !mem::replace(&mut was_free, holder.is_none()) && was_free {
+                continue;
+            }
             match (purpose, holder.filter(shadow::is_foreign)) {
                 (_, Some(holder)) if !holder.is_own && self.needs_lock(purpose) => {
                     if waited > LONG_WAIT && !has_warned {
@@ -109,7 +120,12 @@ impl<L: Layer> Consistency<L> {
                 (_, Some(_)) => return Ok(Grant::Refused),
                 // Writing block by block would wait for another sieve too.
                 _ if holder.is_some_and(|it| it.is_exclusive) => {}
-                (Purpose::Sieve(patience), _) if waited >= patience => return Ok(Grant::Refused),
+                (Purpose::Sieve(blocks), _)
+                    if waited.div_duration_f64(request) >= blocks as f64 =>
+                {
+                    return Ok(Grant::Refused);
+                }
+                (Purpose::Fence, _) if waited >= 2 * term => return Ok(Grant::Refused),
                 _ => {}
             }
             let is_urgent = waited > term || holder.is_some_and(|it| it.start == LEASE.start);

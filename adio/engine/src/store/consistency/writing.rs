@@ -1,6 +1,6 @@
 //! Plain writes and read-modify-writes, each under its lock.
 
-use std::{ops::Range, time::Duration};
+use std::ops::Range;
 
 use mpio_base::{Class, Result, Scratch};
 
@@ -168,9 +168,7 @@ impl<L: Layer> Consistency<L> {
         self.note_contention();
         let claim = self.claim(shadow::of(pages), Lock::Exclusive).await;
         self.end_lease().await?;
-        // A cost is in bytes, and storage moves about one of them in a nanosecond.
-        let patience = patch.blocks.saturating_mul(self.platform.profile.request_cost);
-        let purpose = Purpose::Sieve(Duration::from_nanos(patience));
+        let purpose = Purpose::Sieve(patch.blocks);
         let Grant::Range = self.acquire((&claim.range, Lock::Exclusive), purpose).await? else {
             return Ok(false);
         };
@@ -217,8 +215,8 @@ impl<L: Layer> Consistency<L> {
         }
         let claim = self.claim(shadow::of(range.clone()), Lock::Exclusive).await;
         self.end_lease().await?;
-        let purpose = Purpose::Sieve(2 * self.term());
-        let Grant::Range = self.acquire((&claim.range, Lock::Exclusive), purpose).await? else {
+        let Grant::Range = self.acquire((&claim.range, Lock::Exclusive), Purpose::Fence).await?
+        else {
             return Ok(false);
         };
         claim.keep_as_fence();
