@@ -166,8 +166,16 @@ impl Call<'_> {
             (Some(shape), Some(blocks)) => (shape, blocks),
         };
         let plan = self.plan(Stage::All { combined: true }, &shape);
-        if ordered.is_none() && plan.is_cheaper_apart(&store.platform, &shape, &blocks.places) {
-            return Ok(verdict(Course::Apart(shape)));
+        if ordered.is_none() {
+            match plan.cheapest_for_small_parts(
+                (&store.platform, self.hints),
+                &shape,
+                &blocks.places,
+            ) {
+                Stage::All { combined: true } => {}
+                Stage::Apart => return Ok(verdict(Course::Apart(shape))),
+                _ => return Ok(verdict(Course::Plan(shape))),
+            }
         }
         if self.is_write() && (blocks.bytes.0.len() as u64) < len {
             return Ok(verdict(Course::Resend));

@@ -1,28 +1,48 @@
 //! Whether rank 0 should read or write the small parts of all ranks, once it knows where they lie.
 
-use super::{Holes, Plan, Platform, Shape};
-use crate::driver::Direction;
+use super::{AccessHints, Holes, Plan, Platform, Shape, Stage};
+use crate::driver::{Direction, Profile};
 
 /// One more agreement costs about this fraction of a request.
 const AGREEMENTS_IN_A_REQUEST: u64 = 4;
 
+/// Two-phase I/O has two more, and exchanges offers.
+const TWO_PHASE_AGREEMENTS: u64 = 3;
+
 impl Plan {
-    /// Whether the ranks would be done sooner if each moved its own part. `places` are the offsets and
-    /// lengths of all their blocks. A close call goes to rank 0, which spares the servers.
-    pub fn is_cheaper_apart(
+    /// The stage at which the call goes on: combined, or else without rank 0's help. `places` are the offsets and
+    /// lengths of all ranks' blocks. A close call goes to rank 0, which spares the servers.
+    pub fn cheapest_for_small_parts(
         &self,
-        platform: &Platform,
+        (platform, hints): (&Platform, &AccessHints),
         all: &Shape,
         places: &[(u64, u64)],
-    ) -> bool {
+    ) -> Stage {
         let (profile, ranks) = (&platform.profile, all.ranks);
-        let side_by_side = ranks.min(self.most_side_by_side(platform, all));
-        if side_by_side < 2 || all.spans > all.extent() {
-            return false;
+        let interleave = all.spans > all.extent();
+        let side_by_side = self.most_side_by_side(platform, all).min(match interleave {
+            true => ((all.extent() + hints.window / 2) / hints.window).min(platform.nodes as u64),
+            false => ranks,
+        });
+        if side_by_side < 2 {
+            return Stage::All { combined: true };
         }
-        let mean = self.cost(profile, (all.blocks / ranks, all.bytes / ranks), all.spans / ranks);
-        let apart = mean * ranks / side_by_side + profile.request_cost / AGREEMENTS_IN_A_REQUEST;
+        let (requests, agreement) =
+            (self.cost_of(profile, places), profile.request_cost / AGREEMENTS_IN_A_REQUEST);
+        let exchange = all.bytes - all.bytes / ranks;
+        let (stage, cost) = if interleave {
+            let planning = profile.request_cost + TWO_PHASE_AGREEMENTS * agreement;
+            (Stage::All { combined: false }, (requests + exchange) / side_by_side + planning)
+        } else {
+            let mean =
+                self.cost(profile, (all.blocks / ranks, all.bytes / ranks), all.spans / ranks);
+            (Stage::Apart, mean * ranks / side_by_side + agreement)
+        };
+        if cost + cost / 4 < requests + exchange { stage } else { Stage::All { combined: true } }
+    }
 
+    /// What the blocks cost one rank.
+    fn cost_of(&self, profile: &Profile, places: &[(u64, u64)]) -> u64 {
         let mut places = places.to_vec();
         places.sort_unstable();
         let gap =
@@ -33,9 +53,7 @@ impl Plan {
             let ((start, _), (offset, len)) = (part[0], part[part.len() - 1]);
             self.cost(profile, (blocks, part.iter().map(|it| it.1).sum()), offset + len - start)
         };
-        let requests: u64 =
-            places.chunk_by(|block, next| gap(block, next) <= widest).map(cost).sum();
-        apart + apart / 4 < requests + all.bytes - all.bytes / ranks
+        places.chunk_by(|block, next| gap(block, next) <= widest).map(cost).sum()
     }
 
     /// How many ranks the storage serves at once. Writes to one file take turns on a node, unless
@@ -56,10 +74,9 @@ impl Plan {
 mod tests {
     use super::*;
     use crate::{
-        driver::Profile,
         group::Merge,
         hints::Hints,
-        plan::{AccessHints, Sharing, Stage, plan},
+        plan::{Sharing, plan},
     };
 
     /// Each rank is on a node of its own, and has one block.
@@ -71,7 +88,7 @@ mod tests {
         places.iter().for_each(|&(at, len)| all.merge(Some(Shape::block(at, len))).unwrap());
         let (all, hints) = (all.unwrap(), AccessHints::new(&hints, &profile));
         let plan = plan(direction, Stage::All { combined: true }, &all, &platform, &hints);
-        plan.is_cheaper_apart(&platform, &all, places)
+        plan.cheapest_for_small_parts((&platform, &hints), &all, places) == Stage::Apart
     }
 
     fn every(stride: u64, len: u64) -> Vec<(u64, u64)> {

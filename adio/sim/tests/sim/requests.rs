@@ -105,6 +105,36 @@ fn a_call_of_less_than_a_window_for_each_aggregator_is_spread_over_them() {
     }
 }
 
+/// Reads an array of 4 MiB in 16 tiles, each with 128 bytes of every row for each rank.
+fn tiles(hints: &str) -> Costs {
+    let threads = Threads { is_concurrent: true, ..Threads::default() };
+    let simulation =
+        Simulation::new(machine(2, 1, None)).with_threads(threads).recorded(vec![1; 4 * MIB]);
+    let run = simulation.run(async |rank| {
+        let file = rank.open_to_read(Hints::from_list(hints)).await.unwrap();
+        for tile in 0..16 {
+            let part = blocks(128 * (2 * tile + rank.index()), 128, 32 << 10, 128).unwrap();
+            file.set_view(part.view, Hints::default()).await.unwrap();
+            let read = access(&file, Read, Position::At(0), Coordination::Collective, part.bytes);
+            assert_eq!(read.await, Ok(part.bytes));
+        }
+        file.close().await.unwrap();
+    });
+    run.unwrap();
+    simulation.costs()
+}
+
+#[test]
+fn small_parts_that_span_many_windows_go_through_all_aggregators() {
+    assert_eq!(tiles("").io_ranks, 2);
+}
+
+#[test]
+fn read_ahead_keeps_what_a_second_sieve_has_read_again() {
+    let [plain, cached] = ["", "mpio_read_ahead=32m"].map(|hints| tiles(hints).file_bytes as usize);
+    assert!(plain > 15 * 4 * MIB && cached < 3 * 4 * MIB, "{plain} and {cached}");
+}
+
 #[test]
 fn a_range_that_all_ranks_read_is_read_once() {
     for len in [1000, 4 * MIB] {

@@ -3,7 +3,7 @@
 //! Every byte that is fetched unasked is paid from a *credit*, which grows by what each hit has
 //! saved and by a little for each miss. So wrong guesses never cost much more than right ones gain.
 
-use std::ops::Range;
+use std::{collections::VecDeque, ops::Range};
 
 use mpio_layout::MAX_BYTES;
 
@@ -19,11 +19,17 @@ const MOST_BLOCKS_AHEAD: u64 = 32;
 /// So many reads in a row, each a little after the last, are taken for a pass over the file.
 const ASCENT: u32 = 3;
 
+/// How many large reads are remembered.
+const LARGE_READS: usize = 32;
+
 pub(super) struct Guess {
     profile: Profile,
     /// The size of the largest fetch, and how far they may run ahead of the reads.
     largest: u64,
     ahead: u64,
+    /// The size of the largest read that is kept, and the last large ones, the latest last.
+    largest_kept: u64,
+    large: VecDeque<Range<u64>>,
     credit: u64,
     last: Range<u64>,
     /// The distance from the read before it, and whether that was the one before too.
@@ -34,19 +40,47 @@ pub(super) struct Guess {
 
 impl Guess {
     pub fn new(profile: Profile, limit: u64) -> Self {
-        let largest = profile.best_size.min(limit / 8).max(1);
+        let (largest_kept, large) = (limit / 8, VecDeque::new());
+        let largest = profile.best_size.min(largest_kept).max(1);
         let ahead = (largest * profile.depth as u64).min(limit / 2);
         let (credit, (last, step, is_regular, ascent)) = (profile.request_cost, Default::default());
-        Self { profile, largest, ahead, credit, last, step, is_regular, ascent }
+        Self {
+            profile,
+            largest,
+            ahead,
+            largest_kept,
+            large,
+            credit,
+            last,
+            step,
+            is_regular,
+            ascent,
+        }
     }
 
     /// Whether a read of so many bytes in a span gains more from the cache than the copy costs.
-    pub fn is_worth_keeping(&self, span: &Range<u64>, len: u64) -> bool {
-        let most = match self.profile.depth {
-            1 => self.largest.min(self.profile.request_cost / 2),
-            _ => self.largest,
-        };
-        (1..most.min(2 * len)).contains(&(span.end - span.start))
+    /// A large one does only if it repeats another, as sieves through the tiles of an array do.
+    pub fn is_worth_keeping(&mut self, span: &Range<u64>, len: u64) -> bool {
+        let (size, is_local) = (span.end - span.start, self.profile.depth == 1);
+        let small =
+            if is_local { self.largest.min(self.profile.request_cost / 2) } else { self.largest };
+        if !(1..2 * len).contains(&size) || size >= small && (is_local || size > self.largest_kept)
+        {
+            return false;
+        }
+        size < small || self.repeats(span)
+    }
+
+    /// Whether a recent large read had most of this one's bytes.
+    fn repeats(&mut self, span: &Range<u64>) -> bool {
+        let common =
+            |old: &Range<u64>| old.end.min(span.end).saturating_sub(old.start.max(span.start));
+        let found = self.large.iter().position(|old| common(old) > (span.end - span.start) / 2);
+        if found.is_some() || self.large.len() == LARGE_READS {
+            self.large.remove(found.unwrap_or(0));
+        }
+        self.large.push_back(span.clone());
+        found.is_some()
     }
 
     pub fn note(&mut self, span: &Range<u64>, is_hit: bool) {
