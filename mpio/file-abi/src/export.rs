@@ -13,22 +13,14 @@ pub trait Raise {
 }
 
 /// Runs the body of an entry point under the panic guard, and reports its failure to `target`.
-#[inline]
+/// A thousand entry points share a few copies of this, which keeps the build short.
+#[inline(never)]
 pub fn enter<R: Raise>(
     call: &'static str,
-    body: impl FnOnce() -> Result<(), R::Error>,
-    target: impl FnOnce() -> R,
+    body: &mut dyn FnMut() -> Result<(), R::Error>,
+    target: &dyn Fn() -> R,
 ) -> c_int {
-    /// A thousand entry points share a few copies of this, which keeps the build short.
-    #[inline(never)]
-    fn guarded<E: From<Error>>(body: &mut dyn FnMut() -> Result<(), E>) -> Result<(), E> {
-        crate::guard(body)
-    }
-    let mut body = Some(body);
-    match guarded(&mut || body.take().expect("the body runs once")()) {
-        Ok(()) => 0,
-        Err(error) => target().raise(call, error),
-    }
+    crate::guard(body).map_or_else(|error| target().raise(call, error), |()| 0)
 }
 
 /// Exports `MPI_x` and `PMPI_x`, as two thin functions over one private body.
@@ -107,7 +99,7 @@ macro_rules! export {
     ) => {
         $crate::export!(@form ($prefix $abi $route) $suffix $(#[$meta])* $name $arguments
             -> ::std::ffi::c_int {
-            $crate::enter(concat!($prefix, stringify!($name), $suffix), || $body, || $target)
+            $crate::enter(concat!($prefix, stringify!($name), $suffix), &mut || $body, &|| $target)
         });
     };
     (@form ($prefix:literal $abi:tt [$($route:tt)*]) $suffix:literal $(#[$meta:meta])* $name:ident
@@ -152,10 +144,15 @@ macro_rules! export {
 /// The cache is told if it communicates.
 #[macro_export]
 macro_rules! direct {
-    ($name:ident, $symbol:expr, $body:ident($($argument:ident: $type:ty),*) -> $output:ty) => {
-        match const { $crate::communication_of(stringify!($name)) } {
-            Some(kind) => $crate::messages::around(kind, || $body($($argument),*)),
-            None => $body($($argument),*),
+    ($name:ident, $symbol:expr, $body:ident($($argument:ident: $type:ty),*) -> $output:ty) => {{
+        const KIND: Option<$crate::messages::Communication> = $crate::communication_of(stringify!($name));
+        if let Some(kind) = KIND {
+            $crate::messages::before(kind);
         }
-    };
+        let output = $body($($argument),*);
+        if KIND.is_some() {
+            $crate::messages::after();
+        }
+        output
+    }};
 }

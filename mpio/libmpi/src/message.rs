@@ -320,11 +320,11 @@ export! {
         status: StatusOut,
     ) -> c_int {
         let comm = origin(message);
-        mpio_file_abi::enter("MPI_Mrecv", || {
+        mpio_file_abi::enter("MPI_Mrecv", &mut || {
             status.check()?;
             let (receive, initial) = start_matched(message, buf.span()?)?;
             finish(&receive, initial, status)
-        }, || comm)
+        }, &|| comm)
     }
 
     fn Imrecv<Count>(

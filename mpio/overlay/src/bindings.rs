@@ -12,10 +12,10 @@ use crate::{
     host::Overlay,
 };
 
-fn create_with(action: Option<Action>, give: impl FnOnce(Handle) -> Result<()>) -> c_int {
+fn create_with(action: Option<Action>, give: impl Fn(Handle) -> Result<()>) -> c_int {
     let null = || Error::new(Class::Arg, "the function is null");
-    let body = || give(create(action.ok_or_else(null)?)?);
-    enter("MPI_File_create_errhandler", body, OnFile::<Overlay>::null)
+    let mut body = || give(create(action.ok_or_else(null)?)?);
+    enter("MPI_File_create_errhandler", &mut body, &OnFile::<Overlay>::null)
 }
 
 fn to_integer(handler: Handle) -> c_int {

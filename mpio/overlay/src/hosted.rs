@@ -44,7 +44,7 @@ pub fn reported(target: OnFile<Overlay>, call: impl FnOnce() -> c_int) -> c_int 
 
 /// `open` is the host's, which leaves its handle in `out`.
 pub fn open(open: impl FnOnce() -> c_int, out: Out<FileHandle>) -> c_int {
-    let wrap = || {
+    let mut wrap = || {
         let inner = out.get()?;
         if matches!(mpi().abi.family, Family::OpenMpi { .. }) {
             relay_failed_requests(inner)?;
@@ -52,7 +52,7 @@ pub fn open(open: impl FnOnce() -> c_int, out: Out<FileHandle>) -> c_int {
         out.set(Overlay::files().wrap(inner)?)
     };
     match in_host(open) {
-        0 => enter("MPI_File_open", wrap, OnFile::<Overlay>::null),
+        0 => enter("MPI_File_open", &mut wrap, &OnFile::<Overlay>::null),
         code => OnFile::<Overlay>::null().notify(code, code),
     }
 }

@@ -100,8 +100,9 @@ pub fn around<T>(communication: Communication, call: impl FnOnce() -> T) -> T {
     output
 }
 
+/// The two halves of that, for entry points that are too many to have a closure each.
 #[inline]
-fn before(communication: Communication) {
+pub fn before(communication: Communication) {
     match communication {
         Communication::Hears => {}
         Communication::Tells => before_telling(),
@@ -113,7 +114,7 @@ fn before(communication: Communication) {
 }
 
 #[inline]
-fn after() {
+pub fn after() {
     if is_watched() {
         HEARD.fetch_add(1, SeqCst);
     }

@@ -18,9 +18,9 @@ use crate::{Host, Out, Text, enter};
 pub const DECLINED: c_int = c_int::MIN;
 
 /// Runs a call that says whether mpio has served it.
-fn unless_declined<H: Host>(call: &'static str, body: impl FnOnce() -> Result<bool>) -> c_int {
+fn unless_declined<H: Host>(call: &'static str, body: impl Fn() -> Result<bool>) -> c_int {
     let mut is_served = true;
-    let code = enter(call, || body().map(|it| is_served = it), OnFile::<H>::null);
+    let code = enter(call, &mut || body().map(|it| is_served = it), &OnFile::<H>::null);
     if is_served { code } else { DECLINED }
 }
 
@@ -86,8 +86,8 @@ fn mode<H: Host>(amode: c_int) -> Mode {
 pub fn close<H: Host>(variable: Out<FileHandle>) -> c_int {
     let null = H::constants().file_null;
     let handle = variable.get().unwrap_or(null);
-    let close = || variable.get()?.entry::<H>()?.file.close().wait();
-    let code = enter("MPI_File_close", close, || OnFile::<H>::new(handle));
+    let mut close = || variable.get()?.entry::<H>()?.file.close().wait();
+    let code = enter("MPI_File_close", &mut close, &|| OnFile::<H>::new(handle));
     if H::files().open.remove(handle.index()).is_ok() {
         // The handle came from this variable, so it is not null.
         let _ = variable.set(null);
