@@ -125,7 +125,12 @@ impl Descriptor {
         let system = self.system();
         let is_cached = system.is_local() && self.direct.is_none();
         Profile {
-            unit: if system.is_local() { 1 } else { self.status.block_size },
+            unit: match system {
+                _ if system.is_local() => 1,
+                // Its clients take no locks for their caches, and its block size is only that of a request.
+                FileSystem::Gluster { .. } => rustix::param::page_size() as u64,
+                _ => self.status.block_size,
+            },
             alignment: self.direct.as_ref().map_or(0, Direct::alignment),
             cache: if is_cached { Cache::Local } else { system.cache().max(Cache::Coherent) },
             // A FUSE file system may keep the pages of an earlier open without a check. An unknown

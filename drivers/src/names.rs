@@ -81,7 +81,7 @@ fn entries(path: &Path) -> impl Iterator<Item = Entry<'_>> {
 /// Refreshes a name before it is used. On FUSE its folders are left alone, since a file system that
 /// caches nothing would look up the whole path for each. Gives the file system of its folder.
 pub(crate) fn refresh(path: &Path) -> Option<FileSystem> {
-    /// The quick look that spares most mounts the rest is a round trip on the others.
+    /// Whether the last folder was on a client that caches names. There the quick look below is a wasted round trip.
     static WAS_STALE: AtomicBool = AtomicBool::new(false);
     let known = (!WAS_STALE.load(Relaxed)).then(|| Mount::known_at(folder_of(path))).flatten();
     if let Some(mount) = known.filter(|mount| !mount.system.may_be_stale()) {

@@ -153,10 +153,10 @@ impl Driver for PlainFile {
     }
 
     fn reread(&self, piece: Piece<&mut [u8]>) -> io::Result<u64> {
+        let (_exact, wanted) = (self.file.bypass(piece.offset..piece.end())?, piece.end());
         if self.file.ends_before(piece.offset)? {
             return Ok(0);
         }
-        let (_exact, wanted) = (self.file.bypass(piece.offset..piece.end())?, piece.end());
         let pieces = &mut [piece];
         self.announce_more(pieces);
         match self.file.read_to(wanted, || self.read_once(pieces))? {

@@ -1,5 +1,5 @@
 // A few small values, written near each other into a sparse file that was read before, allocate
-// about one page, and not the large folio that the read left in the cache.
+// about one page, and not the large folio that the read left in the cache. So does each of many values that lie far apart.
 // ranks: 1
 // on: core
 #include "files.h"
@@ -7,6 +7,23 @@
 
 enum { STEP = 2 << 20, STEPS = 32, MOST_FOR_A_WRITE = 16 << 10 };
 static int data[STEP / sizeof(int)];
+
+static void write_far_apart(void)
+{
+    enum { STRIDE = 64 << 10, BLOCKS = STEP * STEPS / STRIDE };
+    MPI_File fh = open_file("far", CREATE_RDWR, "");
+    CHECK_OK(MPI_File_set_size(fh, STEP * STEPS));
+    for (int i = 0; i < STEPS; i++)
+        CHECK_OK(MPI_File_read_at(fh, i * STEP, data, STEP, MPI_BYTE, MPI_STATUS_IGNORE));
+    memset(data, 1, STEP);
+    strided_view(fh, 0, 1, STRIDE / sizeof(int));
+    CHECK_OK(MPI_File_write_at(fh, 0, data, BLOCKS, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK_OK(MPI_File_sync(fh));
+    CHECK_OK(MPI_File_close(&fh));
+    struct stat file;
+    CHECK_EQ(stat("far", &file), 0);
+    CHECK(file.st_blocks * 512 <= BLOCKS * MOST_FOR_A_WRITE);
+}
 
 int main(void)
 {
@@ -25,5 +42,6 @@ int main(void)
     struct stat file;
     CHECK_EQ(stat("data", &file), 0);
     CHECK(file.st_blocks * 512 <= STEPS * MOST_FOR_A_WRITE);
+    write_far_apart();
     return finish();
 }

@@ -97,7 +97,7 @@ impl Mapping for PlainFile {
         let (is_write, len) = (*direction == Direction::Write, span.end - span.start);
         let (folio, is_dense) = (span.start / LARGEST_FOLIO * LARGEST_FOLIO, is_dense(window));
         let fills_folio = is_dense && !whole_huge_pages(span).is_empty();
-        if is_write && !fills_folio && !self.saves_calls(window) {
+        if is_write && !self.saves_calls(window, fills_folio) {
             return Ok(false);
         }
         let is_short = is_write && len <= LARGEST_FOLIO && !fills_folio;
@@ -128,13 +128,16 @@ impl Mapping for PlainFile {
 }
 
 impl PlainFile {
-    /// Whether a write through a mapping of small pages beats a call for each block. The fault that
-    /// brings a page in costs as much as a call, and one for a page that is in the cache much less.
-    fn saves_calls(&self, window: &MappedWindow) -> bool {
+    /// Whether a write through a mapping beats a call for each block, without filling wide holes. The fault that
+    /// brings a small page in costs as much as a call, and one for a page that is in the cache much less.
+    fn saves_calls(&self, window: &MappedWindow, fills_folio: bool) -> bool {
         let Some(blocks) = window.blocks else { return true };
-        let (span, page) = (&window.span, page_size() as u64);
-        let (len, is_dense) = (span.end - span.start, is_dense(window));
-        if is_dense && len / blocks <= page || blocks >= 2 * (len - window.wide_gaps).div_ceil(page)
+        let (MappedWindow { span, wide_gaps, .. }, page) = (window, page_size() as u64);
+        let len = span.end - span.start;
+        let are_close = len / blocks <= 2 * page;
+        if fills_folio && (are_close || *wide_gaps == 0)
+            || is_dense(window) && len / blocks <= page
+            || are_close && blocks >= 2 * (len - wide_gaps).div_ceil(page)
         {
             return true;
         }

@@ -100,7 +100,7 @@ pub fn around<T>(communication: Communication, call: impl FnOnce() -> T) -> T {
     output
 }
 
-/// The two halves of that, for entry points that are too many to have a closure each.
+/// This and [`after`] are what [`around`] does. The C entry points call them, to spare the build a closure for each.
 #[inline]
 pub fn before(communication: Communication) {
     match communication {

@@ -11,7 +11,7 @@ use super::{Call, Holding, Keeping, small::Blocks};
 use crate::{
     access::Tiling,
     group::Merge,
-    plan::{Shape, Stage},
+    plan::{Route, Shape, Stage},
 };
 
 /// How an ordered call finds its place in the file.
@@ -166,16 +166,12 @@ impl Call<'_> {
             (Some(shape), Some(blocks)) => (shape, blocks),
         };
         let plan = self.plan(Stage::All { combined: true }, &shape);
-        if ordered.is_none() {
-            match plan.cheapest_for_small_parts(
-                (&store.platform, self.hints),
-                &shape,
-                &blocks.places,
-            ) {
-                Stage::All { combined: true } => {}
-                Stage::Apart => return Ok(verdict(Course::Apart(shape))),
-                _ => return Ok(verdict(Course::Plan(shape))),
-            }
+        let route =
+            || plan.route_of_small_parts((&store.platform, self.hints), &shape, &blocks.places);
+        match if ordered.is_some() { Route::Combined } else { route() } {
+            Route::Combined => {}
+            Route::Independent => return Ok(verdict(Course::Apart(shape))),
+            Route::TwoPhase => return Ok(verdict(Course::Plan(shape))),
         }
         if self.is_write() && (blocks.bytes.0.len() as u64) < len {
             return Ok(verdict(Course::Resend));

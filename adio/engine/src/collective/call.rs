@@ -1,7 +1,7 @@
 //! The course of a collective read or write.
 //!
 //! A rank whose part gains nothing from the others does it at once. All then make one
-//! [agreement](super::agreement), with which a small call ends. Otherwise they make the same plan
+//! [agreement](super::agreement), with which most small calls end. Otherwise they make the same plan
 //! from the sum of their parts, carry it out, and agree on the outcome.
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -191,10 +191,15 @@ impl Call<'_> {
         let yielded = if plan.may_modify(all) { self.yield_lease().await } else { Ok(()) };
         let aggregated = file.two_phase(self.routine, (plan, all, self.hints), &mut part).await?;
         let is_aggregated = aggregated.is_some();
-        let moved = match aggregated {
-            Some(moved) => self.after_acting_for_others(moved).await,
+        let mut moved = match aggregated {
+            Some(moved) => moved,
             None => self.alone(plan.without_windows(), &mut part).await,
         };
+        // All ranks see a small write afterwards, whether or not it was combined.
+        let is_shown = is_aggregated || stage == Stage::Apart;
+        if is_shown {
+            moved = self.after_acting_for_others(moved).await;
+        }
         let (mine, fenced) =
             (yielded.and(moved.clone().map(drop)), is_aggregated && plan.may_modify(all));
         let unfence =
@@ -207,7 +212,7 @@ impl Call<'_> {
         if is_aggregated {
             file.rest_ring();
         }
-        if is_aggregated && self.is_write() {
+        if is_shown && self.is_write() {
             file.expire().await;
         }
         confirmed.and(moved)

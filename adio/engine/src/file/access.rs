@@ -141,7 +141,7 @@ impl File {
     }
 
     /// Makes a small independent access of one block, for which planning would take longer than the
-    /// system call. `None` if it is to go to [`File::transfer`], as any does that is to be refused.
+    /// system call. `None` leaves the access to [`File::transfer`], which also reports bad arguments.
     ///
     /// # Safety
     /// The block is ordinary memory, and is lent as that of a [`Buffer`] is.

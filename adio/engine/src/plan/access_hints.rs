@@ -13,7 +13,7 @@ const MAP_SIZE: u64 = 16 << 20;
 /// A call with fewer windows than this would spend much of its time on the first touch of their memory.
 const MANY_WINDOWS: u64 = 4;
 
-/// Its windows are instead this fraction of all that the file's calls have aggregated, within these
+/// Such a call's windows are this fraction of the bytes that have passed through the ring, within these
 /// bounds for each rank. Larger ones leave larger pages in the cache, which later reads gain from.
 const WINDOWS_IN_THE_TOTAL: u64 = 32;
 const WINDOW_FOR_A_RANK: [u64; 2] = [64 << 10, 256 << 10];
@@ -78,7 +78,7 @@ impl AccessHints {
         if self.atomic { 0 } else { self.write_behind }
     }
 
-    /// The strategy and the size of the windows for a call, with which the file's calls have aggregated `total` bytes.
+    /// The strategy and the size of the windows for a call. With it, `total` bytes have passed through the ring.
     pub fn division(
         &self,
         (direction, all): (Direction, &Shape),
@@ -91,15 +91,16 @@ impl AccessHints {
             let small = (total / WINDOWS_IN_THE_TOTAL).clamp(least, most).next_power_of_two();
             return (strategy, window.min(small));
         }
-        let least = platform.profile.request_cost / 2;
+        let (least, unit) =
+            (platform.profile.request_cost / 2, PAGE.next_multiple_of(platform.profile.unit));
         // Fixed windows would leave some aggregators idle. Sieves are better few than small.
         let spreads = self.has_free_domains
             && self.has_free_bounds
             && platform.gains_from_spreading()
             && least < window
-            && all.extent() < aggregators as u64 * window
+            && all.extent() + unit <= aggregators as u64 * window
             && (direction == Direction::Read || all.bytes >= all.extent());
-        (if spreads { Strategy::Parts { unit: PAGE, least } } else { strategy }, window)
+        (if spreads { Strategy::Parts { unit, least } } else { strategy }, window)
     }
 
     /// The most bytes that rank 0 reads or writes for all ranks in one small collective call.

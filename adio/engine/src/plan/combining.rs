@@ -1,23 +1,26 @@
 //! Whether rank 0 should read or write the small parts of all ranks, once it knows where they lie.
 
-use super::{AccessHints, Holes, Plan, Platform, Shape, Stage};
+use super::{AccessHints, Holes, Plan, Platform, Route, Shape};
 use crate::driver::{Direction, Profile};
 
 /// One more agreement costs about this fraction of a request.
 const AGREEMENTS_IN_A_REQUEST: u64 = 4;
 
-/// Two-phase I/O has two more, and exchanges offers.
+/// Two-phase I/O adds two agreements, and its offers cost about as much as a third.
 const TWO_PHASE_AGREEMENTS: u64 = 3;
 
+/// An offset and a length.
+type Place = (u64, u64);
+
 impl Plan {
-    /// The stage at which the call goes on: combined, or else without rank 0's help. `places` are the offsets and
-    /// lengths of all ranks' blocks. A close call goes to rank 0, which spares the servers.
-    pub fn cheapest_for_small_parts(
+    /// The cheapest route for small parts whose blocks lie at these places. Unless another is clearly
+    /// cheaper, they are combined, which spares the servers.
+    pub fn route_of_small_parts(
         &self,
         (platform, hints): (&Platform, &AccessHints),
         all: &Shape,
-        places: &[(u64, u64)],
-    ) -> Stage {
+        places: &[Place],
+    ) -> Route {
         let (profile, ranks) = (&platform.profile, all.ranks);
         let interleave = all.spans > all.extent();
         let side_by_side = self.most_side_by_side(platform, all).min(match interleave {
@@ -25,30 +28,31 @@ impl Plan {
             false => ranks,
         });
         if side_by_side < 2 {
-            return Stage::All { combined: true };
+            return Route::Combined;
         }
-        let (requests, agreement) =
-            (self.cost_of(profile, places), profile.request_cost / AGREEMENTS_IN_A_REQUEST);
-        let exchange = all.bytes - all.bytes / ranks;
-        let (stage, cost) = if interleave {
-            let planning = profile.request_cost + TWO_PHASE_AGREEMENTS * agreement;
-            (Stage::All { combined: false }, (requests + exchange) / side_by_side + planning)
-        } else {
-            let mean =
-                self.cost(profile, (all.blocks / ranks, all.bytes / ranks), all.spans / ranks);
-            (Stage::Apart, mean * ranks / side_by_side + agreement)
-        };
-        if cost + cost / 4 < requests + exchange { stage } else { Stage::All { combined: true } }
-    }
-
-    /// What the blocks cost one rank.
-    fn cost_of(&self, profile: &Profile, places: &[(u64, u64)]) -> u64 {
         let mut places = places.to_vec();
         places.sort_unstable();
-        let gap =
-            |(offset, len): &(u64, u64), (next, _): &(u64, u64)| next.saturating_sub(offset + len);
+        let combined = self.cost_of(profile, &places) + all.bytes - all.bytes / ranks;
+        let agreement = profile.request_cost / AGREEMENTS_IN_A_REQUEST;
+        let (route, cost) = if interleave {
+            let planning = profile.request_cost + TWO_PHASE_AGREEMENTS * agreement;
+            (Route::TwoPhase, combined / side_by_side + planning)
+        } else if places.is_sorted_by(|(offset, len), (next, _)| offset + len <= *next) {
+            let mean =
+                self.cost(profile, (all.blocks / ranks, all.bytes / ranks), all.spans / ranks);
+            (Route::Independent, mean * ranks / side_by_side + agreement)
+        } else {
+            // Bytes that several ranks select are moved once.
+            return Route::Combined;
+        };
+        if cost + cost / 4 < combined { route } else { Route::Combined }
+    }
+
+    /// What sorted blocks cost one rank.
+    fn cost_of(&self, profile: &Profile, places: &[Place]) -> u64 {
+        let gap = |(offset, len): &Place, (next, _): &Place| next.saturating_sub(offset + len);
         let widest = self.widest_bridged_gap(profile);
-        let cost = |part: &[(u64, u64)]| {
+        let cost = |part: &[Place]| {
             let blocks = part.chunk_by(|block, next| gap(block, next) == 0).count() as u64;
             let ((start, _), (offset, len)) = (part[0], part[part.len() - 1]);
             self.cost(profile, (blocks, part.iter().map(|it| it.1).sum()), offset + len - start)
@@ -76,7 +80,7 @@ mod tests {
     use crate::{
         group::Merge,
         hints::Hints,
-        plan::{Sharing, plan},
+        plan::{Sharing, Stage, plan},
     };
 
     /// Each rank is on a node of its own, and has one block.
@@ -88,7 +92,7 @@ mod tests {
         places.iter().for_each(|&(at, len)| all.merge(Some(Shape::block(at, len))).unwrap());
         let (all, hints) = (all.unwrap(), AccessHints::new(&hints, &profile));
         let plan = plan(direction, Stage::All { combined: true }, &all, &platform, &hints);
-        plan.cheapest_for_small_parts((&platform, &hints), &all, places) == Stage::Apart
+        plan.route_of_small_parts((&platform, &hints), &all, places) == Route::Independent
     }
 
     fn every(stride: u64, len: u64) -> Vec<(u64, u64)> {
@@ -103,6 +107,11 @@ mod tests {
             assert!(!is_apart(direction, 1 << 20, &every(200, 100)));
             let with_outlier = [every(200, 100), vec![(1 << 40, 8)]].concat();
             assert!(!is_apart(direction, 1 << 20, &with_outlier));
+            assert!(!is_apart(
+                direction,
+                1 << 20,
+                &[every(4 << 20, 100), every(4 << 20, 100)].concat()
+            ));
         }
     }
 

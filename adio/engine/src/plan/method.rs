@@ -50,7 +50,7 @@ pub(crate) enum Stage {
     Ordered { converted: bool },
     /// Those of all ranks that have not done their part on their own.
     All {
-        /// Whether rank 0 has been sent all the blocks.
+        /// Whether rank 0 reads or writes them all.
         combined: bool,
     },
     /// Those of all ranks, which rank 0 has seen and found cheaper for each rank to move.
@@ -61,7 +61,8 @@ pub(crate) enum Stage {
 pub(crate) enum Route {
     /// Each rank reads or writes its own blocks.
     Independent,
-    /// The blocks travel with the call's first agreement, and rank 0 reads or writes them.
+    /// The blocks travel with the call's first agreement, and rank 0 reads or writes them
+    /// unless it then finds another route cheaper.
     Combined,
     /// Through aggregators. Before [`Stage::All`] it means that the rank waits for that stage.
     TwoPhase,

@@ -90,7 +90,7 @@ impl<H: Host> Arguments<H> {
         if self.coordination == Coordination::Collective {
             return None;
         }
-        let (offset, len) = datatype.block(self.count)?;
+        let (offset, len) = datatype.block(self.count).filter(|(_, len)| *len > 0)?;
         let address = self.base.0.wrapping_offset(offset as isize);
         if (address.addr() as i64) < LOWEST_ADDRESS || gpu::holding(address.addr()).is_some() {
             return None;

@@ -106,7 +106,8 @@ impl<L: Layer> Consistency<L> {
             // A cost is in bytes, and storage moves about one of them in a nanosecond.
             let request = Duration::from_nanos(self.platform.profile.request_cost)
                 .max(self.progress.now() - asked);
-            // The lock has just been given up, unless the client hides it.
+            // No holder means that the lock has just been given up, so one more try follows at once. If
+            // there is none twice in a row, the client does not show other nodes' locks.
             if !mem::replace(&mut was_free, holder.is_none()) && was_free {
                 continue;
             }
