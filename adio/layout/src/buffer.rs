@@ -238,6 +238,10 @@ unsafe fn copy((from, source, start): Place<'_>, (to, target, position): Place<'
     // SAFETY: the caller vouches for both ranges, and the temporary holds a chunk.
     unsafe {
         if len == 0 {
+        } else if from.is_contiguous() && to.is_contiguous() {
+            assert!(position + len <= to.size());
+            address(to, target, position)
+                .copy_from_nonoverlapping(address(from, source, start), len as usize);
         } else if from.is_contiguous() {
             to.scatter(target, position..position + len, address(from, source, start));
         } else if to.is_contiguous() {
