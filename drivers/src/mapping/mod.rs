@@ -135,9 +135,13 @@ impl PlainFile {
         let (MappedWindow { span, wide_gaps, .. }, page) = (window, page_size() as u64);
         let len = span.end - span.start;
         let are_close = len / blocks <= 2 * page;
+        // A read may have left a large folio over a wide gap.
+        let may_fill_holes = || {
+            !is_dense(window) && clean_bytes(&self.file, span) > Some(0) && is_sparse(&self.file)
+        };
         if fills_folio && (are_close || *wide_gaps == 0)
             || is_dense(window) && len / blocks <= page
-            || are_close && blocks >= 2 * (len - wide_gaps).div_ceil(page)
+            || are_close && blocks >= 2 * (len - wide_gaps).div_ceil(page) && !may_fill_holes()
         {
             return true;
         }

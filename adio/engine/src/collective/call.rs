@@ -195,7 +195,7 @@ impl Call<'_> {
             Some(moved) => moved,
             None => self.alone(plan.without_windows(), &mut part).await,
         };
-        // All ranks see a small write afterwards, whether or not it was combined.
+        // A small write that rank 0 has left to the ranks becomes visible to all, as a combined one does.
         let is_shown = is_aggregated || stage == Stage::Apart;
         if is_shown {
             moved = self.after_acting_for_others(moved).await;

@@ -204,7 +204,10 @@ impl File {
     pub fn hints(&self) -> Hints {
         let store = &self.0.collective.store;
         let mut hints = self.0.reported.clone().over(self.view_state().hints.without(Scope::Open));
-        let is_immediate = store.platform.profile.cache != Cache::PerClient;
+        let cache = store.platform.profile.cache;
+        // HDF5 syncs its writes if this is false.
+        let is_immediate = cache != Cache::PerClient
+            && !(cache.keeps_writes() && store.platform.has_several_caches());
         hints.insert(Key::VisibilityImmediate, Value::Flag(is_immediate));
         hints
     }

@@ -157,7 +157,7 @@ hints! {
     WaitWarning "mpio_wait_warning" Rank, Kind::Count { least: 0, most: i32::MAX as u64 }, Some("60"),
         "Seconds after which a rank that waits in a collective call says who is missing; 0 for never.";
     VisibilityImmediate "romio_visibility_immediate" Report, Kind::Flag, Some("true"),
-        "Whether other ranks see a write as soon as it returns.";
+        "Whether other ranks see a write as soon as it returns. They need not on NFS, or across nodes whose clients hold writes.";
     MemoryKinds "mpi_memory_alloc_kinds" Report, Kind::Text, Some("mpi,system"),
         "The kinds of memory that a buffer may be in. `cuda` and `rocm` are added when the program has loaded their library.";
 }

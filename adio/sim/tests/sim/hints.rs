@@ -3,9 +3,10 @@
 use mpio_engine::{
     Coordination,
     Direction::{self, Read, Write},
-    driver::{Lock, LockScope},
+    driver::{Cache, Lock, LockScope},
+    hints::{Hints, Key},
 };
-use mpio_sim::{Placement, Record};
+use mpio_sim::{Placement, Record, Simulation};
 
 use crate::trial::{Trial, blocks, clients, lens, machine, shares_a_stripe};
 
@@ -126,5 +127,24 @@ fn striping_unit_ends_the_domains_on_its_multiples() {
         assert!(shares_a_stripe(&interleaved(Write, &hints), 3000));
         let aligned = interleaved(Write, &format!("{hints};striping_unit=3000"));
         assert!(clients(&aligned).len() > 1 && !shares_a_stripe(&aligned, 3000));
+    }
+}
+
+#[test]
+fn visibility_is_not_called_immediate_across_clients_that_hold_writes() {
+    for (cache, ranks_per_node, is_immediate) in [
+        (Cache::Coherent, 1, true),
+        (Cache::WriteBack, 2, true),
+        (Cache::WriteBack, 1, false),
+        (Cache::PerClient, 1, false),
+    ] {
+        let mut machine = machine(2, ranks_per_node, None);
+        machine.file_system.profile.cache = cache;
+        let run = Simulation::new(machine).run(async |rank| {
+            let file = rank.open(Hints::default()).await.unwrap();
+            assert_eq!(file.hints().flag(Key::VisibilityImmediate), is_immediate, "{cache:?}");
+            file.close().await.unwrap();
+        });
+        run.unwrap();
     }
 }
