@@ -3,7 +3,7 @@
 use std::{
     io, mem,
     ops::Range,
-    os::fd::{AsFd, IntoRawFd},
+    os::fd::AsFd,
     thread,
     time::{Duration, SystemTime},
 };
@@ -16,6 +16,7 @@ use rustix::{
 };
 
 use crate::{
+    closer,
     descriptor::{Descriptor, LARGEST_FOLIO},
     gluster,
     mount::FileSystem,
@@ -57,12 +58,8 @@ impl Descriptor {
             return self
                 .keeping_failure(|| os::current_size(self.as_fd()).map(drop).map_err(os::errno));
         }
-        let Ok(duplicate) = self.as_fd().try_clone_to_owned() else { return self.sync() };
-        // SAFETY: the duplicate is ours, and is not used again.
-        self.keeping_failure(|| match unsafe { libc::close(duplicate.into_raw_fd()) } {
-            0 => Ok(()),
-            _ => Err(os::errno(io::Error::last_os_error())),
-        })
+        closer::close_copy(self.as_fd())
+            .map_or_else(|| self.sync(), |it| self.keeping_failure(|| it))
     }
 
     /// Also fails if any earlier flush or sync has.

@@ -21,6 +21,7 @@ use rustix::{
 };
 
 use crate::{
+    closer,
     direct::Direct,
     hints::FILE_PERM,
     mount::{self, FileSystem, Mount},
@@ -83,6 +84,10 @@ impl Descriptor {
         if mount.system.misreads_past_the_end() {
             // The kernel's read-ahead would pass the end of a file that another client is extending.
             rustix::fs::fadvise(&fd, 0, None, rustix::fs::Advice::Random)?;
+        }
+        if how.write && mount.system.cache() > Cache::Coherent && mount.system != FileSystem::BeeGfs
+        {
+            closer::start();
         }
         let regular = status.file_type == FileType::RegularFile;
         let direct = regular.then(|| Direct::open(path, fd.as_fd(), mount.system, hints)).flatten();

@@ -9,6 +9,7 @@ mod beegfs;
 mod cache;
 mod ceph;
 mod choice;
+mod closer;
 mod descriptor;
 mod direct;
 mod gluster;

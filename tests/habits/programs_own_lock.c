@@ -1,5 +1,5 @@
 // A program that holds a lock on its output, on a part or on the whole, can still write it: plainly,
-// through a view with holes, and in atomic mode.
+// through a view with holes, and in atomic mode. It keeps the lock until the close.
 // ranks: 1
 // on: core nfs posix-direct
 #include "files.h"
@@ -23,6 +23,10 @@ int main(void)
             strided_view(fh, first, 1, 2);
             CHECK_OK(MPI_File_write(fh, out[first], N, MPI_INT, MPI_STATUS_IGNORE));
         }
+        CHECK_OK(MPI_File_preallocate(fh, sizeof out));
+        struct flock held = {.l_type = F_WRLCK, .l_len = 1};
+        CHECK_EQ(fcntl(fd, F_OFD_GETLK, &held), 0);
+        CHECK_EQ(held.l_type, F_WRLCK);
         CHECK_OK(MPI_File_close(&fh));
         close(fd);
         check_counting_file("data", 2 * N);

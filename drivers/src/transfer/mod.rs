@@ -27,7 +27,7 @@ use crate::{
 
 /// Moves one piece through the page cache, and returns the offset that it reached.
 ///
-/// The first return from each function after a system call is mispredicted, so this path is inlined.
+/// This path is inlined, since each function around a small system call adds to its time.
 #[inline(always)]
 pub(crate) fn move_one<B: Buffer>(file: &Descriptor, piece: Piece<B>) -> io::Result<u64> {
     if B::DIRECTION == Direction::Write {
