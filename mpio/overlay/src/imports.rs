@@ -25,25 +25,30 @@ pub struct Import {
     is_protected: Option<bool>,
 }
 
-impl Import {
-    /// Says whether it could.
-    ///
-    /// # Safety
-    /// The function can stand in for the imported one, and its library is still loaded.
-    pub unsafe fn set(&self, function: *const ()) -> bool {
-        let Some(is_protected) = self.is_protected else { return false };
-        let page = (self.place - self.place % page_size()) as *mut c_void;
-        // SAFETY: the page holds relocated data, and gets back the protection that it had.
-        let protect = |access| !is_protected || unsafe { libc::mprotect(page, 1, access) } == 0;
+/// Makes each import lead to a function, and says whether it could.
+///
+/// # Safety
+/// Each function can stand in for the imported one, whose library is still loaded.
+pub unsafe fn redirect(mut imports: Vec<(Import, *const ())>) -> bool {
+    imports.sort_by_key(|(import, _)| import.place);
+    let page_of = |it: &Import| (it.place - it.place % page_size(), it.is_protected);
+    imports.chunk_by(|(a, _), (b, _)| page_of(a) == page_of(b)).all(|imports| {
+        let (page, Some(is_protected)) = page_of(&imports[0].0) else { return false };
+        let protect = |access| {
+            // SAFETY: the page holds relocated data, and gets back the protection that it had.
+            !is_protected || unsafe { libc::mprotect(page as *mut c_void, 1, access) } == 0
+        };
         let is_writable = protect(PROT_READ | PROT_WRITE);
         if is_writable {
-            // SAFETY: the place holds an address, which other threads only read.
-            unsafe { AtomicUsize::from_ptr(self.place as *mut usize) }
-                .store(function.addr(), SeqCst);
+            for (import, function) in imports {
+                // SAFETY: the place holds an address, which other threads only read.
+                unsafe { AtomicUsize::from_ptr(import.place as *mut usize) }
+                    .store(function.addr(), SeqCst);
+            }
             protect(PROT_READ);
         }
         is_writable
-    }
+    })
 }
 
 fn page_size() -> usize {
@@ -52,11 +57,11 @@ fn page_size() -> usize {
 }
 
 struct Search {
-    is_wanted: fn(&str) -> bool,
+    is_wanted: fn(&[u8]) -> bool,
     found: Vec<Import>,
 }
 
-pub fn all(is_wanted: fn(&str) -> bool) -> Vec<Import> {
+pub fn all(is_wanted: fn(&[u8]) -> bool) -> Vec<Import> {
     unsafe extern "C" fn visit(
         info: *mut libc::dl_phdr_info,
         _: usize,
@@ -108,16 +113,21 @@ impl Search {
                 }
                 // SAFETY: as above.
                 let name = unsafe { CStr::from_ptr(strings.add(symbol.st_name as usize)) };
-                let Some(name) = name.to_str().ok().filter(|it| (self.is_wanted)(it)) else {
+                if !(self.is_wanted)(name.to_bytes()) {
                     continue;
-                };
+                }
                 let place = base + relocation.r_offset as usize;
                 let is_protected = segments(PT_GNU_RELRO, 0)
                     .any(|it| (it.start..it.end - it.end % page_size()).contains(&place));
                 let is_data = segments(PT_LOAD, PF_W).any(|it| it.contains(&place));
                 let (has_stub, is_protected) =
                     (symbol.st_value != 0, is_data.then_some(is_protected));
-                self.found.push(Import { name: name.into(), has_stub, place, is_protected });
+                self.found.push(Import {
+                    name: name.to_string_lossy().into(),
+                    has_stub,
+                    place,
+                    is_protected,
+                });
             }
         }
         Some(())

@@ -103,23 +103,25 @@ fn redirect_new_libraries() -> bool {
     static DONE: Mutex<(u64, bool)> = Mutex::new((0, false));
     let (loads, mut done) = (loader::load_count(), DONE.lock());
     if done.0 != loads {
-        let all = redirections();
-        let redirect = |import: &imports::Import| {
+        let mut all = redirections();
+        all.sort_by_key(|it| it.0);
+        let redirect = |import: imports::Import| {
             let name = import.name.trim_start_matches('P').strip_prefix("MPI_")?;
-            let Redirection(_, wrapper, next) = all.iter().find(|it| it.0 == name)?;
+            let Redirection(_, wrapper, next) =
+                &all[all.binary_search_by_key(&name, |it| it.0).ok()?];
             let own = mpi().library.function(&format!("PMPI_{name}"))?;
             next.store(own.addr().get(), Relaxed);
             // A profiler's definition stays, since it comes back through its own import.
             let of_host = mpi().library.function(&import.name);
             let is_profiled =
                 Scope::GLOBAL.find(&import.name).is_some_and(|it| Some(it) != of_host);
-            (!is_profiled || import.has_stub).then_some(*wrapper)
+            (!is_profiled || import.has_stub).then_some((import, *wrapper))
         };
-        let set = |import: imports::Import| {
-            // SAFETY: a wrapper passes its arguments on to the function that was imported.
-            redirect(&import).is_none_or(|wrapper| unsafe { import.set(wrapper) })
-        };
-        *done = (loads, imports::all(|name| name.contains("MPI_")).into_iter().all(set));
+        let found = imports::all(|name| name.starts_with(b"MPI_") || name.starts_with(b"PMPI_"));
+        // SAFETY: a wrapper passes its arguments on to the function that was imported.
+        let is_done =
+            unsafe { imports::redirect(found.into_iter().filter_map(redirect).collect()) };
+        *done = (loads, is_done);
     }
     done.1
 }
