@@ -120,7 +120,9 @@ impl Plan {
             _ if self.must_sieve => true,
             (_, Direction::Read) => bytes / blocks < profile.best_size,
             (Holes::Mapping, _) => {
-                blocks >= MAPPED_BLOCKS && span / blocks <= MAPPING_REQUESTS * request
+                // The driver cannot then refuse a mapping that would fill holes.
+                let farthest = if self.must_map { 2 * PAGE } else { MAPPING_REQUESTS * request };
+                blocks >= MAPPED_BLOCKS && span / blocks <= farthest
             }
             (Holes::Buffer, _) => {
                 self.cost(profile, (blocks, bytes), span) < listed(profile, (blocks, bytes))
