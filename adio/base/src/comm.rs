@@ -10,6 +10,10 @@ use crate::{Progress, Result, Segment};
 /// Separates the kinds of message on one [`Comm`]. The engine uses values below 32.
 pub type Tag = u8;
 
+/// A message with this tag or a higher one is for a [service](Progress::spawn_service). No other
+/// wakes a progress thread that has only services.
+pub const FIRST_SERVICE_TAG: Tag = 16;
+
 /// The ranks of one collective open, with a message space that nothing else uses.
 ///
 /// Messages from one rank with one tag arrive in order. A transport that breaks ends the job,
@@ -106,10 +110,11 @@ pub trait Bell: Send + Sync {
     /// meanwhile. It may sleep between calls, but not past a message, a [`Comm::notify`] or a
     /// [`Bell::ring`] that came after the last call began. Several threads may wait at once, and
     /// `done` may send, receive, wait and do long I/O, so no lock is held around it. A thread of the
-    /// program calls it at least once a second.
+    /// program calls it at least once a second. A progress thread that has only
+    /// [services](Progress::spawn_service) sleeps through more.
     fn wait_until(&self, done: &mut dyn FnMut() -> bool);
 
-    /// Wakes every thread of this process that is in [`Bell::wait_until`].
+    /// Wakes the threads of this process that are in [`Bell::wait_until`].
     fn ring(&self);
 
     /// Called before a thread goes back to the program. Waits for the messages that would otherwise

@@ -20,7 +20,7 @@ pub mod thread;
 pub mod wait;
 pub mod wire;
 
-pub use comm::{Bell, Comm, Identity, Tag, process_number};
+pub use comm::{Bell, Comm, FIRST_SERVICE_TAG, Identity, Tag, process_number};
 pub use completion::Completion;
 pub use creation::open_or_create;
 pub use error::{Class, Error, Result};

@@ -6,7 +6,7 @@ use std::{
 };
 
 use mpio_base::{
-    Segment, buffer_pool,
+    FIRST_SERVICE_TAG, Segment, buffer_pool,
     mailbox::{Inbox, Mailbox},
     wire,
 };
@@ -76,4 +76,31 @@ fn closing_a_channel_in_the_middle_of_a_message_leaves_the_others_whole() {
     while sender.poll(true) | receiver.poll(true) {}
     assert_eq!(receiver.receive(1, 0, None), None);
     assert_eq!(receiver.receive(2, 0, Some(0)), Some((0, vec![2; 4 * RING_LEN])));
+}
+
+#[test]
+fn only_a_message_for_a_service_rings_the_service_bell() {
+    let [sender, receiver] = pair();
+    for (tag, rings) in [(FIRST_SERVICE_TAG - 1, false), (FIRST_SERVICE_TAG, true)] {
+        let bell = receiver.inbox().service_bell();
+        let ticket = bell.arm();
+        sender.send(0, 7, tag, 0, vec![1]);
+        assert_eq!(bell.has_rung(ticket), rings);
+        let ticket = bell.arm();
+        receiver.deliver(7, tag, 1, vec![1]);
+        assert_eq!(bell.has_rung(ticket), rings);
+    }
+}
+
+#[test]
+fn a_service_stays_awake_while_its_message_lies_behind_an_unfinished_frame() {
+    let [slow, receiver] = pair();
+    let itself = receiver.with(|(), outbox| outbox.add_peer(*receiver.inbox()));
+    let meanwhile = |_: &mut [u8]| {
+        receiver.send(itself, 7, FIRST_SERVICE_TAG, 1, vec![1]);
+        assert!(!receiver.poll(true) && receiver.is_held_up());
+    };
+    assert!(slow.with(|(), outbox| outbox.try_send(0, [0; 4], 1, meanwhile)));
+    assert!(receiver.poll(true) && !receiver.is_held_up());
+    assert_eq!(receiver.receive(7, FIRST_SERVICE_TAG, None), Some((1, vec![1])));
 }

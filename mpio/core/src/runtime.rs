@@ -6,7 +6,7 @@ use std::{
     pin::{Pin, pin},
     sync::{
         Arc, OnceLock,
-        atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
     task::Poll,
     thread,
@@ -17,9 +17,9 @@ use mpio_base::{
     Bell, Progress, Task,
     mailbox::{Doorbell, Ticket},
     poll_once, stderr,
-    wait::{self, FalseAlarms, Pace, Waiter, note_activity},
+    wait::{self, Pace, Waiter, note_activity},
 };
-use parking_lot::ReentrantMutex;
+use parking_lot::{Mutex, ReentrantMutex};
 
 use crate::{
     call::Call,
@@ -171,15 +171,7 @@ impl Runtime {
 
     #[inline]
     pub(crate) fn wait(&self, role: Role, done: impl FnMut() -> bool) {
-        wait::wait(
-            WaitingThread {
-                runtime: self,
-                role,
-                quiet_since: None,
-                alarms: FalseAlarms::default(),
-            },
-            done,
-        );
+        wait::wait(WaitingThread { runtime: self, role, quiet_since: None }, done);
     }
 
     /// Says whether a message moved.
@@ -221,13 +213,13 @@ impl Runtime {
         }
     }
 
-    /// Whether no thread of mpio will do anything until the bell with this ticket rings.
-    fn is_quiet(&self, ticket: Ticket) -> bool {
-        let Background { is_waiting, asleep_on } = &*self.background;
+    /// Whether no thread of mpio will do anything until a doorbell rings.
+    fn is_quiet(&self) -> bool {
+        let Background { is_waiting, sleep } = &*self.background;
         let is_busy = || self.progress.has_work() || is_waiting.load(Ordering::SeqCst);
         !self.progress.is_waiting_for_storage()
             && !self.progress.has_alarms()
-            && (asleep_on.load(Ordering::SeqCst) == ticket || !is_busy())
+            && (sleep.lock().is_some_and(|(bell, ticket)| !bell.has_rung(ticket)) || !is_busy())
     }
 }
 
@@ -236,13 +228,13 @@ struct WaitingThread<'a> {
     role: Role,
     /// The ticket of the last sleep, if the process was quiet when that began.
     quiet_since: Option<Ticket>,
-    alarms: FalseAlarms,
 }
 
 impl Waiter for WaitingThread<'_> {
     #[inline]
     fn poll(&mut self, thorough: bool) -> bool {
         self.runtime.advance(self.role, thorough)
+            || thorough && self.role.is_background() && self.runtime.transport.mailbox.is_held_up()
     }
 
     #[inline]
@@ -252,32 +244,27 @@ impl Waiter for WaitingThread<'_> {
 
     fn doorbell(&self) -> &'static Doorbell {
         let inbox = self.runtime.transport.mailbox.inbox();
-        if self.role == Role::Service || self.alarms.are_too_many() {
-            inbox.service_bell()
-        } else {
-            inbox.bell()
+        let has_work =
+            || self.runtime.progress.has_work() || self.runtime.transport.mailbox.has_backlog();
+        match self.role {
+            Role::Service => inbox.service_bell(),
+            Role::Progress if !has_work() => inbox.service_bell(),
+            _ => inbox.bell(),
         }
     }
 
-    fn sleep(&mut self, bell: &Doorbell, ticket: Ticket, idle: Duration) {
+    fn sleep(&mut self, bell: &'static Doorbell, ticket: Ticket, _: Duration) {
         let runtime = self.runtime;
         match self.role {
             Role::Service => bell.sleep(ticket, None),
-            Role::Progress if self.alarms.are_too_many() => {
-                bell.sleep(ticket, Some(wait::nap(idle).min(wait::LONGEST_SERVICE_NAP)));
-                self.alarms = FalseAlarms::default();
-            }
             Role::Progress => {
-                runtime.background.asleep_on.store(ticket, Ordering::SeqCst);
+                *runtime.background.sleep.lock() = Some((bell, ticket));
                 bell.sleep(ticket, None);
-                runtime.background.asleep_on.store(0, Ordering::SeqCst);
-                let is_idle =
-                    !runtime.progress.has_work() && !runtime.transport.mailbox.has_backlog();
-                self.alarms.note(is_idle, idle);
+                *runtime.background.sleep.lock() = None;
             }
             role => {
                 // The process has been quiet for a whole sleep, and the bell has not rung.
-                let quiet = runtime.is_quiet(ticket).then_some(ticket);
+                let quiet = runtime.is_quiet().then_some(ticket);
                 let is_stuck =
                     mem::replace(&mut self.quiet_since, quiet) == quiet && quiet.is_some();
                 let stuck_in = runtime.watched_call(role).filter(|_| is_stuck);
@@ -310,8 +297,8 @@ impl Bell for Runtime {
 #[derive(Default)]
 struct Background {
     is_waiting: AtomicBool,
-    /// The ticket with which the thread sleeps, or else 0.
-    asleep_on: AtomicU32,
+    /// The doorbell on which the thread sleeps, and its ticket.
+    sleep: Mutex<Option<(&'static Doorbell, Ticket)>>,
 }
 
 impl Bell for Background {

@@ -7,7 +7,7 @@ use super::{
     outbox::{CHANNEL, CONTINUED},
     queue::Label,
 };
-use crate::{Tag, buffer_pool};
+use crate::{FIRST_SERVICE_TAG, Tag, buffer_pool};
 
 struct Message {
     from: usize,
@@ -28,6 +28,11 @@ pub struct Channels {
 #[inline]
 pub fn label(channel: u64, tag: Tag, from: usize, len: usize) -> Label {
     [CHANNEL | u64::from(tag) << 8, channel, from as u64, len as u64]
+}
+
+#[inline]
+pub fn is_for_service([head, ..]: Label) -> bool {
+    head & CHANNEL != 0 && (head >> 8) as Tag >= FIRST_SERVICE_TAG
 }
 
 impl Channels {

@@ -9,7 +9,7 @@ use super::{
     queue::{Label, Reader},
     sync::{AtomicBool, AtomicU32, Mutex},
 };
-use crate::{Tag, buffer_pool::Sent, wait::note_activity};
+use crate::{FIRST_SERVICE_TAG, Tag, buffer_pool::Sent, wait::note_activity};
 
 /// So that a flood of frames cannot keep a thread from seeing that its wait is over.
 const FRAMES_PER_POLL: usize = 64;
@@ -79,6 +79,9 @@ impl<P: Protocol> Mailbox<P> {
         state.channels.add(channel, tag, from, bytes, len);
         self.has_messages.store(true, Relaxed);
         drop(state);
+        if tag >= FIRST_SERVICE_TAG {
+            self.inbox.service_bell().ring();
+        }
         self.inbox.bell().ring();
     }
 
@@ -123,6 +126,17 @@ impl<P: Protocol> Mailbox<P> {
     #[inline]
     pub fn poll(&self, thorough: bool) -> bool {
         (thorough || self.has_frames() || self.has_backlog()) && self.move_frames()
+    }
+
+    /// Follows the thorough poll of a thread that may sleep on the service bell, and says whether it
+    /// must look again instead. The frame for which that bell has rung may lie behind one that is
+    /// still being written, and for which it will not.
+    pub fn is_held_up(&self) -> bool {
+        let is_held_up = self.inbox.queue.has_begun(&self.state.lock().reader);
+        if is_held_up {
+            std::thread::yield_now();
+        }
+        is_held_up
     }
 
     fn move_frames(&self) -> bool {

@@ -71,8 +71,8 @@ impl Inbox {
         &self.header.bell
     }
 
-    /// For a background thread that must not wake for every frame. It rings when this inbox is
-    /// full, and when another inbox has room for this process again.
+    /// For a background thread that must not wake for every frame. It rings for the frames that are for
+    /// a service, when this inbox is full, and when another inbox has room for this process again.
     #[inline]
     pub fn service_bell(&self) -> &'static Doorbell {
         &self.header.service_bell

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{inbox::Inbox, queue::Label};
+use super::{channels::is_for_service, inbox::Inbox, queue::Label};
 use crate::buffer_pool::Sent;
 
 /// So many low bits of a label's first word belong to the mailbox.
@@ -64,7 +64,12 @@ impl<P: Payload + ?Sized> Outgoing<P> {
 fn push(to: &Inbox, writer: usize, label: Label, len: usize, fill: impl FnOnce(&mut [u8])) -> bool {
     let is_pushed = to.queue.push(writer, label, len, fill);
     // In a process that computes, only a background thread can empty a full inbox.
-    if is_pushed { to.bell() } else { to.service_bell() }.ring();
+    if !is_pushed || is_for_service(label) {
+        to.service_bell().ring();
+    }
+    if is_pushed {
+        to.bell().ring();
+    }
     is_pushed
 }
 

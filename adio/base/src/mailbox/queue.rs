@@ -172,6 +172,11 @@ impl<'a> Queue<'a> {
         self.slot(frames_read).stamp.load(Ordering::Acquire) == frames_read.wrapping_add(1)
     }
 
+    /// Whether a writer has begun a frame that has not been read.
+    pub fn has_begun(&self, reader: &Reader) -> bool {
+        Position::decode(self.control.reserved.0.load(Ordering::Relaxed)).frame != reader.next.frame
+    }
+
     /// Shows the next frame to `take`, if there is one.
     #[inline]
     pub fn pop(&self, reader: &mut Reader, take: impl FnOnce(Label, &[u8])) -> bool {

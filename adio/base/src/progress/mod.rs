@@ -108,7 +108,8 @@ impl Progress {
         }));
     }
 
-    /// The same for a task that mostly waits for requests, and so does not count as work.
+    /// The same for a task that mostly waits for requests, and so does not count as work. Only
+    /// [`Progress::wake`] and the messages [for services](crate::FIRST_SERVICE_TAG) are sure to wake it.
     pub fn spawn_service(&self, task: Task) {
         self.executor.spawn(task);
     }

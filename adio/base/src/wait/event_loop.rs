@@ -1,6 +1,6 @@
 //! The one loop in which every thread of mpio waits.
 
-use std::time::Duration;
+use std::{ptr, time::Duration};
 
 use super::backoff::{Backoff, Pace};
 use crate::mailbox::{Doorbell, Ticket};
@@ -16,7 +16,7 @@ pub trait Waiter {
     fn doorbell(&self) -> &'static Doorbell;
 
     /// Sleeps on that doorbell. Nothing has happened for the time `idle`.
-    fn sleep(&mut self, bell: &Doorbell, ticket: Ticket, idle: Duration);
+    fn sleep(&mut self, bell: &'static Doorbell, ticket: Ticket, idle: Duration);
 }
 
 /// Calls `done` until it returns true. It never sleeps past a ring that came after the last call
@@ -53,7 +53,8 @@ fn look_and_sleep(
     if done() {
         return true;
     }
-    if !backoff.observe(moved, pace) {
+    // That look may have begun work for which another doorbell rings.
+    if !backoff.observe(moved, pace) && ptr::eq(bell, waiter.doorbell()) {
         waiter.sleep(bell, ticket, backoff.idle());
         backoff.observe(bell.has_rung(ticket), pace);
     }

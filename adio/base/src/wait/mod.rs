@@ -6,4 +6,4 @@ mod naps;
 
 pub use backoff::{Pace, note_activity};
 pub use event_loop::{Waiter, wait};
-pub use naps::{FalseAlarms, LONGEST_SERVICE_NAP, nap};
+pub use naps::{LONGEST_SERVICE_NAP, nap};

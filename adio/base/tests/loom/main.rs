@@ -24,7 +24,7 @@ mod sync;
 
 // The included source finds these at the root of its crate.
 use doorbell as mailbox;
-use mpio_base::{Tag, buffer_pool, wait};
+use mpio_base::{FIRST_SERVICE_TAG, Tag, buffer_pool, wait};
 
 /// A thread of a model never spins, so that every look in vain is followed by a sleep.
 mod backoff {

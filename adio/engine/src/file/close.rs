@@ -46,7 +46,7 @@ impl File {
             buffer_pool::release();
             Scratch::release();
             file.0.closed.store(true, Release);
-            group.comm.bell().ring();
+            store.progress.wake();
             if was_dissolved { Ok(()) } else { agreed.and(flushed) }
         })
         .watched_closing()

@@ -121,7 +121,7 @@ impl Link {
         self.files.fetch_add(1, SeqCst);
         FILES.fetch_add(1, SeqCst);
         // The progress thread may be asleep with no time limit, and must poll from now on.
-        NODE.mailbox.inbox().bell().ring();
+        super::wait::PROGRESS.wake();
     }
 
     pub fn remove_file(&self) {

@@ -18,7 +18,7 @@ use std::{
 use mpio_base::{
     Bell, Progress, Result,
     mailbox::{Doorbell, Ticket},
-    wait::{FalseAlarms, LONGEST_SERVICE_NAP, Pace, Waiter, nap, note_activity, wait},
+    wait::{LONGEST_SERVICE_NAP, Pace, Waiter, nap, note_activity, wait},
 };
 use parking_lot::Mutex;
 
@@ -64,7 +64,7 @@ impl Bell for Caller {
         if polls {
             POLLING_CALLERS.fetch_add(1, SeqCst);
         }
-        wait_here(done);
+        wait_here(WaitingThread::new(), done);
         if polls {
             POLLING_CALLERS.fetch_sub(1, SeqCst);
         }
@@ -75,7 +75,7 @@ impl Bell for Caller {
     fn settle(&self) {
         let is_outermost = || !IS_WAITING.get() && !Progress::is_current_thread();
         if link::has_unsent() && !environment::is_concurrent() && is_outermost() {
-            wait_here(&mut || !link::has_unsent());
+            wait_here(WaitingThread::new(), &mut || !link::has_unsent());
         }
     }
 
@@ -94,7 +94,8 @@ struct Background;
 impl Bell for Background {
     fn wait_until(&self, done: &mut dyn FnMut() -> bool) {
         // Nobody else may be about to push out what the last task sent.
-        wait_here(&mut || done() && (!has_unsent() || IS_STOPPING.load(SeqCst)));
+        let thread = WaitingThread { is_between_tasks: true, ..WaitingThread::new() };
+        wait_here(thread, &mut || done() && (!has_unsent() || IS_STOPPING.load(SeqCst)));
     }
 
     fn ring(&self) {
@@ -104,9 +105,9 @@ impl Bell for Background {
     }
 }
 
-fn wait_here(done: &mut dyn FnMut() -> bool) {
+fn wait_here(thread: WaitingThread, done: &mut dyn FnMut() -> bool) {
     let was_waiting = IS_WAITING.replace(true);
-    wait(WaitingThread::new(), done);
+    wait(thread, done);
     IS_WAITING.set(was_waiting);
 }
 
@@ -123,7 +124,7 @@ pub fn hand_over_unsent() {
     if has_unsent() && !IS_WAITING.get() && !Progress::is_current_thread() {
         match PROGRESS.start() {
             Ok(()) => PROGRESS.spawn(async {}),
-            Err(_) => wait_here(&mut || !NODE.mailbox.has_backlog()),
+            Err(_) => wait_here(WaitingThread::new(), &mut || !NODE.mailbox.has_backlog()),
         }
     }
 }
@@ -162,7 +163,8 @@ pub fn resume() {
 
 struct WaitingThread {
     is_background: bool,
-    alarms: FalseAlarms,
+    /// Whether this is the progress thread's own loop, and not a wait within a task.
+    is_between_tasks: bool,
     polls: u32,
 }
 
@@ -170,7 +172,7 @@ impl WaitingThread {
     #[inline]
     fn new() -> Self {
         let is_background = Progress::is_current_thread();
-        Self { is_background, alarms: FalseAlarms::default(), polls: 0 }
+        Self { is_background, is_between_tasks: false, polls: 0 }
     }
 
     /// Says whether to look again at once.
@@ -190,19 +192,15 @@ impl WaitingThread {
         polled != Polled::Idle
     }
 
-    fn ignores_messages(&self) -> bool {
-        self.is_background && self.alarms.are_too_many()
+    fn has_only_services(&self) -> bool {
+        self.is_between_tasks && !PROGRESS.has_work() && !has_unsent()
     }
 
     fn longest_sleep(&self, idle: Duration) -> Option<Duration> {
-        let nap = nap(idle);
-        match (self.ignores_messages() || link::must_poll(), self.is_background) {
-            (true, true) if !PROGRESS.has_work() && !has_unsent() => {
-                Some(nap.min(LONGEST_SERVICE_NAP))
-            }
-            (true, _) => Some(nap.min(LONGEST_NAP)),
-            (false, false) => Some(LONGEST_NAP),
-            (false, true) => None,
+        let longest = if self.has_only_services() { LONGEST_SERVICE_NAP } else { LONGEST_NAP };
+        match link::must_poll() {
+            true => Some(nap(idle).min(longest)),
+            false => (!self.is_background).then_some(LONGEST_NAP),
         }
     }
 }
@@ -215,6 +213,7 @@ impl Waiter for WaitingThread {
             note_activity();
         }
         NODE.mailbox.poll(thorough) | (link::must_poll() && self.poll_links())
+            || thorough && self.is_between_tasks && NODE.mailbox.is_held_up()
     }
 
     #[inline]
@@ -224,7 +223,7 @@ impl Waiter for WaitingThread {
 
     fn doorbell(&self) -> &'static Doorbell {
         let inbox = NODE.mailbox.inbox();
-        if self.ignores_messages() { inbox.service_bell() } else { inbox.bell() }
+        if self.has_only_services() { inbox.service_bell() } else { inbox.bell() }
     }
 
     fn sleep(&mut self, bell: &Doorbell, ticket: Ticket, idle: Duration) {
@@ -236,6 +235,5 @@ impl Waiter for WaitingThread {
             tests.take_while(|_| start.elapsed() < BURST_TIME).for_each(|_| nudge_host());
         }
         bell.sleep(ticket, self.longest_sleep(idle));
-        self.alarms.note(bell.has_rung(ticket), idle);
     }
 }
