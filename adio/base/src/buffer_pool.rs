@@ -1,10 +1,10 @@
-//! Pools of buffers for messages.
+//! Pools of buffers for messages and held writes.
 //!
 //! The allocator would hand a long buffer's pages back to the system and fault them in again for
 //! the next, which costs several times as much as copying the message. Short buffers are kept by
 //! each thread, so that a steady exchange takes no lock and allocates nothing.
 
-use std::{cell::RefCell, ops::RangeInclusive};
+use std::{cell::RefCell, collections::TryReserveError, ops::RangeInclusive};
 
 use parking_lot::Mutex;
 
@@ -33,6 +33,13 @@ pub fn take(len: usize) -> Vec<u8> {
     let mut bytes = with_pool(len, Vec::pop).flatten().unwrap_or_default();
     bytes.reserve_exact(len);
     bytes
+}
+
+/// The same with room for no more, and for a length that may be too much.
+pub fn take_exactly(len: usize) -> Result<Vec<u8>, TryReserveError> {
+    let mut bytes = with_pool(len, Vec::pop).flatten().unwrap_or_default();
+    bytes.shrink_to(len);
+    bytes.try_reserve_exact(len).map(|()| bytes)
 }
 
 /// Gets the pages of an empty buffer's first `len` bytes in one call, which is cheaper than a fault

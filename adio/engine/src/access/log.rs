@@ -79,6 +79,17 @@ impl Log {
     /// A log without holes gains nothing from growing beyond this, so it starts on its way.
     pub const DENSE_ENOUGH: u64 = 2 << 20;
 
+    /// The size of a chunk, unless the memory is small or one write is larger.
+    pub const CHUNK: u64 = 1 << 20;
+
+    /// Leaves some of its memory to the next log, and gives its cost.
+    pub fn recycle(self) -> u64 {
+        let is_usual =
+            |chunk: &Vec<u8>| (Self::CHUNK / 8..=Self::CHUNK).contains(&(chunk.capacity() as u64));
+        self.chunks.into_iter().filter(is_usual).for_each(buffer_pool::give);
+        self.cost
+    }
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
@@ -131,8 +142,8 @@ impl Log {
         self.cost += growth;
         let (len, span) = (selection.len, selection.span());
         if !self.has_room(len) {
-            let (mut bytes, size) = (Vec::new(), chunk.max(len) as usize);
-            bytes.try_reserve_exact(size).map_err(std::io::Error::from)?;
+            let size = chunk.max(len) as usize;
+            let mut bytes = buffer_pool::take_exactly(size).map_err(std::io::Error::from)?;
             // The first chunk may be all that a few small writes need.
             buffer_pool::populate(
                 &mut bytes,

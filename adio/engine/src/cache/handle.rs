@@ -13,7 +13,6 @@ use super::{Inode, Kind, logs::Logs, messages, recall::Recalls};
 use crate::{
     access::{Data, Log, Selection, overlap},
     driver::{Cache, Direction},
-    independent,
     plan::AccessHints,
     store::{Request, Store},
 };
@@ -85,46 +84,59 @@ impl Handle {
         !is_as_fast && selection.is_ascending() && selection.len + Log::overhead(selection) <= limit
     }
 
-    /// An independent read or write.
-    pub async fn access(
+    /// Holds an independent write and says so, or else clears the way for the access.
+    #[inline(always)]
+    pub async fn takes(
         self: &Arc<Self>,
         direction: Direction,
         (selection, data): (&Selection, &mut Data),
         hints: &AccessHints,
-    ) -> Result<u64> {
+    ) -> Result<bool> {
         let (process, span) = (&self.inode().process, selection.span());
-        let is_first = self.check_private_log()?;
-        let holds = direction == Direction::Write
-            && self.fits(selection, hints.write_behind())
-            && !data.is_sequential()
-            && (!is_first || !self.is_pausing() && self.sees_messages());
-        let reach = if direction == Direction::Read { span.start..u64::MAX } else { span.clone() };
-        if !(holds || is_first)
-            || self.inode().has_several_handles()
-            || self.may_be_published(&reach)
-        {
-            Box::pin(self.make_way(direction, span, holds)).await;
-            self.unreported_failure()?;
-        }
-        if holds {
-            return self
-                .hold(Kind::Private, (selection, data), hints)
-                .await
-                .map(|()| selection.len);
+        loop {
+            let (is_first, publications) = self.check_private_log()?;
+            let holds = direction == Direction::Write
+                && self.fits(selection, hints.write_behind())
+                && !data.is_sequential()
+                && (!is_first || !self.is_pausing() && self.sees_messages());
+            let reach =
+                if direction == Direction::Read { span.start..u64::MAX } else { span.clone() };
+            if !(holds || is_first)
+                || self.inode().has_several_handles()
+                || self.may_be_published(&reach)
+            {
+                let is_counter = holds && self.if_counter(&span, || ()).is_some();
+                Box::pin(self.make_way(direction, span.clone(), (holds, is_counter))).await;
+                self.unreported_failure()?;
+                if is_counter {
+                    if self.hold_counter((selection, data), hints)? {
+                        return Ok(true);
+                    }
+                    Box::pin(self.recall_all()).await;
+                }
+            }
+            if !holds {
+                break;
+            }
+            if self.hold(Some(publications), (selection, data), hints).await? {
+                return Ok(true);
+            }
         }
         // In atomic mode, the file itself carries messages.
         if hints.atomic && process.owes() {
             Box::pin(process.release(None)).await;
         }
-        let moved = independent::call(&self.store, direction, (selection, data), hints).await;
-        if hints.atomic {
-            process.note_hearing();
-        }
-        moved
+        Ok(false)
     }
 
-    /// Gets into the file whatever is held in the way of an access, through any handle.
-    async fn make_way(self: &Arc<Self>, direction: Direction, mut span: Range<u64>, holds: bool) {
+    /// Gets into the file whatever is held in the way of an access, through any handle. A write may be
+    /// about to follow those in this handle's private log, or those of its counter.
+    async fn make_way(
+        self: &Arc<Self>,
+        direction: Direction,
+        mut span: Range<u64>,
+        (holds, is_counter): (bool, bool),
+    ) {
         let handles = self.inode().handles();
         // Later bytes decide where the file ends.
         if direction == Direction::Read
@@ -136,11 +148,11 @@ impl Handle {
             span.end = u64::MAX;
         }
         for handle in handles.iter().filter(|_| !span.is_empty()) {
-            let is_later = holds && Arc::ptr_eq(handle, self);
-            if !is_later && overlap(&handle.span(Kind::Private), &span) {
+            let is_own = Arc::ptr_eq(handle, self);
+            if !(is_own && holds) && overlap(&handle.span(Kind::Private), &span) {
                 handle.write_out(Kind::Private).await;
             }
-            if handle.may_be_published(&span) {
+            if !(is_own && is_counter) && handle.may_be_published(&span) {
                 handle.recall_all().await;
             }
         }

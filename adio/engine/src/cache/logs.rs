@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use mpio_base::{Error, Result, Task, until};
+use mpio_base::{Error, Result, Task, buffer_pool, until};
 
 use super::{Handle, backoff::Backoff, notices::Notice};
 use crate::{
@@ -25,7 +25,8 @@ use crate::{
 /// After this time a log goes out with the next collective write, and after twice that at any rate.
 const OLD: Duration = Duration::from_millis(1500);
 
-const LARGEST_CHUNK: u64 = 1 << 20;
+/// The page cache takes so many bytes at full speed, while they are still in the processor's cache.
+const DENSE_ENOUGH_LOCALLY: u64 = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -49,6 +50,8 @@ pub(super) struct Logs {
     /// How many writes the private log has had, and whether the last logs had enough.
     private_calls: u64,
     backoff: Backoff,
+    /// How often the private log has been published.
+    publications: u64,
 }
 
 impl Logs {
@@ -101,65 +104,110 @@ pub(crate) struct Status {
     pub is_old: bool,
     /// Those of the published log.
     pub entries: usize,
+    pub bytes: u64,
+}
+
+fn first_chunk(hints: &AccessHints) -> u64 {
+    (hints.write_behind() / 8).min(Log::CHUNK)
 }
 
 impl Handle {
-    /// Copies a write that [fits](Self::fits), after making room for it.
+    /// Copies a write that [fits](Self::fits), after making room for it. A private one comes with the
+    /// count of publications at which its bytes were found unpublished, and is refused if that has changed.
     #[inline]
     pub async fn hold(
         self: &Arc<Self>,
-        kind: Kind,
+        publications: Option<u64>,
         (selection, data): (&Selection, &mut Data),
         hints: &AccessHints,
-    ) -> Result<()> {
-        let (limit, process) = (hints.write_behind(), &self.inode().process);
-        if selection.len == 0 {
-            return Ok(());
-        }
-        self.store.observer.note(Direction::Write, Method::WriteBehind, selection.len);
-        let mut chunk = (limit / 8).min(LARGEST_CHUNK);
-        loop {
+    ) -> Result<bool> {
+        let kind = publications.map_or(Kind::Published, |_| Kind::Private);
+        let (limit, mut chunk) = (hints.write_behind(), first_chunk(hints));
+        let is_due = loop {
             {
                 let logs = &mut *self.logs.lock();
-                let growth = logs.logs[kind as usize].growth(selection, chunk);
-                if growth == 0 || process.held.reserve(growth, limit) {
-                    if logs.logs[kind as usize].is_empty() {
-                        logs.hints = Some(*hints);
-                        self.start_timer(logs);
-                        if kind == Kind::Private {
-                            process.note_debt();
-                        }
-                    }
-                    let log = &mut logs.logs[kind as usize];
-                    let pushed = log.push((selection, data), (chunk, growth), &self.store.observer);
-                    if log.is_empty() {
-                        process.held.release(mem::take(log).cost);
-                    }
-                    pushed?;
-                    if kind == Kind::Private {
-                        logs.private_calls += 1;
-                        self.start_if_ripe(logs, limit);
-                    }
-                    return Ok(());
+                if publications.is_some_and(|seen| seen != logs.publications) {
+                    return Ok(false);
+                }
+                if self.push((logs, kind), (selection, data), (hints, chunk))? {
+                    logs.private_calls += u64::from(kind == Kind::Private);
+                    break kind == Kind::Private && self.send_if_ripe(logs, limit);
                 }
             }
-            Box::pin(process.write_out()).await;
+            Box::pin(self.inode().process.write_out()).await;
             chunk /= 2;
+        };
+        if is_due {
+            Box::pin(self.write_out(kind)).await;
         }
+        Ok(true)
+    }
+
+    /// Holds a write and says so, if it is the next value of a [counter](super::notices) and has room.
+    pub(super) fn hold_counter(
+        self: &Arc<Self>,
+        (selection, data): (&Selection, &mut Data),
+        hints: &AccessHints,
+    ) -> Result<bool> {
+        let size = (hints, first_chunk(hints));
+        let push = || self.push((&mut self.logs.lock(), Kind::Published), (selection, data), size);
+        self.if_counter(&selection.span(), push).unwrap_or(Ok(false))
+    }
+
+    /// Says whether there was room.
+    #[inline(always)]
+    fn push(
+        self: &Arc<Self>,
+        (logs, kind): (&mut Logs, Kind),
+        (selection, data): (&Selection, &mut Data),
+        (hints, chunk): (&AccessHints, u64),
+    ) -> Result<bool> {
+        let (process, observer) = (&self.inode().process, &self.store.observer);
+        if selection.len == 0 {
+            return Ok(true);
+        }
+        let growth = logs.logs[kind as usize].growth(selection, chunk);
+        if growth > 0 && !process.held.reserve(growth, hints.write_behind()) {
+            return Ok(false);
+        }
+        // The chunks that wait for reuse may take the other half.
+        let (half, used) = (hints.write_behind() / 2, process.held.used());
+        if used > half && used <= half + growth {
+            buffer_pool::release();
+        }
+        observer.note(Direction::Write, Method::WriteBehind, selection.len);
+        if logs.logs[kind as usize].is_empty() {
+            logs.hints = Some(*hints);
+            self.start_timer(logs);
+            if kind == Kind::Private {
+                process.note_debt();
+            }
+        }
+        let log = &mut logs.logs[kind as usize];
+        let pushed = log.push((selection, data), (chunk, growth), observer);
+        if log.is_empty() {
+            process.held.release(mem::take(log).cost);
+        }
+        pushed.map(|()| true)
     }
 
     /// A log with holes waits as long as it can, since a sync or close may come to merge it with
-    /// those of the other ranks.
-    fn start_if_ripe(self: &Arc<Self>, logs: &mut Logs, limit: u64) {
+    /// those of the other ranks. Says whether the caller is to write it, which for the page cache is
+    /// cheaper than filling new memory meanwhile.
+    fn send_if_ripe(self: &Arc<Self>, logs: &mut Logs, limit: u64) -> bool {
         let (kind, progress) = (Kind::Private, &self.store.progress);
         let Log { bytes, span, cost, .. } = &logs.logs[kind as usize];
-        let is_dense = *bytes >= Log::DENSE_ENOUGH.max(span.end - span.start);
-        if (is_dense || *cost >= limit / 4 * 3)
+        let is_dense = |least: u64| *bytes >= least.max(span.end - span.start);
+        if self.is_local() && is_dense(DENSE_ENOUGH_LOCALLY) {
+            return true;
+        }
+        if (is_dense(Log::DENSE_ENOUGH) || *cost >= limit / 4 * 3)
             && logs.outgoing[kind as usize].is_none()
             && progress.start().is_ok()
         {
             progress.spawn(self.take_from(logs, kind).write_alone());
         }
+        false
     }
 
     fn start_timer(self: &Arc<Self>, logs: &mut Logs) {
@@ -214,11 +262,12 @@ impl Handle {
         &self,
         give: impl FnOnce(&Log) -> Option<Notice>,
     ) -> Option<Notice> {
-        let Logs { logs: [private, published], outgoing, .. } = &mut *self.logs.lock();
-        outgoing[Kind::Private as usize]
-            .is_none()
-            .then(|| give(private))?
-            .inspect(|_| published.append(private))
+        let Logs { logs: [private, published], outgoing, publications, .. } =
+            &mut *self.logs.lock();
+        outgoing[Kind::Private as usize].is_none().then(|| give(private))?.inspect(|_| {
+            published.append(private);
+            *publications += 1;
+        })
     }
 
     /// Drops the published bytes in ascending ranges, which a collective write is about to replace.
@@ -246,13 +295,17 @@ impl Handle {
         self.write_out(Kind::Published).await;
     }
 
-    pub fn status(&self) -> Status {
-        let logs = self.logs.lock();
-        Status {
+    /// Gives an [unreported failure](Self::unreported_failure) first.
+    #[inline]
+    pub fn status(&self) -> Result<Status> {
+        let logs = &mut *self.logs.lock();
+        logs.unreported_failure()?;
+        Ok(Status {
             holds: logs.holds(Kind::Private) || logs.holds(Kind::Published),
             is_old: logs.is_old,
             entries: logs.logs[Kind::Published as usize].entries().len(),
-        }
+            bytes: logs.logs[Kind::Published as usize].bytes,
+        })
     }
 
     /// From the lowest byte that it holds to the highest.
@@ -265,11 +318,12 @@ impl Handle {
         }
     }
 
-    /// Gives an [unreported failure](Self::unreported_failure), or whether it holds no private write.
+    /// Gives an [unreported failure](Self::unreported_failure), or whether it holds no private write
+    /// and the count of publications.
     #[inline]
-    pub(super) fn check_private_log(&self) -> Result<bool> {
+    pub(super) fn check_private_log(&self) -> Result<(bool, u64)> {
         let logs = &mut *self.logs.lock();
-        logs.unreported_failure().map(|()| !logs.holds(Kind::Private))
+        logs.unreported_failure().map(|()| (!logs.holds(Kind::Private), logs.publications))
     }
 
     /// Whether the next independent write had better go straight to the file.
@@ -323,7 +377,7 @@ impl Outgoing {
 
 impl Drop for Outgoing {
     fn drop(&mut self) {
-        self.file.inode().process.held.release(mem::take(&mut self.log).cost);
+        self.file.inode().process.held.release(mem::take(&mut self.log).recycle());
         self.file.logs.lock().outgoing[self.kind as usize] = None;
         self.file.store.progress.wake();
     }

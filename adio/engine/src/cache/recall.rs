@@ -22,6 +22,7 @@ use super::{
     notices::{Notice, Notices},
 };
 use crate::{
+    access::overlap,
     collective::{Footprint, Footprints},
     driver::Cache,
     group::{Merge, Topic},
@@ -97,20 +98,25 @@ impl Proposing<'_> {
         let mut recalls = self.0.recalls.lock();
         footprint.into_iter().for_each(|footprint| recalls.published.add(footprint));
         recalls.calls += 1;
-        drop(recalls);
         if !self.0.has_all_listeners() {
             self.0.inode().process.note_debt();
+        }
+        self.end(&mut recalls);
+        mem::forget(self);
+    }
+
+    #[inline]
+    fn end(&self, recalls: &mut Recalls) {
+        recalls.is_proposing = false;
+        if mem::take(&mut recalls.is_awaited) {
+            self.0.store.progress.wake();
         }
     }
 }
 
 impl Drop for Proposing<'_> {
     fn drop(&mut self) {
-        let mut recalls = self.0.recalls.lock();
-        recalls.is_proposing = false;
-        if mem::take(&mut recalls.is_awaited) {
-            self.0.store.progress.wake();
-        }
+        self.end(&mut self.0.recalls.lock());
     }
 }
 
@@ -161,6 +167,11 @@ impl Handle {
         self.recalls.lock().published.may_overlap(new)
     }
 
+    pub fn published_extent(&self) -> u64 {
+        let span = self.recalls.lock().published.span();
+        span.end - span.start
+    }
+
     #[inline]
     pub(super) fn may_be_published(&self, span: &Range<u64>) -> bool {
         let recalls = self.recalls.lock();
@@ -169,9 +180,25 @@ impl Handle {
             || recalls.notices.footprints.may_touch(span)
     }
 
-    /// Whether a rank may hold independent writes there.
-    pub fn has_notice_of(&self, span: &Range<u64>) -> bool {
-        self.recalls.lock().notices.footprints.may_touch(span)
+    /// Whether this rank may know of independent writes that it or another holds, and whether it has the service.
+    #[inline]
+    pub fn standing(&self) -> (bool, bool) {
+        let Recalls { notices, service, .. } = &*self.recalls.lock();
+        (self.inode().process.owes() || !notices.are_none(), *service == Service::Running)
+    }
+
+    /// Comes before a collective access within a span. Those that lie there go into the file, and this
+    /// rank hands on the rest of its own.
+    pub async fn clear_independent(self: &Arc<Self>, span: &Range<u64>) {
+        if overlap(&self.span(Kind::Private), span) {
+            self.write_out(Kind::Private).await;
+        }
+        if self.has_private() {
+            self.hand_on().await;
+        }
+        if self.recalls.lock().notices.footprints.may_touch(span) {
+            self.recall_all().await;
+        }
     }
 
     /// A write to NFS waits for any lock, and the rank that recalls it might have taken one.
@@ -181,12 +208,12 @@ impl Handle {
     }
 
     /// Whether [`Self::hand_on`] has anything to do.
-    pub fn has_private(&self) -> bool {
+    pub(super) fn has_private(&self) -> bool {
         !self.span(Kind::Private).is_empty() || self.recalls.lock().notices.is_giving
     }
 
     /// Returns when any rank that looks for this rank's independent writes will find them.
-    pub async fn hand_on(self: &Arc<Self>) {
+    pub(super) async fn hand_on(self: &Arc<Self>) {
         let platform = &self.store.platform;
         let may_publish = platform.ranks > 1
             && !self.is_local()
@@ -196,7 +223,7 @@ impl Handle {
             let recalls = &mut *self.recalls.lock();
             let may_publish =
                 may_publish && recalls.service == Service::Running && !recalls.is_asking;
-            let give = |log: &_| recalls.notices.give(log, platform.ranks);
+            let give = |log: &_| recalls.notices.give(log, (self.store.rank, platform.ranks));
             let notice = may_publish.then(|| self.publish_private(give)).flatten();
             recalls.is_asking |= notice.is_some();
             (notice.is_some() || !recalls.notices.is_giving).then_some(notice)
@@ -211,6 +238,16 @@ impl Handle {
         }
         // Another thread may have published the log meanwhile.
         until(|| (!self.recalls.lock().notices.is_giving).then_some(())).await;
+    }
+
+    /// Calls `hold` if a span is this rank's [counter](super::notices), which no recall can end meanwhile.
+    pub(super) fn if_counter<T>(&self, span: &Range<u64>, hold: impl FnOnce() -> T) -> Option<T> {
+        let Recalls { notices, published, is_proposing, .. } = &*self.recalls.lock();
+        (notices.covers(span)
+            && !is_proposing
+            && !published.may_touch(span)
+            && self.has_all_listeners())
+        .then(hold)
     }
 
     /// Comes before this rank tells what it holds in a collective flush, and numbers that.
@@ -345,7 +382,10 @@ impl Handle {
     }
 
     async fn carry_out(self: &Arc<Self>, demand: &Demand) {
-        demand.notice.iter().for_each(|notice| self.recalls.lock().notices.take(notice));
+        demand
+            .notice
+            .iter()
+            .for_each(|notice| self.recalls.lock().notices.take(notice, self.store.rank));
         if demand.notice.is_some() && !self.has_all_listeners() {
             self.inode().process.note_debt();
         }

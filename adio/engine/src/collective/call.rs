@@ -10,7 +10,7 @@ use mpio_base::{Result, buffer_pool, wire::Bytes};
 
 use super::{
     Collective, Holding, Keeping, Ordered,
-    agreement::{Course, Parts, Verdict},
+    agreement::{Course, Parts, Sum, Verdict},
     lock_ahead::{announced, pieces},
     small::Blocks,
     two_phase::Part,
@@ -53,10 +53,11 @@ impl Call<'_> {
         }
         let (stage, all) = loop {
             let sends = self.is_write() && !self.file.withholds.load(Relaxed);
+            let blocks =
+                moved.clone().and_then(|_| self.blocks(rest.len, (is_small, sends), rest, data));
             let mine =
-                moved.clone().and_then(|_| self.parts(rest.len, (is_small, sends), rest, data));
-            let mine = mine.map(|parts| Parts { shape: shape.clone(), ..parts });
-            match self.agree(mine, None).await?.course {
+                blocks.map(|blocks| Sum::new(rest.len, Parts { shape: shape.clone(), blocks }));
+            match self.agree(mine, None).await?.answer {
                 Course::Done(Bytes(bytes), end_of_file) => {
                     return Ok(moved? + self.receive(&bytes, rest.position_at(end_of_file), data)?);
                 }
@@ -66,7 +67,7 @@ impl Call<'_> {
                     break (Stage::Apart, all);
                 }
                 Course::Resend => self.file.withholds.store(false, Relaxed),
-                _ => unreachable!("the call is neither ordered nor held"),
+                Course::Place => unreachable!("the call is not ordered"),
             }
         };
         Ok(moved? + Box::pin(self.together((stage, &all), Part::Selected(rest, data))).await?)
@@ -78,9 +79,10 @@ impl Call<'_> {
             (data.size(), Stage::Ordered { converted: data.unconverted().is_none() });
         let is_small =
             ordered.is_uniform && self.plan(stage, &Shape::block(0, len)).route == Route::Combined;
-        let mine = self.parts(len, (is_small, self.is_write()), &Selection::EMPTY, data);
-        let Verdict { course, offset, .. } = self.agree(mine, Some(ordered)).await?;
-        match course {
+        let blocks = self.blocks(len, (is_small, self.is_write()), &Selection::EMPTY, data);
+        let mine = blocks.map(|blocks| Sum::new(len, Parts { shape: None, blocks }));
+        let Verdict { answer, offset, .. } = self.agree(mine, Some(ordered)).await?;
+        match answer {
             Course::Done(..) if self.is_write() => self.receive(&[], len, data),
             Course::Done(Bytes(bytes), _) => {
                 let moved = self.receive(&bytes, bytes.len() as u64, data);
@@ -102,11 +104,8 @@ impl Call<'_> {
         holding: Result<Holding>,
         ordered: Option<Ordered<'_>>,
     ) -> Result<(Keeping, i64)> {
-        let mine = holding.map(|it| Parts { len, holding: Some(it.into()), ..Parts::default() });
-        match self.agree(mine, ordered).await? {
-            Verdict { course: Course::Keep(keeping), offset, .. } => Ok((keeping, offset)),
-            _ => unreachable!("all ranks have proposed it"),
-        }
+        let verdict = self.agree(holding.map(|it| Sum::new(len, it)), ordered).await?;
+        Ok((verdict.answer, verdict.offset))
     }
 
     /// Writes what the ranks have held. Gives the span of all their logs with an error.
@@ -115,8 +114,8 @@ impl Call<'_> {
         log: &Log,
     ) -> Result<(), (std::ops::Range<u64>, mpio_base::Error)> {
         let shape = (!log.is_empty()).then(|| Shape::of_log(log));
-        let mine = Parts { len: log.bytes, shape, ..Parts::default() };
-        match self.agree(Ok(mine), None).await.map_err(|error| (log.span.clone(), error))?.course {
+        let mine = Sum::new(log.bytes, Parts { shape, blocks: None });
+        match self.agree(Ok(mine), None).await.map_err(|error| (log.span.clone(), error))?.answer {
             Course::Plan(all) => {
                 let written =
                     self.together((Stage::All { combined: false }, &all), Part::Held(log));
@@ -137,13 +136,13 @@ impl Call<'_> {
     }
 
     #[inline(always)]
-    fn parts(
+    fn blocks(
         &self,
         len: u64,
         (is_small, sends_bytes): (bool, bool),
         place: &Selection,
         data: &mut Data,
-    ) -> Result<Parts> {
+    ) -> Result<Option<Blocks>> {
         let mut blocks = is_small.then(Blocks::default);
         if let Some(blocks) = blocks.as_mut().filter(|_| len > 0) {
             blocks.add(place);
@@ -151,7 +150,7 @@ impl Call<'_> {
                 blocks.bytes = Bytes(data.packed(&self.file.store.observer)?);
             }
         }
-        Ok(Parts { len, blocks, ..Parts::default() })
+        Ok(blocks)
     }
 
     /// Ends a part that rank 0 has done, of which `moved` bytes lay before the end of the file.

@@ -86,9 +86,13 @@ impl Footprints {
         self.has_range_in(&new.span) || self.fields.iter().any(|old| old.may_overlap(new))
     }
 
+    pub fn span(&self) -> Range<u64> {
+        let ends = self.ranges.first().into_iter().chain(self.ranges.last());
+        self.fields.iter().map(|it| &it.span).chain(ends).fold(0..0, |all, span| hull(&all, span))
+    }
+
     pub fn end(&self) -> u64 {
-        let spans = self.fields.iter().map(|it| &it.span).chain(self.ranges.last());
-        spans.map(|span| span.end).max().unwrap_or(0)
+        self.span().end
     }
 
     pub fn add(&mut self, new: Footprint) {

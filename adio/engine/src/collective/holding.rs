@@ -1,11 +1,14 @@
 //! Deciding whether the ranks hold a collective write, as write-behind asks, and when their logs go out.
 
-use std::ops::Range;
+use std::{future::ready, ops::Range};
 
 use bincode::{Decode, Encode};
 use mpio_base::Result;
 
-use super::{Footprint, Ordered};
+use super::{
+    Call, Footprint, Ordered,
+    agreement::{Question, Sum, Verdict},
+};
 use crate::{access::Log, cache::Handle, group::Merge};
 
 /// What a rank and all below it say of their parts and their logs.
@@ -19,6 +22,8 @@ pub(crate) struct Holding {
     pub pause: u32,
     /// Whether some rank holds anything.
     pub holds: bool,
+    /// The bytes in their published logs.
+    pub published: u64,
     /// Whether some rank has no room, or has held its writes for long.
     pub must_flush: bool,
     /// Whether all ranks can afford to look through their logs for bytes that are overwritten.
@@ -49,21 +54,40 @@ pub(crate) struct Keeping {
     pub pause: u32,
 }
 
-impl Merge for Box<Holding> {
-    fn merge(&mut self, next: Self) -> Result<(), String> {
+impl Question for Holding {
+    type Answer = Keeping;
+
+    #[inline]
+    fn merge(&mut self, next: Self, _: &Call<'_>, _: u64) -> Result<(), String> {
         self.fit &= next.fit;
         self.pause = self.pause.max(next.pause);
         self.holds |= next.holds;
+        self.published += next.published;
         self.must_flush |= next.must_flush;
         self.can_discard &= next.can_discard;
         self.are_blocking &= next.are_blocking;
         self.footprint.merge(next.footprint)
     }
+
+    #[inline]
+    fn decide(
+        all: Sum<Self>,
+        call: &Call<'_>,
+        ordered: Option<(Ordered<'_>, i64)>,
+    ) -> impl Future<Output = Result<Verdict<Keeping>>> {
+        ready(all.question.keeping(all.len, ordered, &call.file.cache).map(Verdict::new))
+    }
+
+    #[inline]
+    fn split_off(keeping: &mut Keeping, _: u64) -> Keeping {
+        keeping.clone()
+    }
 }
 
 impl Holding {
     /// Rank 0's part in a write of `len` bytes, which if it is ordered starts at an offset.
-    pub(super) fn decide(
+    #[inline]
+    fn keeping(
         self,
         len: u64,
         ordered: Option<(Ordered<'_>, i64)>,
@@ -74,11 +98,18 @@ impl Holding {
             Some((ordered, offset)) => Some(Footprint::of(&ordered.tiling.select(offset, len)?)),
             None => self.footprint,
         };
+        // The page cache takes them faster than new memory could be filled.
+        let is_ripe = || {
+            cache.is_local()
+                && self.published >= Log::DENSE_ENOUGH
+                && self.published >= cache.published_extent()
+        };
         let clearing = match footprint.as_ref().is_some_and(|new| cache.overlaps_published(new)) {
             _ if !self.holds => Clearing::Forget,
             _ if self.must_flush || !holds => Clearing::Flush,
             true if self.can_discard => Clearing::Discard,
             true => Clearing::Flush,
+            false if is_ripe() => Clearing::Flush,
             false => Clearing::None,
         };
         let extent = |Range { start, end }: &Range<u64>| end - start;

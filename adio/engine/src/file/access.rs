@@ -8,7 +8,7 @@ use std::{
 };
 
 use mpio_base::{Order, Result, block_on};
-use mpio_layout::{Buffer, MAX_BYTES};
+use mpio_layout::{Buffer, Layout, MAX_BYTES};
 use mpio_record::Completion;
 
 use super::{File, Operation, Shared, ViewState, operation::Kind, watched::CLAIMED};
@@ -154,8 +154,7 @@ impl File {
         let is_plain = (1..=SMALL).contains(&len)
             && !(mode.sequential || if is_write { mode.read_only } else { mode.write_only })
             && self.is_open()
-            && self.watch().is_none()
-            && !collective.cache.may_hold();
+            && self.watch().is_none();
         let mut cursor = is_plain.then(|| self.0.cursor.lock())?;
         let (start, etype) =
             cursor.plain.filter(|(_, etype)| len.is_multiple_of(*etype) && cursor.excess == 0)?;
@@ -168,9 +167,15 @@ impl File {
         let offset = offset.filter(|offset| *offset <= MAX_BYTES as u64 - len)?;
         let claim = if moves_pointer { first..first + (len / etype) as i64 } else { 0..0 };
         cursor.position += claim.end - claim.start;
+        let view = collective.cache.may_hold().then(|| Arc::clone(&cursor.view));
         drop(cursor);
         let (store, bell) = (&collective.store, || self.comm().bell());
-        let moved = if is_write {
+        // SAFETY: as the caller promises.
+        let offer =
+            |view: Arc<_>| unsafe { self.offer_block(direction, (offset, address, len), &view) };
+        let moved = if let Some(held) = view.and_then(offer) {
+            held
+        } else if is_write {
             // SAFETY: the caller lends the bytes.
             let bytes = unsafe { slice::from_raw_parts(address, len as usize) };
             let pieces = [Piece { offset, bytes }];
@@ -182,6 +187,24 @@ impl File {
         };
         let routine = if is_write { Routine::Write } else { Routine::Read };
         Some(self.count(direction, &claim, moved.map_err(|it| collective.group.blame(routine, it))))
+    }
+
+    /// `None` if the cache leaves the access to the storage.
+    ///
+    /// # Safety
+    /// As for [`File::transfer_block`].
+    #[inline(never)]
+    unsafe fn offer_block(
+        &self,
+        direction: Direction,
+        (offset, address, len): (u64, *mut u8, u64),
+        ViewState { access_hints, .. }: &ViewState,
+    ) -> Option<Result<u64>> {
+        // SAFETY: the caller lends the bytes, and the cache only reads them.
+        let mut data = unsafe { Data::packed_in(slice::from_raw_parts(address, len as usize)) };
+        let selection = Selection::whole(Layout::block(offset as i64, len));
+        let takes = self.0.collective.cache.takes(direction, (&selection, &mut data), access_hints);
+        block_on(self.comm().bell(), takes).map(|is_held| is_held.then_some(len)).transpose()
     }
 
     #[inline(never)]
@@ -248,15 +271,21 @@ impl File {
     async fn alone(
         &self,
         (routine, direction): (Routine, Direction),
-        access: (&Selection, &mut Data),
+        (selection, data): (&Selection, &mut Data),
         hints: &AccessHints,
     ) -> Result<u64> {
-        let Collective { store, cache, .. } = &self.0.collective;
-        let moved = match cache.may_hold() || hints.atomic && messages::is_watched() {
-            true => Box::pin(cache.access(direction, access, hints)).await,
-            false => independent::call(store, direction, access, hints).await,
-        };
-        moved.map_err(|error| self.0.collective.group.blame(routine, error))
+        let Collective { group, store, cache, .. } = &self.0.collective;
+        let blame = |error| group.blame(routine, error);
+        if (cache.may_hold() || hints.atomic && messages::is_watched())
+            && cache.takes(direction, (selection, data), hints).await.map_err(blame)?
+        {
+            return Ok(selection.len);
+        }
+        let moved = independent::call(store, direction, (selection, data), hints).await;
+        if hints.atomic {
+            group.process.note_hearing();
+        }
+        moved.map_err(blame)
     }
 
     /// A collective access to a selection, or an ordered one.
@@ -268,7 +297,7 @@ impl File {
     ) -> Result<u64> {
         let mut found = None;
         if call.file.cache.may_hold() || call.file.group.process.owes() {
-            match Box::pin(self.hold_collective(call, place, data)).await? {
+            match self.hold_collective(call, place, data).await? {
                 ControlFlow::Break(()) => return Ok(data.size()),
                 ControlFlow::Continue(selection) => found = selection,
             }

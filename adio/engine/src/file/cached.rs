@@ -6,7 +6,7 @@ use mpio_base::{Progress, Result};
 
 use super::{File, operation::Kind};
 use crate::{
-    access::{Data, Log, Selection, overlap},
+    access::{Data, Log, Selection},
     cache,
     collective::{Call, Clearing, Collective, Cover, Footprint, Holding, Keeping, Ordered},
     driver::Direction,
@@ -72,7 +72,7 @@ impl File {
             cache.judge_holding();
         }
         let flush = cache.begin_flush();
-        let mine = cache.unreported_failure().map(|()| All(!cache.status().holds));
+        let mine = cache.status().map(|status| All(!status.holds));
         let written = match group.agree(routine, mine, Ok).await {
             Ok(All(are_empty)) => self.clear(routine, &hints, !are_empty).await,
             Err(error) => Err(error),
@@ -125,23 +125,21 @@ impl File {
     ) -> Result<ControlFlow<(), Option<Selection>>> {
         let (Call { routine, hints, .. }, len) = (call, data.size());
         let Collective { group, cache, .. } = &self.0.collective;
-        let reach = place.ok().filter(|_| call.direction == Direction::Write);
-        let reach = reach.map_or(0..u64::MAX, Selection::span);
-        if overlap(&cache.span(cache::Kind::Private), &reach) {
-            Box::pin(cache.write_out(cache::Kind::Private)).await;
-        }
-        if cache.has_private() {
-            Box::pin(cache.hand_on()).await;
-        }
-        if cache.has_notice_of(&reach) {
-            Box::pin(cache.recall_all()).await;
+        let (has_independent, has_service) = cache.standing();
+        if has_independent {
+            let reach = place.ok().filter(|_| call.direction == Direction::Write);
+            Box::pin(cache.clear_independent(&reach.map_or(0..u64::MAX, Selection::span))).await;
         }
         cache.clear_others().await;
+        // A rank that has refused a call has not counted it.
+        if group.take_failure() {
+            self.0.pause.store(0, Relaxed);
+        }
         let is_paused =
             || self.0.pause.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)).is_ok();
         if call.direction == Direction::Read
             || hints.write_behind() == 0
-            || !(cache.has_service() && cache.can_publish())
+            || !(has_service && cache.can_publish())
             || is_paused()
         {
             if self.0.has_published.load(Relaxed) {
@@ -174,7 +172,7 @@ impl File {
         let span = selection.as_ref().map_or(0..0, Selection::span);
         let data = converted.as_mut().unwrap_or(data);
         // The other ranks have returned, and hear of this in their next call.
-        let held = async { cache.hold(cache::Kind::Published, (&selection?, data), hints).await };
+        let held = async { cache.hold(None, (&selection?, data), hints).await };
         if let Err(error) = held.await {
             cache.fail(span, error);
         }
@@ -229,9 +227,9 @@ impl File {
         (data, packed): (&mut Data, &mut Vec<u8>),
     ) -> Result<Holding> {
         let (Collective { store, cache, .. }, len) = (&self.0.collective, data.size());
-        cache.unreported_failure()?;
+        let status = cache.status()?;
         let like = place.cloned().or_else(|it| it.tiling.select(0, len))?;
-        let (copies, status) = (if data.unconverted().is_some() { 1 } else { 2 }, cache.status());
+        let copies = if data.unconverted().is_some() { 1 } else { 2 };
         let fit = cache.fits(&like, limit / copies)
             && place.err().is_none_or(|ordered| ordered.is_uniform)
             && !data.is_sequential()
@@ -246,6 +244,7 @@ impl File {
             fit,
             pause,
             holds: status.holds,
+            published: status.bytes,
             must_flush: status.holds && (status.is_old || !has_room),
             can_discard: status.entries <= MOST_ENTRIES_TO_SEARCH,
             are_blocking: !Progress::is_current_thread() && self.0.queue.turn()(),

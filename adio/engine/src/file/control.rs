@@ -181,7 +181,12 @@ impl File {
     /// Collective. What is held goes out if less, or more, is to be held from now on.
     async fn change(&self, routine: Routine, new: ViewState, position: Option<i64>) -> Result<()> {
         let held = |view: &ViewState| view.hints.number(Key::WriteBehind);
-        if held(&self.0.cursor.lock().view) == held(&new) {
+        let old = self.view_state();
+        let has_new_hints = old.hints != new.hints;
+        if has_new_hints {
+            self.0.collective.group.configure(&new.hints);
+        }
+        if !has_new_hints || held(&old) == held(&new) {
             self.apply(new, position);
             return Ok(());
         }
@@ -191,7 +196,6 @@ impl File {
     }
 
     fn apply(&self, new: ViewState, position: Option<i64>) {
-        self.0.collective.group.configure(&new.hints);
         let mut cursor = self.0.cursor.lock();
         *cursor = Cursor::new(new, position.map_or((cursor.position, cursor.excess), |it| (it, 0)));
     }

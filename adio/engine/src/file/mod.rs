@@ -83,7 +83,6 @@ impl Cursor {
         let ViewState { tiling, access_hints: hints, .. } = &view;
         let is_plain = matches!(tiling.view.datarep, Datarep::Native | Datarep::Internal)
             && !hints.atomic
-            && hints.write_behind() == 0
             && hints.writeback != Switch::Enable;
         let start = tiling.contiguous_from().filter(|start| is_plain && *start >= 0);
         Self {

@@ -77,6 +77,7 @@ pub(crate) struct Group {
     /// One past the last rank below this one.
     subtree_end: usize,
     dissolved: AtomicBool,
+    has_failed: AtomicBool,
     is_strict: AtomicBool,
     /// The rules that this rank has broken by itself, of which rank 0 warns at the close.
     unreported: Mutex<Breaches>,
@@ -95,7 +96,7 @@ impl Group {
             step *= RADIX;
         }
         let subtree_end = if parent.is_some() { size.min(rank + step / RADIX) } else { size };
-        let (name, (dissolved, is_strict, unreported, patience)) =
+        let (name, (dissolved, has_failed, is_strict, unreported, patience)) =
             (shown(name), Default::default());
         Self {
             process: Process::of(comm.progress()),
@@ -107,6 +108,7 @@ impl Group {
             children,
             subtree_end,
             dissolved,
+            has_failed,
             is_strict,
             unreported,
             patience,
@@ -151,6 +153,10 @@ impl Group {
         }
     }
 
+    pub fn child_count(&self) -> usize {
+        self.children.len()
+    }
+
     pub fn take_unreported(&self) -> Breaches {
         std::mem::take(&mut self.unreported.lock())
     }
@@ -192,6 +198,12 @@ impl Group {
     /// Whether some rank has closed the file while others were in another call.
     pub fn is_dissolved(&self) -> bool {
         self.dissolved.load(Relaxed)
+    }
+
+    /// Whether an agreement has failed, as it does on all ranks, since the last time that this was asked.
+    #[inline]
+    pub fn take_failure(&self) -> bool {
+        self.has_failed.load(Relaxed) && self.has_failed.swap(false, Relaxed)
     }
 
     /// Returns on every rank with the error of the lowest rank that has one.
@@ -356,6 +368,7 @@ impl Group {
         }
         decision.map_err(|Failure { error, closing }| {
             self.dissolved.store(closing, Relaxed);
+            self.has_failed.store(true, Relaxed);
             error
         })
     }

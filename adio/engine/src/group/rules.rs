@@ -126,9 +126,12 @@ pub(crate) struct Breaches(Vec<Breach>);
 
 impl Breaches {
     /// `what` says how the program has broken the rule, if it has.
+    #[inline]
     pub fn add(&mut self, rule: Rule, what: Option<String>) {
-        if self.0.iter().all(|known| known.rule != rule) {
-            self.0.extend(what.map(|what| Breach { rule, what }));
+        if let Some(what) = what
+            && self.0.iter().all(|known| known.rule != rule)
+        {
+            self.0.push(Breach { rule, what });
         }
     }
 

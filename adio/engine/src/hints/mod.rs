@@ -231,7 +231,7 @@ impl Hints {
 
     /// The value that was given, or else the default.
     pub fn get(&self, key: Key) -> Option<&Value> {
-        self.given(key).or(DEFAULTS[key.index()].as_ref())
+        self.given(key).or_else(|| DEFAULTS[key.index()].as_ref())
     }
 
     /// A size, a count or permissions.

@@ -178,11 +178,7 @@ static TABLE: LazyLock<Vec<&Hint>> = LazyLock::new(|| {
 impl Hint {
     /// The key of a hint that [`driver_hints!`] declared.
     pub fn key(&'static self) -> Key {
-        Key::all()
-            .iter()
-            .copied()
-            .find(|key| ptr::eq(key.hint(), self))
-            .expect("it is in the table")
+        Key(TABLE.iter().rposition(|hint| ptr::eq(*hint, self)).expect("it is in the table") as u8)
     }
 }
 

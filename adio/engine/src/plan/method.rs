@@ -1,6 +1,6 @@
 //! The one function that chooses how an access is made.
 
-use super::{AccessHints, Locking, Platform, Shape, Sharing, Strategy};
+use super::{AccessHints, Locking, Platform, Shape, Sharing, Strategy, parts::PAGE};
 use crate::{
     driver::{Cache, Direction, Writeback},
     hints::Switch,
@@ -25,6 +25,10 @@ const LIKELY_SENDERS: u64 = 64;
 
 /// Blocks of this size are mostly written one by one.
 const SELDOM_SIEVED: u64 = 256 << 10;
+
+/// Holes that make up no more than this part of a call's extent, and no more than a page, are mostly
+/// one gap behind a header. Preparing for sieves would slow all its other windows.
+const FEW_HOLES: u64 = 8192;
 
 /// How many ranks can each pass over the same cached range before one pass and an exchange wins.
 const SHARED_PASSES: u64 = 8;
@@ -324,11 +328,12 @@ impl Plan {
         Self { is_fenced: true, keeps_whole_windows: false, ..self }
     }
 
-    /// Whether some rank may read, modify and write in a call of this shape. It decides on an
+    /// Whether it is worth preparing for ranks that read, modify and write in a call of this shape. It decides on an
     /// agreement, and so must not depend on a hint that ranks may give differently.
     pub fn may_modify(&self, all: &Shape) -> bool {
+        let few = PAGE.min(all.extent() / FEW_HOLES);
         (self.holes, self.direction) == (Holes::Buffer, Direction::Write)
-            && (self.route == Route::Independent || all.bytes < all.extent())
+            && (self.route == Route::Independent || all.bytes + few < all.extent())
             && (self.must_sieve || all.bytes / all.blocks < SELDOM_SIEVED)
             && all.blocks > all.ranks
     }

@@ -7,7 +7,7 @@ use std::{
 
 use mpio_base::Class;
 use mpio_engine::{Coordination, Direction, Position, Whence, hints::Hints};
-use mpio_sim::{Failure, Machine, Simulation};
+use mpio_sim::{Failure, Machine, Simulation, Threads};
 
 use crate::trial::access;
 
@@ -77,4 +77,26 @@ fn the_shared_pointer_does_not_wrap_around() {
         file.shared_position()
     });
     assert_eq!(outcomes.unwrap(), [Ok(i64::MAX), Ok(i64::MAX)]);
+}
+
+#[test]
+fn a_write_that_one_rank_refuses_while_holding_pauses_leaves_the_ranks_in_step() {
+    let threads = Threads { is_concurrent: true, ..Threads::default() };
+    let run = Simulation::new(Machine::new(2, 1)).with_threads(threads).run(async |rank| {
+        let file = rank.open(Hints::from_list("mpio_write_behind=1m")).await.unwrap();
+        for step in 0..100 {
+            let (place, is_bad) =
+                (Position::At(16 * step + 8 * rank.index() as i64), step % 9 == 8);
+            let asked = if is_bad && rank.index() == 1 { Position::At(-1) } else { place };
+            let written = access(&file, Direction::Write, asked, Coordination::Collective, 8).await;
+            assert_eq!(
+                written.map_err(|it| it.class),
+                if is_bad { Err(Class::Arg) } else { Ok(8) }
+            );
+            // Each recall makes holding pause for longer.
+            access(&file, Direction::Read, place, Coordination::Independent, 8).await.unwrap();
+        }
+        file.close().await.unwrap();
+    });
+    run.unwrap();
 }

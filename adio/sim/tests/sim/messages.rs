@@ -14,12 +14,12 @@ use mpio_engine::{
     hints::Hints,
     messages,
 };
-use mpio_sim::{Rank, Simulation};
+use mpio_sim::{Rank, Simulation, Threads};
 
 use crate::{
     program::{self, pick, scaled},
     seeds,
-    trial::arguments,
+    trial::{arguments, machine},
 };
 
 /// The engine has no such topic.
@@ -70,12 +70,14 @@ impl Script {
         let (steps, heard) =
             ((0..ranks).map(|_| Vec::new()).collect(), vec![vec![0; ranks]; ranks]);
         let mut script = Self { steps, heard, past: Vec::new(), file };
+        let counter = pick(random, &[0, 4, 5000]);
+        let counter = counter..counter + 8;
         for _ in 0..random.usize(4..30) {
             let (rank, direction) = (random.usize(..ranks), pick(random, &[Read, Write]));
             let (start, len) = (pick(random, &[0, 1]) * random.usize(..SPAN), scaled(random, 11));
             let stride = len + pick(random, &[0, 0, 1]) * scaled(random, 9);
             let block = |index: usize| start + index * stride..start + index * stride + len;
-            match random.u8(..12) {
+            match random.u8(..15) {
                 0 => script.tell(rank, random.usize(..ranks)),
                 1 => script.steps[rank]
                     .push(Step::Compute(Duration::from_micros(1 << random.u8(..23)))),
@@ -91,6 +93,7 @@ impl Script {
                         script.access(random, rank, how, block(index));
                     }
                 }
+                8..11 if is_writable => script.count(random, rank, counter.clone()),
                 _ => {
                     let direction = if is_writable { direction } else { Read };
                     let how = How { direction, coordination: Collective, is_own: false };
@@ -103,6 +106,25 @@ impl Script {
             }
         }
         script
+    }
+
+    /// A rank writes the same bytes again and again between its messages, and at times another joins in.
+    fn count(&mut self, random: &mut Rng, owner: usize, range: Range<usize>) {
+        for _ in 0..random.usize(2..8) {
+            let other = random.usize(..self.steps.len());
+            let (rank, direction, is_own) = match random.u8(..5) {
+                0 => (other, pick(random, &[Read, Write]), random.bool()),
+                _ => (owner, Write, false),
+            };
+            self.order(random, rank, direction, &range);
+            self.access(
+                random,
+                rank,
+                How { direction, coordination: Independent, is_own },
+                range.clone(),
+            );
+            self.tell(rank, other);
+        }
     }
 
     fn tell(&mut self, from: usize, to: usize) {
@@ -240,4 +262,26 @@ fn check(seed: u64) {
 #[test]
 fn a_rank_that_hears_from_a_writer_sees_the_write() {
     seeds::check_each(check);
+}
+
+/// Scripts order all writes that conflict, so none has two ranks with the same counter.
+#[test]
+fn the_last_write_stays_after_two_ranks_have_raced_for_the_same_bytes() {
+    for (seed, last) in (0..40).zip([0, 1].into_iter().cycle()) {
+        let threads = Threads { is_concurrent: true, ..Threads::default() };
+        let simulation = Simulation::new(machine(2, 1, None)).disordered(seed);
+        let simulation = simulation.with_threads(threads).recorded(Vec::new());
+        let run = simulation.run(async |rank| {
+            let (own, other) = (rank.index(), 1 - rank.index());
+            let how = How { direction: Write, coordination: Independent, is_own: false };
+            let write = |value: u8| Step::Access { how, range: 0..8, bytes: vec![value; 8] };
+            let round = |value| [write(value), Step::Tell(other), Step::Hear(other)];
+            let mut steps = Vec::from_iter([1, 2].into_iter().flat_map(round));
+            steps.extend((own == last).then(|| write(3)));
+            let file = rank.open(Hints::from_list("mpio_write_behind=1m")).await.unwrap();
+            follow(rank, &steps, file, &Hints::default()).await;
+        });
+        run.unwrap();
+        assert_eq!(simulation.contents(), [3; 8], "seed {seed}");
+    }
 }

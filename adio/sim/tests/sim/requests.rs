@@ -181,3 +181,23 @@ fn held_fields_that_each_leave_holes_become_one_dense_write() {
         (vec![], vec![102_400])
     );
 }
+
+#[test]
+fn a_counter_that_is_written_between_collective_calls_reaches_the_file_twice() {
+    let threads = Threads { is_concurrent: true, ..Threads::default() };
+    let simulation =
+        Simulation::new(machine(4, 2, None)).with_threads(threads).recorded(Vec::new());
+    let run = simulation.run(async |rank| {
+        let file = rank.open(Hints::from_list("mpio_write_behind=1m;cb_nodes=1")).await.unwrap();
+        for record in 0..20 {
+            let place = Position::At(8 + 400 * record + 100 * rank.index() as i64);
+            access(&file, Write, place, Coordination::Collective, 100).await.unwrap();
+            if rank.index() == 0 {
+                access(&file, Write, Position::At(0), Coordination::Independent, 8).await.unwrap();
+            }
+        }
+        file.close().await.unwrap();
+    });
+    run.unwrap();
+    assert_eq!(lens(&simulation.record(), Write), [8, 8008]);
+}
