@@ -31,7 +31,7 @@ impl Descriptor {
             Err(Errno::OPNOTSUPP | Errno::NOSYS) => self.write_zeros_over_zeros(range)?,
             allocated => allocated?,
         }
-        if self.system().may_be_stale() { self.close_duplicate() } else { Ok(()) }
+        if self.system().may_be_stale() { self.sync() } else { Ok(()) }
     }
 
     /// Not every file system tells where its holes are, so each block of zeros may be one.

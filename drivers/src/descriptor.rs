@@ -85,7 +85,9 @@ impl Descriptor {
             // The kernel's read-ahead would pass the end of a file that another client is extending.
             rustix::fs::fadvise(&fd, 0, None, rustix::fs::Advice::Random)?;
         }
-        if how.write && mount.system.cache() > Cache::Coherent && mount.system != FileSystem::BeeGfs
+        if how.write
+            && mount.system.cache() == Cache::WriteBack
+            && mount.system != FileSystem::BeeGfs
         {
             closer::start();
         }

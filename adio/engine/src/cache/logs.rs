@@ -42,6 +42,8 @@ pub(super) struct Logs {
     logs: [Log; 2],
     /// The span of an older log that is being written. There is at most one, so they keep their order.
     outgoing: [Option<Range<u64>>; 2],
+    /// Whether someone waits for such a log. Waking threads in vain would cost more than a small write.
+    is_awaited: bool,
     /// That of the last log's first write.
     hints: Option<AccessHints>,
     has_timer: bool,
@@ -248,7 +250,9 @@ impl Handle {
     async fn when_free<T>(&self, kind: Kind, work: impl Fn(&mut Logs) -> T) -> T {
         until(|| {
             let logs = &mut *self.logs.lock();
-            logs.outgoing[kind as usize].is_none().then(|| work(logs))
+            let is_free = logs.outgoing[kind as usize].is_none();
+            logs.is_awaited |= !is_free;
+            is_free.then(|| work(logs))
         })
         .await
     }
@@ -378,7 +382,11 @@ impl Outgoing {
 impl Drop for Outgoing {
     fn drop(&mut self) {
         self.file.inode().process.held.release(mem::take(&mut self.log).recycle());
-        self.file.logs.lock().outgoing[self.kind as usize] = None;
-        self.file.store.progress.wake();
+        let mut logs = self.file.logs.lock();
+        logs.outgoing[self.kind as usize] = None;
+        if mem::take(&mut logs.is_awaited) {
+            drop(logs);
+            self.file.store.progress.wake();
+        }
     }
 }

@@ -53,6 +53,8 @@ struct State {
     since: Duration,
     /// Whether a read has been made since then.
     has_read: bool,
+    /// Whether a read waits for another's fetch. Waking threads in vain would cost more than a small read.
+    is_awaited: bool,
     extents: Extents,
     guess: Guess,
 }
@@ -111,9 +113,16 @@ impl<L: Layer> ReadAhead<L> {
         Completion::later(async move {
             if let Some(own) = own {
                 own.fill(&*self.below).await;
-                cache.progress.wake();
+                if mem::take(&mut cache.state.lock().is_awaited) {
+                    cache.progress.wake();
+                }
             }
-            until(|| awaited.are_filled().then_some(())).await;
+            until(|| {
+                let (mut state, are_filled) = (cache.state.lock(), awaited.are_filled());
+                state.is_awaited |= !are_filled;
+                are_filled.then_some(())
+            })
+            .await;
             match awaited.copy(pieces) {
                 Some(()) => Ok(len),
                 None => self.below.submit(Request::Read(pieces)).await,
@@ -175,8 +184,15 @@ impl ReadCache {
         profile: Profile,
         limit: u64,
     ) -> Arc<Self> {
-        let (stamp, since, has_read, extents) = Default::default();
-        let state = State { stamp, since, has_read, extents, guess: Guess::new(profile, limit) };
+        let (stamp, since, has_read, is_awaited, extents) = Default::default();
+        let state = State {
+            stamp,
+            since,
+            has_read,
+            is_awaited,
+            extents,
+            guess: Guess::new(profile, limit),
+        };
         let cache = Arc::new(Self {
             process: Arc::clone(&inode.process),
             comm: Arc::downgrade(comm),
